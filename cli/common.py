@@ -1,0 +1,41 @@
+"""Options and printing that the commands share."""
+
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+PATH = click.Path(path_type=Path)
+POSITIVE = click.IntRange(min=1)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+seed_option = click.option(
+    "--seed", type=click.IntRange(0, 2**31), default=0, help="Seed of the random numbers."
+)
+out_option = click.option("--out", type=PATH, required=True, help="Folder to write.")
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace an earlier result at --out.")
+encoding_option = click.option("--encoding", default="utf-8", help="Encoding of the input files.")
+model_option = click.option("--model", metavar="FILE|NAME", help="A model file, or a shipped model's name.")
+trust_option = click.option("--trust-model", is_flag=True, help="Let the saved model file's code run.")
+jobs_option = click.option("--jobs", type=POSITIVE, help="Parallel workers.  [default: one per core]")
+
+
+def show(as_json: bool, result: dict[str, Any], text: str) -> None:
+    """Print `result` as JSON, or else `text`."""
+    click.echo(json.dumps(result, allow_nan=False) if as_json else text)
+
+
+def table(rows: Iterable[Sequence[Any]]) -> str:
+    """Rows as aligned columns. Floats get three decimals, and integers thousands separators."""
+    cells = [[_cell(value) for value in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join(lines)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)

@@ -1,0 +1,78 @@
+"""The `lsrl` entry point."""
+
+import gc
+import logging
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from lsrl_ppl import __version__
+from lsrl_ppl.errors import LsrlError
+
+# Each names a module of this package that holds a click command called `command`.
+COMMANDS = (
+    "demo",
+    "corpus",
+    "hmm",
+    "train",
+    "label",
+    "model",
+    "diagnose",
+    "probe",
+    "develop",
+    "sweep",
+    "reproduce",
+    "induce",
+)
+
+
+class Commands(click.Group):
+    """Finds commands by name, and turns the failures that users can cause into one-line messages."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"lsrl_ppl.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except LsrlError as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(141)
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}") from None
+        except MemoryError:
+            raise click.ClickException("out of memory") from None
+        except KeyboardInterrupt:
+            click.echo("Interrupted. Earlier results are whole; repeat the command to go on.", err=True)
+            ctx.exit(130)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(__version__, prog_name="lsrl")
+def lsrl() -> None:
+    """Could a child learn who did what to whom from this input, with these assumptions?
+
+    \b
+    Example:
+      lsrl demo --out demo
+    """
+
+
+def main() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("Note: %(message)s"))
+    logging.getLogger("lsrl_ppl").addHandler(handler)
+    # Importing torch makes a million objects that the collector would otherwise scan over and over.
+    gc.set_threshold(200_000)
+    try:
+        lsrl(prog_name="lsrl")
+    finally:
+        gc.freeze()

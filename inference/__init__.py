@@ -1,0 +1,1 @@
+"""How to fit. Knows no particular prior or constraint."""

@@ -1,0 +1,1 @@
+"""EM and stochastic variational inference for the HMM program."""

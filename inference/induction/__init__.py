@@ -1,0 +1,1 @@
+"""Greedy MAP search for the role induction program."""

@@ -1,0 +1,1 @@
+"""Readers, the sentence type, word lists and generated speech. No torch."""

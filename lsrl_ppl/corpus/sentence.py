@@ -1,0 +1,62 @@
+"""The sentence type that every reader gives."""
+
+from dataclasses import dataclass
+
+# The chapter's 19 roles, in the order of the role classifier's columns.
+ROLES = (
+    *("A0", "A1", "A2", "A3", "A4"),
+    *("AM-ADV", "AM-CAU", "AM-DIR", "AM-DIS", "AM-EXT", "AM-LOC", "AM-MNR"),
+    *("AM-MOD", "AM-NEG", "AM-PNC", "AM-PRD", "AM-PRP", "AM-RCL", "AM-TMP"),
+)
+CORE_ROLES = ROLES[:5]
+NOUN_TAGS = frozenset({"NN", "NNS", "NNP", "NNPS", "PRP", "WP"})
+
+
+@dataclass(frozen=True, slots=True)
+class Argument:
+    """A gold argument. `tokens` are positions from 0, ascending, and may have gaps."""
+
+    role: str
+    tokens: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Proposition:
+    """One verb's gold annotation. `predicate` is empty where the corpus marks none."""
+
+    predicate: tuple[int, ...]
+    arguments: tuple[Argument, ...]
+    lemma: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """An utterance.
+
+    `tokens` are spelled as in the source (for a labelled sentence, as in its parse). `words` are
+    the forms that models see, one per token. `tags` are gold Penn tags, or empty.
+    """
+
+    tokens: tuple[str, ...]
+    words: tuple[str, ...]
+    file: str = ""
+    tags: tuple[str, ...] = ()
+    propositions: tuple[Proposition, ...] = ()
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether the chapter uses it: exactly one proposition, which has a predicate."""
+        return len(self.propositions) == 1 and bool(self.propositions[0].predicate)
+
+    def noun_head(self, argument: Argument) -> int | None:
+        """The argument's first noun, moved to the end of a compound; None if it has no noun."""
+        head = next((token for token in argument.tokens if self.tags[token] in NOUN_TAGS), None)
+        if head is not None and self.tags[head].startswith("NN"):
+            while head + 1 in argument.tokens and self.tags[head + 1].startswith("NN"):
+                head += 1
+        return head
+
+    def noun_arguments(self, proposition: Proposition) -> list[tuple[int, str]]:
+        """The head and role of each argument that has a noun, in sentence order."""
+        heads = ((self.noun_head(argument), argument.role) for argument in proposition.arguments)
+        return sorted((head, role) for head, role in heads if head is not None)

@@ -1,0 +1,59 @@
+"""What reading a corpus gives."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from lsrl_ppl.corpus.sentence import Sentence
+from lsrl_ppl.corpus.text import Text
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """A bad utterance or label that was skipped."""
+
+    path: str
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Transcript:
+    """One recording.
+
+    `name` is the file's name in lower case, without extensions (`adam21`). `text` is the speech kept
+    for the HMM, and `sentences` are those with gold tags or roles. `age` is the child's, in months.
+    `skipped` counts what the filters dropped, by reason, and includes `problems`.
+    """
+
+    name: str
+    path: str
+    checksum: str
+    text: Text
+    sentences: tuple[Sentence, ...] = ()
+    child: str = ""
+    age: float | None = None
+    skipped: tuple[tuple[str, int], ...] = ()
+    problems: tuple[Problem, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Transcripts in a fixed order. `ignored` holds the path and reason of each file passed over."""
+
+    transcripts: tuple[Transcript, ...]
+    ignored: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def text(self) -> Text:
+        return Text.join(transcript.text for transcript in self.transcripts)
+
+    @property
+    def sentences(self) -> list[Sentence]:
+        return [sentence for transcript in self.transcripts for sentence in transcript.sentences]
+
+    @property
+    def skipped(self) -> dict[str, int]:
+        counts = Counter(reason for _, reason in self.ignored)
+        for transcript in self.transcripts:
+            counts.update(dict(transcript.skipped))
+        return dict(counts.most_common())

@@ -1,0 +1,21 @@
+"""The one error that users are meant to see."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class LsrlError(Exception):
+    """Bad input or an impossible request. The message names the file, place and cause."""
+
+
+def unknown_name(what: str, name: str, valid: Iterable[str], most: int = 60) -> LsrlError:
+    """The error for a mistyped name. It lists the valid ones, or the `most` nearest."""
+    names = list(valid)
+    close = difflib.get_close_matches(str(name), names, n=1)
+    hint = f" Did you mean '{close[0]}'?" if close else ""
+    if len(names) > most:
+        nearest = difflib.get_close_matches(str(name), names, n=12, cutoff=0)
+        listing = f"The nearest of {len(names):,} valid names: {', '.join(nearest)}"
+    else:
+        listing = f"Valid names: {', '.join(names)}"
+    return LsrlError(f"unknown {what} '{name}'.{hint} {listing}")

@@ -1,0 +1,1 @@
+"""The functions behind the commands: fits, runs, sweeps and what they save."""

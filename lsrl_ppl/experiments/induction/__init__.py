@@ -1,0 +1,1 @@
+"""Role induction from parsed text."""

@@ -1,0 +1,1 @@
+"""Scores. No torch."""

@@ -1,0 +1,1 @@
+"""ArviZ export, plots and HTML reports."""

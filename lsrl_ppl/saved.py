@@ -1,0 +1,93 @@
+"""The format of saved folders: a manifest with a version and checksums, JSON and safetensors."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from lsrl_ppl import __version__
+from lsrl_ppl.errors import LsrlError
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+
+def manifest_for(folder: Path, kind: str) -> dict[str, Any]:
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    checksums = {path.relative_to(folder).as_posix(): _checksum(path) for path in files}
+    return {"format": FORMAT, "kind": kind, "written_by": f"lsrl-ppl {__version__}", "files": checksums}
+
+
+def displaced(target: Path) -> Path:
+    """Where a saved folder waits for the instant in which its replacement moves in."""
+    return target.with_name(f".{target.name}.partial") / "old"
+
+
+def saved_kind(path: str | Path) -> str:
+    """What a saved folder holds: `hmm`, `run` and so on."""
+    return _manifest(Path(path))[1]["kind"]
+
+
+@contextmanager
+def opened(path: str | Path, kind: str) -> Iterator[Path]:
+    """Check a saved folder's version, kind and checksums, and give its path to read from."""
+    folder, manifest = _manifest(Path(path))
+    if manifest["kind"] != kind:
+        raise LsrlError(f"{path} holds a saved {manifest['kind']}, where a saved {kind} is needed")
+    for name, checksum in manifest["files"].items():
+        file = folder / name
+        if not file.resolve().is_relative_to(folder.resolve()) or not file.is_file():
+            raise LsrlError(f"{path} is damaged: {name} is missing")
+        if _checksum(file) != checksum:
+            raise LsrlError(f"{path} is damaged: {name} has changed since it was saved")
+    try:
+        yield folder
+    except (KeyError, TypeError, ValueError, FileNotFoundError, safetensors.SafetensorError) as error:
+        raise LsrlError(f"{path} is damaged: {type(error).__name__}: {error}") from error
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def write_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
+    # Through bytes, so that a full disk is an OSError and the file gets the usual permissions.
+    path.write_bytes(safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in arrays.items()}))
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    return safetensors.numpy.load_file(path)
+
+
+def fingerprint(*values: Any) -> str:
+    """A short name for JSON-like values, the same on every machine."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()[:20]
+
+
+def _manifest(folder: Path) -> tuple[Path, dict[str, Any]]:
+    if not folder.exists():
+        if not displaced(folder).exists():
+            raise LsrlError(f"{folder}: no such folder")
+        folder = displaced(folder)
+    if not (folder / MANIFEST).is_file():
+        raise LsrlError(f"{folder} is not a folder saved by lsrl, or is damaged: it has no {MANIFEST}")
+    try:
+        manifest = read_json(folder / MANIFEST)
+        if manifest["format"] > FORMAT:
+            raise LsrlError(
+                f"{folder} is in format {manifest['format']}, from a newer lsrl-ppl; "
+                f"this one reads up to format {FORMAT}, so upgrade it"
+            )
+        return folder, {"kind": str(manifest["kind"]), "files": dict(manifest["files"])}
+    except (KeyError, TypeError, ValueError) as error:
+        raise LsrlError(f"{folder} is damaged: {MANIFEST} cannot be read ({error})") from error
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

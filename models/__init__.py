@@ -1,0 +1,1 @@
+"""What is assumed: Pyro programs and their pieces. No training loops."""

@@ -1,0 +1,118 @@
+"""Model files: ordinary Python whose top-level names replace pieces of the stock models."""
+
+import ast
+import importlib.util
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from lsrl_ppl.errors import LsrlError, unknown_name
+from lsrl_ppl.models import hmm, induction, learner
+
+PIECES = {"hmm": hmm.PIECES, "learner": learner.PIECES, "induction": induction.PIECES}
+SHIPPED = Path(__file__).parent / "shipped"
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """A model file as source text, which is how it is saved and how it reaches workers.
+
+    The default overrides nothing. Nothing is executed until `pieces` is called.
+    """
+
+    name: str = "stock"
+    source: str = ""
+
+    @classmethod
+    def find(cls, model: "str | Path | ModelFile | None") -> "ModelFile":
+        """The model at a path, or the shipped model of that name."""
+        if model is None or isinstance(model, ModelFile):
+            return model or cls()
+        shipped = shipped_models()
+        if Path(model).is_file():
+            try:
+                return cls(Path(model).name, importlib.util.decode_source(Path(model).read_bytes()))
+            except (SyntaxError, UnicodeError) as error:
+                raise LsrlError(f"{model}: not UTF-8 Python source ({error})") from None
+        if str(model) not in shipped:
+            raise unknown_name("model file or shipped model", str(model), shipped)
+        return cls(str(model), shipped[str(model)].read_text(encoding="utf-8"))
+
+    @property
+    def is_shipped(self) -> bool:
+        return self.name in shipped_models() and self.source == shipped_models()[self.name].read_text("utf-8")
+
+    def pieces(self, program: str) -> dict[str, Any]:
+        """The pieces that the file gives to `hmm`, `learner` or `induction`."""
+        return {name: value for name, value in self._definitions.items() if name in PIECES[program]}
+
+    def require(self, *programs: str) -> None:
+        """Refuse a file that has pieces, but none for any of `programs`."""
+        if self._definitions and not any(self.pieces(program) for program in programs):
+            raise LsrlError(
+                f"{self.name} changes only {', '.join(self._definitions)}, which this command does not use; "
+                f"it uses the pieces of: {', '.join(programs)} (see `lsrl model list`)"
+            )
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Turn an error that passed through the file's code into one that shows the user's line."""
+        try:
+            yield
+        except Exception as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [frame.lineno for frame in frames if frame.filename == self._filename]
+            if isinstance(error, SyntaxError) and error.filename == self._filename:
+                lines, cause = [error.lineno], f"SyntaxError: {error.msg}"
+            else:
+                cause = str(error) if isinstance(error, LsrlError) else f"{type(error).__name__}: {error}"
+            if not lines:
+                raise
+            # Pyro appends a table of every site's shape, which buries the cause.
+            raise self._error(lines[-1] or 1, cause.partition("Trace Shapes:")[0].strip()) from None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ModelFile, (self.name, self.source)
+
+    @property
+    def _filename(self) -> str:
+        return f"<model {self.name}>"
+
+    def _error(self, line: int, cause: str) -> LsrlError:
+        text = "".join(self.source.split("\n")[line - 1 : line]).strip()
+        return LsrlError(f"{self.name}, line {line}: {cause}\n    {text}")
+
+    @cached_property
+    def _definitions(self) -> dict[str, Any]:
+        valid = [name for pieces in PIECES.values() for name in pieces]
+        namespace: dict[str, Any] = {"__name__": __name__}
+        with self.blamed():
+            tree = ast.parse(self.source, self._filename)
+            exec(compile(tree, self._filename, "exec"), namespace)
+        names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+        used = {node.id for node in names if isinstance(node.ctx, ast.Load)}
+        for name, line in _defined(tree):
+            # A name that is no piece and that nothing uses would be ignored in silence.
+            if name not in valid and name not in used and not name.startswith("_"):
+                raise self._error(
+                    line, f"nothing in the file uses this, and it is an {unknown_name('piece', name, valid)}"
+                )
+        return {name: namespace[name] for name in valid if name in namespace}
+
+
+def shipped_models() -> dict[str, Path]:
+    return {path.stem.replace("_", "-"): path for path in sorted(SHIPPED.glob("[a-z]*.py"))}
+
+
+def _defined(tree: ast.Module) -> Iterator[tuple[str, int]]:
+    for node in tree.body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            yield node.name, node.lineno
+        elif isinstance(node, ast.Assign | ast.AnnAssign):
+            for target in ast.walk(node):
+                if isinstance(target, ast.Name) and isinstance(target.ctx, ast.Store):
+                    yield target.id, node.lineno

@@ -1,0 +1,3 @@
+"""Role induction (Titov and Klementiev)."""
+
+PIECES: dict[str, str] = {}
