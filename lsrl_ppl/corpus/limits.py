@@ -1,0 +1,6 @@
+"""Limits on input. Each lies far above real use, so that only a wrong or hostile file meets it."""
+
+MAX_SENTENCE_TOKENS = 500
+MAX_FILE_BYTES = 512 * 2**20
+MAX_UNPACKED_BYTES = 8 * 2**30
+MAX_XML_DEPTH = 100
