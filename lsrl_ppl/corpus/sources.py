@@ -6,7 +6,9 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import partial
+from itertools import accumulate
 from lzma import LZMAError
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -49,10 +51,14 @@ class Source:
 
 def walk(paths: Paths) -> Iterator[Source]:
     """The files at these paths: a folder's or a zip's in sorted order, without hidden ones."""
-    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+    for path in listed(paths):
         if not Path(path).exists():
             raise LsrlError(f"{path}: no such file or folder")
         yield from _walk(Path(path), named=True, above=frozenset())
+
+
+def listed(paths: Paths) -> list[str | os.PathLike[str]]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def read_text(path: str | os.PathLike[str], encoding: str = "utf-8") -> str:
@@ -77,6 +83,24 @@ def decode(content: bytes, path: str, encoding: str = "utf-8") -> str:
         raise LsrlError(f"{path}, line {line}: not {encoding} text; if it is UTF-16, pass --encoding utf-16")
     # Files joined with `cat` have marks in the middle too.
     return unicodedata.normalize("NFC", text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def matches(path: str, globs: Iterable[str], also: str = "") -> bool:
+    """Whether a glob matches the file's name, with or without its endings, or `also`, in any case.
+
+    A glob with a slash is matched against the end of the path.
+    """
+    for glob in globs:
+        pattern = _folded(glob.strip())
+        *folders, name = _folded(path).split("/")[-1 - pattern.count("/") :]
+        stems = accumulate(name.split("."), "{}.{}".format)
+        if any(fnmatchcase("/".join([*folders, stem]), pattern) for stem in filter(None, [*stems, also])):
+            return True
+    return False
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).lower().replace(os.sep, "/")
 
 
 def _walk(path: Path, named: bool, above: frozenset[Path]) -> Iterator[Source]:

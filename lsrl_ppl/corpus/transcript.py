@@ -22,7 +22,8 @@ class Transcript:
 
     `name` is the file's name in lower case, without extensions (`adam21`). `text` is the speech kept
     for the HMM, and `sentences` are those with gold tags or roles. `age` is the child's, in months.
-    `skipped` counts what the filters dropped, by reason, and includes `problems`.
+    `skipped` counts what the filters dropped, by reason, and includes `problems`. `child` and
+    `collection` (`brown`) are in lower case, and empty where the file does not say.
     """
 
     name: str
@@ -34,6 +35,8 @@ class Transcript:
     age: float | None = None
     skipped: tuple[tuple[str, int], ...] = ()
     problems: tuple[Problem, ...] = ()
+    collection: str = ""
+    format: str = ""
 
 
 @dataclass(frozen=True, eq=False)

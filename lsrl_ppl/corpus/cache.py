@@ -1,0 +1,143 @@
+"""Transcripts kept on disk under their file's checksum, so that a corpus is parsed once.
+
+An entry is a CRC, a line of JSON and the raw arrays. One that cannot be read or written is a miss.
+"""
+
+import hashlib
+import json
+import os
+import tempfile
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import platformdirs
+
+from lsrl_ppl.corpus import limits
+from lsrl_ppl.corpus.sentence import Argument, Proposition, Sentence
+from lsrl_ppl.corpus.text import Text
+from lsrl_ppl.corpus.transcript import Problem, Transcript
+
+_SUFFIX = ".transcripts"
+
+
+class Cache:
+    def __init__(self) -> None:
+        self.folder = Path(os.environ.get("LSRL_CACHE") or platformdirs.user_cache_dir("lsrl-ppl")) / "corpus"
+        self.grown = False
+
+    def load(self, key: str, path: str) -> list[Transcript] | None:
+        """The transcripts stored under `key`, as if read from `path`."""
+        entry = self._entry(key)
+        try:
+            content = entry.read_bytes()
+            if content[:4] != _crc(content[4:]):
+                return None
+            transcripts = _unpack(content[4:], path)
+        except (OSError, ValueError, TypeError):
+            return None
+        with suppress(OSError):
+            os.utime(entry)
+        return transcripts
+
+    def store(self, key: str, transcripts: Sequence[Transcript]) -> None:
+        content = _pack(transcripts)
+        with suppress(OSError):
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # A draft has the entries' suffix, so one left by a killed process is trimmed like them.
+            handle, draft = tempfile.mkstemp(_SUFFIX, dir=self.folder)
+            try:
+                with open(handle, "wb") as file:
+                    file.write(_crc(content) + content)
+                Path(draft).replace(self._entry(key))
+            finally:
+                Path(draft).unlink(missing_ok=True)
+            self.grown = True
+
+    def trim(self) -> None:
+        """Delete the entries unused for longest, until the rest fit the limit."""
+        with suppress(OSError):
+            entries = (
+                [(entry.stat(), entry) for entry in self.folder.glob(f"*{_SUFFIX}")] if self.grown else []
+            )
+            size = 0
+            for status, entry in sorted(entries, key=lambda pair: -pair[0].st_mtime_ns):
+                size += status.st_size
+                if size > limits.MAX_CACHE_BYTES:
+                    entry.unlink(missing_ok=True)
+
+    def _entry(self, key: str) -> Path:
+        return self.folder / (hashlib.sha256(ascii((_reader_version(), key)).encode()).hexdigest() + _SUFFIX)
+
+
+@cache
+def _reader_version() -> str:
+    """A checksum of the readers' code, so that no change to them can be served stale results."""
+    files = sorted(Path(__file__).parent.glob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def _crc(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4)
+
+
+def _pack(transcripts: Sequence[Transcript]) -> bytes:
+    records = [
+        [
+            [t.name, t.checksum, t.child, t.age, t.collection, t.format],
+            [" ".join(t.text.types), len(t.text.ids), len(t.text.offsets)],
+            [_pack_sentence(sentence) for sentence in t.sentences],
+            t.skipped,
+            [(problem.line, problem.reason) for problem in t.problems],
+        ]
+        for t in transcripts
+    ]
+    arrays = (
+        t.text.ids.astype("<i4").tobytes() + t.text.offsets.astype("<i8").tobytes() for t in transcripts
+    )
+    return b"".join([json.dumps(records, separators=(",", ":")).encode(), b"\n", *arrays])
+
+
+def _unpack(content: bytes, path: str) -> list[Transcript]:
+    place = content.index(b"\n") + 1
+    transcripts = []
+    for about, (types, n_ids, n_offsets), sentences, skipped, problems in json.loads(content[:place]):
+        name, checksum, child, age, collection, format = about
+        ids = np.frombuffer(content, "<i4", n_ids, place).astype(np.int32)
+        offsets = np.frombuffer(content, "<i8", n_offsets, place + ids.nbytes).astype(np.int64)
+        place += ids.nbytes + offsets.nbytes
+        transcripts.append(
+            Transcript(
+                name,
+                path,
+                checksum,
+                Text(tuple(types.split()), ids, offsets),
+                tuple(_unpack_sentence(name, *sentence) for sentence in sentences),
+                child,
+                age,
+                tuple(map(tuple, skipped)),
+                tuple(Problem(path, line, reason) for line, reason in problems),
+                collection,
+                format,
+            )
+        )
+    return transcripts
+
+
+def _pack_sentence(sentence: Sentence) -> list[Any]:
+    propositions = [
+        [p.predicate, [(a.role, a.tokens) for a in p.arguments], p.lemma] for p in sentence.propositions
+    ]
+    return [sentence.tokens, sentence.words, sentence.tags, propositions]
+
+
+def _unpack_sentence(name: str, tokens: Any, words: Any, tags: Any, propositions: Any) -> Sentence:
+    unpacked = [
+        Proposition(tuple(predicate), tuple([Argument(role, tuple(span)) for role, span in arguments]), lemma)
+        for predicate, arguments, lemma in propositions
+    ]
+    return Sentence(tuple(tokens), tuple(words), name, tuple(tags), tuple(unpacked))

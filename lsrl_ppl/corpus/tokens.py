@@ -1,0 +1,156 @@
+"""The one tokenisation, shared by transcripts, parses, word lists and typed text.
+
+It follows the BabySRL parses: Penn clitics (`do n't`), reductions spelled out (`going to`),
+compounds as one word, and four punctuation marks.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain
+
+from lsrl_ppl.corpus.sentence import Sentence
+
+TERMINATORS = frozenset(".?!")
+CLITICS = frozenset({"n't", "'s", "'re", "'ll", "'m", "'d", "'ve", "'clock"})
+
+# A reduced form's pieces as they are typed, and the words that they stand for.
+_REDUCTIONS = {
+    ("gon", "na"): ("going", "to"),
+    ("wan", "na"): ("want", "to"),
+    ("haf", "ta"): ("have", "to"),
+    ("had", "ta"): ("had", "to"),
+    ("got", "ta"): ("got", "to"),
+    ("use", "ta"): ("used", "to"),
+    ("need", "ta"): ("need", "to"),
+    ("ought", "a"): ("ought", "to"),
+    ("spos", "ta"): ("supposed", "to"),
+    ("out", "ta"): ("out", "of"),
+    ("lem", "me"): ("let", "me"),
+    ("gim", "me"): ("give", "me"),
+    ("can", "not"): ("can", "not"),
+}
+_REDUCED = {"".join(pieces): pieces for pieces in _REDUCTIONS}
+# Transcribers link phrases such as `have_to` and `thank_you`, which the parses keep apart.
+_PHRASE_WORDS = frozenset({"to", "of", "you", "about", "up", "lot", "as", "so", "at", "come", "for", "one"})
+_MARKS = {";": ",", ":": ",", "„": ",", "‡": ",", "-": ",", "–": ",", "—": ",", "…": "."}
+_APOSTROPHES = str.maketrans(dict.fromkeys("’‘ʼ´`", "'") | dict.fromkeys("\ufeff\u200b\xad"))
+_TITLES = frozenset({"mr.", "mrs.", "ms.", "dr.", "st.", "sr.", "sra."})
+
+_LETTER = r"[^\W\d_]"
+_JOINER = re.compile(rf"(?<={_LETTER})[-+_](?={_LETTER})")
+_CLITIC = re.compile(f"(?:{'|'.join(sorted(CLITICS))})$", re.IGNORECASE)
+# Inside a number or a string of initials, a mark belongs to the word.
+_PIECE = re.compile(
+    rf"""(?:{_LETTER}\.){{2,}}(?!\w)|[.?!…]+|[,;:–—„‡]|--+
+    |(?:[^\s.?!…,;:–—„‡"“”«»()\[\]{{}}¿¡-]|-(?!-)|(?<=\d)[.,:](?=\d))+""",
+    re.VERBOSE,
+)
+
+
+@lru_cache(maxsize=2**16)
+def normalise(token: str) -> str:
+    """The form that models see: lower case, plain apostrophes, and compounds closed up."""
+    word = unicodedata.normalize("NFC", token.strip().translate(_APOSTROPHES).lower())
+    if word and not word.strip(".?!…"):
+        return "?" if "?" in word else "!" if "!" in word else "."
+    if word and not word.strip("-"):
+        return ","
+    if word.endswith(".") and word[0].isalpha():
+        word = word.replace(".", "")
+    return _MARKS.get(word) or _JOINER.sub("", word)
+
+
+@lru_cache(maxsize=2**16)
+def is_punctuation(word: str) -> bool:
+    return not any(map(str.isalnum, word))
+
+
+def tokenise(line: str) -> Sentence:
+    """A typed line as one sentence. One that lacks a final mark gets a full stop; a blank one is empty."""
+    return _sentence(split_pieces(line))
+
+
+def split_sentences(line: str) -> list[Sentence]:
+    """The sentences of a typed line, each as `tokenise` gives it."""
+    pieces = split_pieces(line)
+    ends = [end for end, (_, word) in enumerate(pieces, 1) if word in TERMINATORS]
+    spans = zip([0, *ends], [*ends, len(pieces)], strict=True)
+    return [sentence for start, end in spans if (sentence := _sentence(pieces[start:end])).words]
+
+
+def split_words(text: str) -> list[str]:
+    """The words of a stretch of text, with no full stop added."""
+    return [word for _, word in split_pieces(text)]
+
+
+def words_of(tokens: Sequence[str]) -> tuple[str, ...]:
+    """One word for each token of a sentence that someone else has already split."""
+    words = [normalise(token) for token in tokens]
+    for place, word in enumerate(words):
+        if pair := _REDUCTIONS.get((word, words[place + 1] if place + 1 < len(words) else "")):
+            words[place : place + 2] = pair
+        elif word in _REDUCED:
+            words[place] = _REDUCTIONS[_REDUCED[word]][0]
+    return tuple(words)
+
+
+def utterance(words: Iterable[str]) -> list[str]:
+    """Words with a single terminator, at the end, and with commas only between words."""
+    tidy: list[str] = []
+    last = "."
+    for word in words:
+        last = word
+        if word != "," and word not in TERMINATORS:
+            tidy.append(word)
+        elif tidy and tidy[-1] != ",":
+            tidy.append(",")
+    if tidy and tidy[-1] == ",":
+        tidy.pop()
+    return [*tidy, last if last in TERMINATORS else "."]
+
+
+def _sentence(pieces: list[tuple[str, str]]) -> Sentence:
+    if all(is_punctuation(word) for _, word in pieces):
+        return Sentence((), ())
+    while pieces[-1][1] == ",":
+        pieces.pop()
+    if pieces[-1][1] not in TERMINATORS:
+        pieces.append((".", "."))
+    tokens, words = zip(*pieces, strict=True)
+    return Sentence(tokens, words)
+
+
+def split_pieces(text: str) -> list[tuple[str, str]]:
+    """Each token of a stretch of text, with its word."""
+    return list(chain.from_iterable(map(_split_chunk, text.split())))
+
+
+@lru_cache(maxsize=2**16)
+def _split_chunk(chunk: str) -> tuple[tuple[str, str], ...]:
+    """The token and word of each piece of what stands between two spaces."""
+    chunk = unicodedata.normalize("NFC", chunk.translate(_APOSTROPHES))
+    if (title := chunk.lstrip("\"“'(")).lower() in _TITLES:
+        return ((title, normalise(title)),)
+    pieces = []
+    for piece in _PIECE.findall(chunk):
+        links = piece.split("_")
+        for link in links if _PHRASE_WORDS.intersection(map(str.lower, links)) else [piece]:
+            tokens = _split_word(link)
+            pieces += zip(tokens, words_of(tokens), strict=True)
+    return tuple(pieces)
+
+
+def _split_word(word: str) -> list[str]:
+    if word.lower() in CLITICS:
+        return [word]
+    word = word.strip("'")
+    clitics: list[str] = []
+    while len(clitics) < 3 and (clitic := _CLITIC.search(word, 1)):
+        clitics.insert(0, clitic[0])
+        word = word[: clitic.start()]
+    if word.lower() in _REDUCED:
+        cut = len(_REDUCED[word.lower()][0])
+        return [word[:cut], word[cut:], *clitics]
+    return [word, *clitics] if word else clitics

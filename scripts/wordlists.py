@@ -1,0 +1,108 @@
+"""Make the default word lists again from the data folder: python scripts/wordlists.py DATA"""
+
+import csv
+import re
+import sys
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from lsrl_ppl.corpus.sources import read_text, walk
+from lsrl_ppl.corpus.tokens import is_punctuation, normalise, split_words
+from lsrl_ppl.corpus.wordlists import LISTS
+
+FUNCTION_TAGS = ("TO", "IN", "EX", "POS", "WDT", "PDT", "WRB", "MD", "CC", "DT", "RP", "UH")
+LEAST_IN_TREEBANK = 3
+LEAST_IN_CHILDES = 50
+THINGS = ("animals", "vehicles", "toys", "food_drink", "clothing", "body_parts", "household")
+THINGS_AND_PEOPLE = (*THINGS, "furniture_rooms", "outside", "people")
+LEAST_SHARE = 0.4
+NAMES = ("adam", "eve", "sarah")
+PRONOUNS = ("i", "me", "you", "he", "him", "she", "her", "we", "us", "they", "them", "who")
+REFLEXIVES = ("myself", "yourself", "himself", "herself", "ourselves", "yourselves", "themselves")
+IRREGULAR = {"child": "children", "goose": "geese", "mouse": "mice", "wolf": "wolves"}
+UNCHANGED = ("deer", "fish", "moose", "people", "police", "sheep")
+WORDBANK = "Source: Wordbank, American English Words & Sentences norms (Frank et al. 2017; CC BY 4.0)."
+
+
+def word_lists(data: Path) -> dict[str, str]:
+    """The text of each list, by file name."""
+    function = _mostly(_treebank_tags(data), LEAST_IN_TREEBANK) | _mostly(_mor_tags(data), LEAST_IN_CHILDES)
+    seeds = _wordbank(data, THINGS_AND_PEOPLE, LEAST_SHARE)
+    animate = _wordbank(data, ("people", "animals"), 0)
+    return {
+        "function_words.txt": _listing(
+            (function | {"not", "n't"}) - {"like", "have"},
+            "English function words, by the rule of Connor, Fisher and Roth: words seen at least "
+            f"{LEAST_IN_TREEBANK} times in the training files of UD English EWT, more than half of them "
+            f"tagged {', '.join(FUNCTION_TAGS)}; plus not and n't; less like and have. Also interjections: "
+            f"words seen at least {LEAST_IN_CHILDES} times on the %mor tiers of the chapter's CHILDES "
+            "collections other than Brown, more than half of them tagged co. Sources: UD English EWT 2.16 "
+            "(Silveira et al. 2014; CC BY-SA 4.0) and CHILDES (MacWhinney 2000).",
+        ),
+        "seed_nouns.txt": _listing(
+            {*seeds, "me", "mine", "you", "i", *NAMES},
+            f"English seed nouns: one-word names of things and people that {LEAST_SHARE:.0%} or more of "
+            "children produce at 20 months; plus me, mine, you, i, adam, eve and sarah, as in Connor, "
+            f"Fisher and Roth. {WORDBANK}",
+        ),
+        "animate_nouns.txt": _listing(
+            {*animate, *map(_plural, animate), *PRONOUNS, *REFLEXIVES, *NAMES},
+            "English animate nouns: the one-word items for people and animals, with their plurals; the "
+            f"personal pronouns other than it, their reflexives and who; adam, eve and sarah. {WORDBANK}",
+        ),
+    }
+
+
+def _treebank_tags(data: Path) -> Iterator[tuple[str, bool]]:
+    for source in walk(sorted((data / "induction" / "en_ewt_pb").glob("train*.conllu"))):
+        for form, tag in re.findall(r"^\d+\t([^\t]+)\t[^\t]+\t[^\t]+\t([^\t]+)", source.text(), re.MULTILINE):
+            yield normalise(form), tag in FUNCTION_TAGS
+
+
+def _mor_tags(data: Path) -> Iterator[tuple[str, bool]]:
+    for source in walk(path for path in sorted((data / "childes").iterdir()) if path.name != "Brown"):
+        for tier in re.findall(r"^%mor:.*(?:\n\t.*)*", source.text(), re.MULTILINE):
+            for tag, stem in re.findall(r"(?<=\s)([a-z:]+)\|([\w']+)", tier):
+                yield normalise(stem), tag == "co"
+
+
+def _mostly(uses: Iterable[tuple[str, bool]], least: int) -> set[str]:
+    """The words with at least `least` uses, more than half of which are marked."""
+    counts = Counter(uses)
+    return {
+        word
+        for word, _ in counts
+        if counts[word, True] > counts[word, False] and counts[word, True] + counts[word, False] >= least
+    }
+
+
+def _wordbank(data: Path, categories: Iterable[str], least: float) -> set[str]:
+    table = read_text(data / "other" / "wordbank_ws_american_english_proportions.csv")
+    rows = (row for row in csv.DictReader(table.splitlines()) if row["category"] in categories)
+    items = (re.sub(r"\(.*\)|\*", "", row["definition"]) for row in rows if float(row["20"]) >= least)
+    return {normalise(form) for item in items for form in item.split("/") if len(form.split()) == 1}
+
+
+def _plural(noun: str) -> str:
+    if noun in UNCHANGED:
+        return noun
+    return IRREGULAR.get(noun) or re.sub("mans$", "men", re.sub("(?<![aeiou])ys$", "ies", noun + "s"))
+
+
+def _listing(words: set[str], rule: str) -> str:
+    comment = textwrap.wrap(
+        f"{rule} Made by scripts/wordlists.py.", 100, initial_indent="# ", subsequent_indent="# "
+    )
+    plain = (
+        w for w in words if split_words(w) == [w] and not is_punctuation(w) and w.replace("'", "").isalpha()
+    )
+    return "\n".join([*comment, *sorted(plain), ""])
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    for name, text in word_lists(Path(sys.argv[1])).items():
+        (LISTS / name).write_text(text, encoding="utf-8")
