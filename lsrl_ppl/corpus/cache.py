@@ -51,7 +51,7 @@ class Cache:
             # A draft has the entries' suffix, so one left by a killed process is trimmed like them.
             handle, draft = tempfile.mkstemp(_SUFFIX, dir=self.folder)
             try:
-                with open(handle, "wb") as file:
+                with os.fdopen(handle, "wb") as file:
                     file.write(_crc(content) + content)
                 Path(draft).replace(self._entry(key))
             finally:

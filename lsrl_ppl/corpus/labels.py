@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from lsrl_ppl.corpus.collector import Collector
 from lsrl_ppl.corpus.sentence import ROLES, Argument, Proposition, Sentence
@@ -27,6 +28,7 @@ class Annotation:
     heard: Sequence[str]
 
 
+@lru_cache(maxsize=256)
 def role_name(label: str) -> str | None:
     """The chapter's name for a PropBank or CoNLL role, mistyped or not. None if it has none."""
     label = label.upper()

@@ -1,0 +1,58 @@
+"""What a corpus holds, and what was left out of it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from lsrl_ppl.corpus.read import read_corpus
+from lsrl_ppl.corpus.sources import Paths
+from lsrl_ppl.corpus.splits import is_test_transcript
+from lsrl_ppl.corpus.transcript import Problem
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`utterances`, `tokens` and `types` count the speech kept for the HMM.
+
+    `simple_sentences` have exactly one proposition, with a predicate; `noun_arguments` are theirs.
+    `ignored` holds the path and reason of each file passed over.
+    """
+
+    files: int
+    transcripts: int
+    formats: dict[str, int]
+    utterances: int
+    tokens: int
+    types: int
+    parsed_sentences: int
+    propositions: int
+    simple_sentences: int
+    noun_arguments: int
+    test_transcripts: tuple[str, ...]
+    skipped: dict[str, int]
+    problems: tuple[Problem, ...]
+    ignored: tuple[tuple[str, str], ...]
+
+
+def summarise(paths: Paths, *, encoding: str = "utf-8", exclude: Iterable[str] = ()) -> Summary:
+    """Read a corpus and count what is in it. This is `lsrl corpus`."""
+    corpus = read_corpus(paths, encoding=encoding, exclude=exclude)
+    transcripts, sentences = corpus.transcripts, corpus.sentences
+    formats = {transcript.path: transcript.format for transcript in transcripts}
+    simple = [sentence for sentence in sentences if sentence.is_simple]
+    return Summary(
+        files=len(formats),
+        transcripts=len(transcripts),
+        formats=dict(Counter(formats.values())),
+        utterances=sum(len(transcript.text) for transcript in transcripts),
+        tokens=sum(len(transcript.text.ids) for transcript in transcripts),
+        types=len(set().union(*(transcript.text.types for transcript in transcripts))),
+        parsed_sentences=len(sentences),
+        propositions=sum(len(sentence.propositions) for sentence in sentences),
+        simple_sentences=len(simple),
+        noun_arguments=sum(len(sentence.noun_arguments(sentence.propositions[0])) for sentence in simple),
+        test_transcripts=tuple(t.name for t in transcripts if is_test_transcript(t)),
+        skipped=corpus.skipped,
+        problems=tuple(problem for transcript in transcripts for problem in transcript.problems),
+        ignored=corpus.ignored,
+    )
