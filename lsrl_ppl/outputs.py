@@ -4,16 +4,18 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import filelock
 
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.saved import MANIFEST, displaced, manifest_for
+from lsrl_ppl.saved import MANIFEST, displaced, manifest_for, opened
+
+Step = TypeVar("Step")
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,37 @@ def new_folder(target: str | Path, kind: str, overwrite: bool = False) -> Iterat
             target.rename(old)
         draft.folder.rename(target)
         shutil.rmtree(work)
+
+
+def maybe_folder(
+    target: str | Path | None, kind: str, overwrite: bool
+) -> AbstractContextManager[Draft | None]:
+    """`new_folder`, for a function whose caller may want no output."""
+    return nullcontext() if target is None else new_folder(target, kind, overwrite)
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    """Finished steps of a long job, kept under `root` so that it can resume. With None nothing is kept."""
+
+    root: Path | None
+
+    def folder(
+        self,
+        name: str,
+        compute: Callable[[], Step],
+        write: Callable[[Step, Path], None],
+        read: Callable[[Path], Step],
+    ) -> Step:
+        if self.root is None:
+            return compute()
+        if (self.root / name).exists():
+            with opened(self.root / name, "checkpoint") as folder:
+                return read(folder)
+        result = compute()
+        with new_folder(self.root / name, "checkpoint") as draft:
+            write(result, draft.folder)
+        return result
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -1,0 +1,152 @@
+"""The schedule of one HMM fit: where it starts, its batches and step sizes, and when it stops."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from lsrl_ppl.corpus.text import Text
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.inference.hmm.em import Em
+from lsrl_ppl.inference.hmm.estimate import Estimate, Pass
+from lsrl_ppl.inference.hmm.sites import Program, plan_for
+from lsrl_ppl.inference.hmm.svi import Svi
+from lsrl_ppl.inference.scope import own_state
+from lsrl_ppl.models.hmm.kernel import Parameters, expected_counts, log_likelihood
+from lsrl_ppl.models.hmm.layout import Layout
+from lsrl_ppl.models.hmm.prefixes import Batch
+from lsrl_ppl.progress import track
+
+MINIBATCH = 12_000
+MAX_PASSES = 200
+# A fit has reached its plateau when a pass gains less than this many nats a token.
+PLATEAU = 5e-4
+# The first passes from a random start gain little, before the states have found a use.
+MIN_STEPS = 40
+
+
+@dataclass(frozen=True)
+class Fit:
+    estimate: Estimate
+    history: tuple[Pass, ...]
+    converged: bool
+
+
+@dataclass(frozen=True)
+class Data:
+    """Encoded utterances. Their batches are built once, for all restarts."""
+
+    text: Text
+    held_out: Batch
+    layout: Layout
+    device: str
+
+    @cached_property
+    def minibatches(self) -> list[Batch]:
+        count = max(1, len(self.text) // MINIBATCH)
+        parts = np.array_split(np.random.default_rng(0).permutation(len(self.text)), count)
+        return [Batch(self.text.take(part), self.layout, self.device) for part in parts]
+
+    @cached_property
+    def whole(self) -> Batch:
+        return (
+            Batch(self.text, self.layout, self.device)
+            if len(self.text) >= 2 * MINIBATCH
+            else self.minibatches[0]
+        )
+
+
+def fit_em(data: Data, passes: int | None, seed: int) -> Fit:
+    with own_state(seed):
+        return run(Em(random_counts(data)), data, whole_passes(data), passes)
+
+
+def fit_svi(program: Program, conjugate: Program, data: Data, passes: int | None, seed: int) -> Fit:
+    """Fit `program`. If any of it needs ordinary SVI, start from a fit of the `conjugate` one."""
+    with own_state(seed):
+        with torch.device(data.device):
+            plan = plan_for(program, data.held_out)
+        if not plan.other:
+            return run(
+                Svi(program, plan, random_counts(data), len(data.text)), data, stochastic_passes(data), passes
+            )
+        start = fit_svi(conjugate, conjugate, data, passes, seed).estimate.mean
+        counts = expected_counts(start, data.whole)[1]
+        svi = Svi(program, plan, counts, len(data.text))
+        svi.imitate(data.whole, counts)
+        return run(svi, data, annealed_passes(data), passes)
+
+
+def random_counts(data: Data) -> Parameters:
+    """A start at which every state is a noisy copy of the word frequencies."""
+    layout = data.layout
+    frequency = torch.from_numpy(np.bincount(data.text.ids, minlength=len(layout.words))).to(
+        torch.get_default_dtype()
+    )
+    by_block = frequency.split(np.diff(layout.first_word).tolist())
+    emissions = [
+        counts / block.states * torch.randn(block.shape).mul_(NOISE).exp_()
+        for block, counts in zip(layout.blocks, by_block, strict=True)
+    ]
+    transition = (1 + torch.rand(layout.states + 1, layout.states)) * (
+        10 + len(data.text.ids) / layout.states**2
+    )
+    return Parameters.of([tensor.to(data.device) for tensor in (transition[-1], transition[:-1], *emissions)])
+
+
+NOISE = 0.5
+STEPS = (60, 100)
+RATE = 0.5
+
+
+def stochastic_passes(data: Data) -> Iterator[list[tuple[Batch, float]]]:
+    """Passes over minibatches with a falling step size, then over the whole corpus with a step of 1."""
+    batches, step = data.minibatches, 0
+    while len(batches) > 1 and step < STEPS[1]:
+        order = torch.randperm(len(batches)).tolist()
+        yield [(batches[index], rate(step + at)) for at, index in enumerate(order)]
+        step += len(batches)
+    yield from whole_passes(data)
+
+
+def rate(step):
+    return RATE / (1 + max(0, step - STEPS[0]) / 20)
+
+
+def whole_passes(data: Data) -> Iterator[list[tuple[Batch, float]]]:
+    while True:
+        yield [(data.whole, 1.0)]
+
+
+def annealed_passes(data: Data) -> Iterator[list[tuple[Batch, float]]]:
+    """Passes over the whole corpus with a falling step size, for guides whose gradients are noisy."""
+    for number in range(MAX_PASSES * 1000):
+        yield [(data.whole, 1 / (1 + (number / 40) ** 2))]
+
+
+def run(
+    method: Em | Svi, data: Data, schedule: Iterator[list[tuple[Batch, float]]], passes: int | None
+) -> Fit:
+    """Make `passes` passes, or with None as many as it takes to reach a plateau."""
+    history: list[Pass] = []
+    tokens, steps, converged = len(data.text.ids), 0, False
+    for _, updates in zip(track(range(passes or MAX_PASSES), "Fitting the HMM"), schedule, strict=False):
+        likelihood = sum(method.step(batch, rate) for batch, rate in updates)
+        steps += len(updates)
+        held_out = log_likelihood(method.parameters(), data.held_out).sum().item() / len(
+            data.held_out.text.ids
+        )
+        objective = (likelihood - method.penalty()) / tokens
+        if not math.isfinite(objective + held_out):
+            raise LsrlError(
+                f"the fit broke down in pass {len(history) + 1}: its objective is {objective}; check the priors"
+            )
+        history.append(Pass(objective, math.exp(-held_out)))
+        recent = [entry.objective for entry in history[-4:]]
+        converged = steps >= MIN_STEPS and len(recent) == 4 and abs(recent[-1] - recent[0]) < 3 * PLATEAU
+        if converged and passes is None:
+            break
+    return Fit(method.estimate(), tuple(history), converged)

@@ -1,0 +1,113 @@
+"""Reading from the HMM program's trace how each of its sites can be fitted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pyro.distributions as dist
+import torch
+from pyro import poutine
+from pyro.poutine.util import prune_subsample_sites
+from torch.distributions import biject_to
+
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.models.hmm.prefixes import Batch
+from lsrl_ppl.models.hmm.ragged import RaggedHMM
+
+Program = Callable[[Batch, int], None]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to fit a program.
+
+    `conjugate` maps each Dirichlet site that feeds the HMM, and nothing else, to its place among the
+    HMM's parameters. `other` are the remaining latent sites and `pyro.param`s. `sites` describes all.
+    """
+
+    observed: str
+    conjugate: dict[str, int]
+    other: tuple[str, ...]
+    sites: tuple[tuple[str, str, str], ...]
+
+
+def dirichlet_of(distribution: Any) -> Any:
+    """The Dirichlet inside `to_event`, or None if it is something else."""
+    while isinstance(distribution, torch.distributions.Independent):
+        distribution = distribution.base_dist
+    return distribution if type(distribution) in (dist.Dirichlet, torch.distributions.Dirichlet) else None
+
+
+def plan_for(program: Program, batch: Batch) -> Plan:
+    with _CentralValues():
+        trace = prune_subsample_sites(poutine.trace(program).get_trace(batch, len(batch)))
+    sites = {name: site for name, site in trace.nodes.items() if site["type"] == "sample"}
+    observed = [name for name, site in sites.items() if isinstance(site["fn"], RaggedHMM)]
+    if len(observed) != 1:
+        raise LsrlError(f"the program must observe one RaggedHMM site; it has {len(observed)}")
+    parameters = list(sites.pop(observed[0])["fn"].parameters)
+    for tensor in parameters:
+        if (tensor < 0).any() or not torch.allclose(tensor.sum(-1), torch.ones(()).to(tensor), atol=1e-2):
+            raise LsrlError(
+                f"a prior returned rows of shape {tuple(tensor.shape)} that are not probabilities"
+            )
+    densities = {name: site["fn"].log_prob(site["value"]) for name, site in sites.items()}
+    conjugate, other, described = {}, [], []
+    for name, site in sites.items():
+        value = site["value"]
+        places = [place for place, tensor in enumerate(parameters) if tensor is value]
+        users = [tensor for tensor in parameters if tensor is not value]
+        users += [density for user, density in densities.items() if user != name]
+        plain = site["mask"] is None and bool(torch.as_tensor(site["scale"] == 1).all())
+        if site["is_observed"]:
+            method = "added to the ELBO"
+        elif (
+            dirichlet_of(site["fn"]) is not None and len(places) == 1 and plain and not _reaches(value, users)
+        ):
+            conjugate[name], method = places[0], "natural-gradient SVI"
+        else:
+            other.append(name)
+            method = "ordinary SVI, with a Normal guide"
+        described.append((name, _describe(site["fn"], value), method))
+    other += trace.param_nodes
+    described += [(name, "pyro.param", "point estimate, by gradient") for name in trace.param_nodes]
+    described.append((observed[0], "RaggedHMM", "observed; states summed out by forward-backward"))
+    return Plan(observed[0], conjugate, tuple(other), tuple(described))
+
+
+class _CentralValues(poutine.messenger.Messenger):
+    """Give each latent site a value in the middle of its support, whose uses autograd can trace."""
+
+    def _pyro_sample(self, msg: dict[str, Any]) -> None:
+        if msg["is_observed"] or poutine.util.site_is_subsample(msg):
+            return
+        if msg["fn"].support.is_discrete:
+            raise LsrlError(f"site '{msg['name']}' is discrete, and an HMM's priors must be differentiable")
+        transform = biject_to(msg["fn"].support)
+        msg["value"] = transform(torch.zeros(transform.inverse_shape(msg["fn"].shape()))).requires_grad_()
+
+
+def _reaches(value: torch.Tensor, users: list[torch.Tensor]) -> bool:
+    totals = [user.sum() for user in users if user.requires_grad]
+    return (
+        bool(totals)
+        and torch.autograd.grad(totals, value, allow_unused=True, retain_graph=True)[0] is not None
+    )
+
+
+def _describe(distribution: Any, value: torch.Tensor) -> str:
+    while isinstance(distribution, torch.distributions.Independent):
+        distribution = distribution.base_dist
+    if isinstance(distribution, dist.Unit):
+        return "factor"
+    if dirichlet_of(distribution) is None:
+        return f"{type(distribution).__name__} {list(value.shape)}"
+    low, high = (bound.item() for bound in distribution.concentration.detach().aminmax())
+    size = (
+        "learned"
+        if distribution.concentration.requires_grad
+        else f"{low:g}"
+        if low == high
+        else f"{low:g} to {high:g}"
+    )
+    return f"Dirichlet({size}) {list(value.shape)}"

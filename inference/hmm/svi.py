@@ -1,0 +1,196 @@
+"""Stochastic variational inference for the HMM program.
+
+A conjugate site's posterior is Dirichlet(prior + counts). Its natural gradient is the difference
+between `counts` and the expected counts under exp E[log theta], so a step of 1 on the whole corpus is
+VB-EM (Beal 2003). Every other site has a Normal guide and takes Adam steps through the same kernel.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pyro
+import torch
+from pyro import poutine
+from pyro.infer import SVI
+from pyro.infer.autoguide import AutoNormal, init_to_feasible
+from pyro.poutine.util import prune_subsample_sites
+
+from lsrl_ppl.inference.hmm.estimate import Estimate, normalised
+from lsrl_ppl.inference.hmm.sites import Plan, Program, dirichlet_of
+from lsrl_ppl.models.hmm.kernel import Parameters, floored
+from lsrl_ppl.models.hmm.prefixes import Batch
+
+ADAM_RATE = 0.1
+GUIDE_DRAWS = 20
+
+
+class Svi:
+    """Call within `own_state`: the variational parameters live in Pyro's parameter store."""
+
+    def __init__(self, program: Program, plan: Plan, counts: Parameters, corpus_size: int) -> None:
+        self.program, self.plan, self.corpus_size = program, plan, corpus_size
+        self.counts = {
+            name: list(counts)[place].contiguous().clone() for name, place in plan.conjugate.items()
+        }
+        hidden = poutine.block(program, hide=[plan.observed, *plan.conjugate])
+        self.normal = AutoNormal(hidden, init_loc_fn=init_to_feasible) if plan.other else None
+        self.optimiser = _Steps()
+        self.svi = SVI(
+            program,
+            self._guide,
+            self.optimiser,
+            loss=self._loss_and_grads,
+            loss_and_grads=self._loss_and_grads,
+        )
+
+    def step(self, batch: Batch, rate: float = 1.0) -> float:
+        """One update. Returns the batch's share of the ELBO's expected log-likelihood."""
+        self.batch, self.optimiser.rate = batch, rate
+        return -self.svi.step(batch, None)
+
+    def imitate(self, batch: Batch, counts: Parameters, steps: int = 300) -> None:
+        """Move the Normal guides to their optimum for fixed expected counts, which is cheap."""
+        for step in range(steps):
+            self.batch, self.optimiser.rate = batch, min(1.0, 3 * (1 - step / steps))
+            self.svi.step(batch, counts)
+
+    @torch.no_grad()
+    def penalty(self) -> float:
+        """What the ELBO takes off the expected log-likelihood: KL(posterior || prior), and any factors."""
+        _, log_ratio, posteriors = self._trace(self.batch)
+        total = -log_ratio
+        for prior, posterior in posteriors.values():
+            expected_log = posterior.double().digamma() - posterior.double().sum(-1, keepdim=True).digamma()
+            total += ((posterior - prior) * expected_log).sum() - _log_beta(posterior) + _log_beta(prior)
+        return float(total)
+
+    @torch.no_grad()
+    def parameters(self) -> Parameters:
+        return self._mean(self._draws(1 if self.normal is None else 4))
+
+    @torch.no_grad()
+    def estimate(self) -> Estimate:
+        draws = self._draws(1 if self.normal is None else GUIDE_DRAWS)
+        mean, (trace, _, posteriors) = self._mean(draws), draws[0]
+        totals = {self.plan.conjugate[name]: posterior.sum(-1) for name, (_, posterior) in posteriors.items()}
+        small = [name for name in self.plan.other if trace.nodes[name]["value"].numel() <= 1000]
+        kept = {name: torch.stack([draw[0].nodes[name]["value"] for draw in draws]) for name in small}
+        sampled = zip(*(draw[0].nodes[self.plan.observed]["fn"].parameters for draw in draws), strict=True)
+        spreads = {
+            place: torch.stack(values).log().std(0)
+            for place, values in enumerate(sampled)
+            if place not in totals
+        }
+        return Estimate(mean, totals, spreads, kept)
+
+    def _guide(self, batch: Batch, fixed: Parameters | None) -> None:
+        for name, counts in self.counts.items():
+            pyro.param(f"counts.{name}", counts)
+        if self.normal is not None:
+            self.normal(batch, self.corpus_size)
+
+    def _trace(self, batch: Batch) -> tuple[Any, torch.Tensor, dict[str, tuple[torch.Tensor, torch.Tensor]]]:
+        """The program's trace, log p - log q of its other sites, and each conjugate prior and posterior."""
+        with torch.device(batch.device):
+            guide = prune_subsample_sites(poutine.trace(self._guide).get_trace(batch, None))
+            with _MeanField(self.counts) as mean_field:
+                replayed = poutine.replay(self.program, guide)
+                trace = prune_subsample_sites(poutine.trace(replayed).get_trace(batch, self.corpus_size))
+        own = {self.plan.observed, *self.plan.conjugate}
+        log_ratio = trace.log_prob_sum(lambda name, _: name not in own) - guide.log_prob_sum()
+        return trace, torch.as_tensor(log_ratio).double(), mean_field.posteriors
+
+    def _loss_and_grads(self, model: Program, guide: Any, batch: Batch, fixed: Parameters | None) -> float:
+        trace, objective, posteriors = self._trace(batch)
+        site = trace.nodes[self.plan.observed]
+        if fixed is None:
+            likelihood = site["fn"].log_prob(batch).sum()
+            objective = objective + site["scale"] * likelihood
+        else:
+            pairs = zip(fixed, site["fn"].parameters, strict=True)
+            likelihood = torch.stack([(counts * floored(value).log()).sum() for counts, value in pairs]).sum()
+            objective = objective + likelihood
+        for prior, posterior in posteriors.values():
+            if prior.requires_grad:
+                # With the counts fixed, this is all of the ELBO that depends on the prior.
+                objective = objective + _log_beta(posterior) - _log_beta(prior)
+        objective.backward()
+        for name, counts in self.counts.items():
+            value = trace.nodes[name]["value"]
+            self.optimiser.targets[counts] = value.grad.mul_(value.detach())
+        return -likelihood.item()
+
+    def _draws(
+        self, count: int
+    ) -> list[tuple[Any, torch.Tensor, dict[str, tuple[torch.Tensor, torch.Tensor]]]]:
+        return [self._trace(self.batch) for _ in range(count)]
+
+    def _mean(self, draws: list[Any]) -> Parameters:
+        means = []
+        for trace, _, posteriors in draws:
+            values = list(trace.nodes[self.plan.observed]["fn"].parameters)
+            for name, (_, posterior) in posteriors.items():
+                values[self.plan.conjugate[name]] = normalised(posterior)
+            means.append(values)
+        return Parameters.of([torch.stack(values).mean(0) for values in zip(*means, strict=True)])
+
+
+class _MeanField(poutine.messenger.Messenger):
+    """Give each conjugate site the value exp E[log theta], under its prior as the program states it."""
+
+    def __init__(self, counts: dict[str, torch.Tensor]) -> None:
+        super().__init__()
+        self.counts = counts
+        self.posteriors: dict[str, tuple[torch.Tensor, torch.Tensor]] = {}
+
+    def _pyro_sample(self, msg: dict[str, Any]) -> None:
+        if msg["name"] in self.counts:
+            prior = dirichlet_of(msg["fn"]).concentration
+            posterior = prior + self.counts[msg["name"]].detach()
+            self.posteriors[msg["name"]] = prior, posterior
+            with torch.no_grad():
+                value = floored(
+                    _exp_digamma(posterior).div_(_exp_digamma(posterior.sum(-1, keepdim=True)) + 1e-30)
+                )
+            msg["value"] = value.requires_grad_()
+
+
+class _Steps(pyro.optim.PyroOptim):
+    """Natural-gradient steps of size `rate` for counts, and Adam ascent for everything else."""
+
+    def __init__(self) -> None:
+        self.rate = 1.0
+        self.targets: dict[torch.Tensor, torch.Tensor] = {}
+        self.adams: dict[torch.Tensor, torch.optim.Adam] = {}
+
+    @torch.no_grad()
+    def __call__(self, params: Iterable[torch.Tensor]) -> None:
+        for param in params:
+            if param in self.targets:
+                param.lerp_(self.targets[param], self.rate)
+            else:
+                if param not in self.adams:
+                    self.adams[param] = torch.optim.Adam(
+                        [param], betas=(0.8, 0.95), maximize=True, fused=True
+                    )
+                self.adams[param].param_groups[0]["lr"] = ADAM_RATE * self.rate
+                self.adams[param].step()
+
+
+def _exp_digamma(x: torch.Tensor) -> torch.Tensor:
+    """exp(digamma(x)). Single precision takes a vectorised series, right to 1e-5 and far faster."""
+    if x.dtype == torch.float64:
+        return x.digamma().exp()
+    shifted = x + 2.5
+    steps = x.reciprocal().add_((x + 1).reciprocal_()).add_((x + 2).reciprocal_())
+    return (
+        steps.clamp_(max=80)
+        .neg_()
+        .exp_()
+        .mul_(shifted.add_(shifted.addcdiv(x.new_tensor(0.15), shifted).reciprocal_(), alpha=1 / 24))
+    )
+
+
+def _log_beta(concentration: torch.Tensor) -> torch.Tensor:
+    concentration = concentration.double()
+    return concentration.lgamma().sum() - concentration.sum(-1).lgamma().sum()

@@ -1,0 +1,89 @@
+"""Exact decoding by dynamic programming, for a program with no standing factors.
+
+Arguments come in sentence order, so for one predicate and one number of arguments a structure is a
+chain of parts at rising positions. The work grows as the square of the sentence's length.
+"""
+
+import numpy as np
+
+from lsrl_ppl.corpus.text import ranges
+from lsrl_ppl.models.learner.space import PATTERNS, SLOTS, Space, argument_parts
+
+
+def best_chains(
+    space: Space, predicate_scores: np.ndarray, part_scores: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each candidate as predicate, its best structure's score, and argument parts or -1: [candidates, 4]."""
+    scores = np.full(len(space.candidates), -np.inf)
+    chosen = np.full((len(space.candidates), SLOTS), -1)
+    for group in _groups(space):
+        grid, numbers = group.grid(part_scores, -np.inf), group.grid(np.arange(len(part_scores)), -1)
+        rows = np.arange(len(grid))
+        for count, patterns in _chains(group.size, space.most):
+            forward = _recursion(grid[:, patterns], np.maximum)
+            total = forward[:, -1].max(-1) + predicate_scores[SLOTS * group.candidates + count - 1]
+            better = total > scores[group.candidates]
+            winners = group.candidates[better]
+            scores[winners] = total[better]
+            limit = np.full(len(grid), group.size)
+            for rank in reversed(range(count)):
+                limit = np.where(np.arange(group.size) < limit[:, None], forward[:, rank], -np.inf).argmax(-1)
+                chosen[winners, rank] = numbers[rows, patterns.start + rank, limit][better]
+    return scores, chosen
+
+
+def chain_marginals(
+    space: Space, predicate_scores: np.ndarray, part_scores: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The log of each candidate's summed weight as predicate, and each part's probability given its predicate."""
+    totals, shares = np.full(len(space.candidates), -np.inf), np.zeros(len(part_scores))
+    for group in _groups(space):
+        grid = group.grid(part_scores, -np.inf)
+        through = np.full_like(grid, -np.inf)
+        total = totals[group.candidates]
+        for count, patterns in _chains(group.size, space.most):
+            chain, own = grid[:, patterns], predicate_scores[SLOTS * group.candidates + count - 1]
+            forward = _recursion(chain, np.logaddexp)
+            backward = _recursion(chain[:, ::-1, ::-1], np.logaddexp)[:, ::-1, ::-1]
+            through[:, patterns] = forward + backward - np.nan_to_num(chain, neginf=0) + own[:, None, None]
+            total = np.logaddexp(total, np.logaddexp.reduce(forward[:, -1], -1) + own)
+        totals[group.candidates] = total
+        shares[group.parts] = np.exp(group.values(through - total[:, None, None]))
+    return totals, shares
+
+
+def _recursion(chain: np.ndarray, combine: np.ufunc) -> np.ndarray:
+    """The combined score of the chain's ranks so far, ending at each position: [rows, ranks, positions]."""
+    forward = chain.copy()
+    for rank in range(1, chain.shape[1]):
+        forward[:, rank, 0] = -np.inf
+        forward[:, rank, 1:] += combine.accumulate(forward[:, rank - 1, :-1], axis=-1)
+    return forward
+
+
+def _chains(size: int, most: int) -> list[tuple[int, slice]]:
+    starts = [(count, PATTERNS.index((0, count))) for count in range(1, min(most, size - 1) + 1)]
+    return [(count, slice(start, start + count)) for count, start in starts]
+
+
+class _Group:
+    """The sentences with `size` candidates, whose parts fit one grid [predicates, patterns, arguments]."""
+
+    def __init__(self, space: Space, size: int) -> None:
+        sentences = np.flatnonzero(space.sizes == size)
+        self.size, self.shape = size, (size, len(PATTERNS), size)
+        self.cells = np.ravel_multi_index(tuple(argument_parts(size, space.most).T), self.shape)
+        self.candidates = ranges(space.candidate_start[sentences], space.sizes[sentences])
+        self.parts = space.part_start[sentences, None] + np.arange(len(self.cells))
+
+    def grid(self, values: np.ndarray, missing: float) -> np.ndarray:
+        grid = np.full((len(self.parts), np.prod(self.shape)), missing, values.dtype)
+        grid[:, self.cells] = values[self.parts]
+        return grid.reshape(-1, *self.shape[1:])
+
+    def values(self, grid: np.ndarray) -> np.ndarray:
+        return grid.reshape(len(self.parts), -1)[:, self.cells]
+
+
+def _groups(space: Space) -> list[_Group]:
+    return [_Group(space, size) for size in np.unique(space.sizes[space.sizes > 1]).tolist()]

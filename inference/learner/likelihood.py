@@ -1,0 +1,202 @@
+"""A sentence's log-likelihood, log Z(standing and feedback) - log Z(standing), and its gradient.
+
+The gradient of each log Z is a marginal probability, so both sums add signed marginals to `work`.
+The marginal learner, the posterior over role weights and exact decoding all use these two functions.
+"""
+
+import numpy as np
+
+from lsrl_ppl.inference.learner.labelings import ROLES, compiled, sum_labelings
+from lsrl_ppl.inference.learner.problem import Problem
+from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_roles
+
+# A term below this share of its sum is dropped: it is under the precision of the weights.
+NEGLIGIBLE = 1e-7
+
+
+@compiled
+def log_likelihood(problem: Problem, sentence: int, w: np.ndarray, work: Work) -> float:
+    """Call `score_structures` first. Afterwards the masses in `work` hold the gradient."""
+    free_roles = len(problem.standing_roles) == 0 and len(problem.once) == 0
+    return sum_with_feedback(problem, sentence, w, work) - sum_standing(
+        problem, sentence, w, work, -1.0, free_roles, NEGLIGIBLE
+    )
+
+
+@compiled
+def sum_with_feedback(problem: Problem, sentence: int, w: np.ndarray, work: Work) -> float:
+    first, last = problem.structure_start[sentence], problem.structure_start[sentence + 1]
+    parts, labelings, starts, exp_bonus = (
+        problem.parts,
+        problem.labelings,
+        problem.labeling_start,
+        problem.exp_bonus,
+    )
+    features, role, role_mass, ready, weight = (
+        problem.role_features,
+        work.role,
+        work.role_mass,
+        work.ready,
+        work.weight,
+    )
+    top, best = -np.inf, first
+    for structure in range(first, last):
+        allowed = starts[structure + 1] > starts[structure]
+        weight[structure - first] = (
+            work.structure[structure - first] + problem.feedback[structure] if allowed else -np.inf
+        )
+        if weight[structure - first] > top:
+            top, best = weight[structure - first], structure
+    total, threshold = 0.0, -np.inf
+    # The best structure goes first, so that the others can be dropped against its weight.
+    for turn in range(last - first):
+        structure = best + turn - (last - first) * (best + turn >= last)
+        if not weight[structure - first] - top > threshold:
+            weight[structure - first] = 0.0
+            continue
+        count, labeled = argument_count(parts, structure), 0.0
+        for slot in range(count):
+            part = parts[structure, 1 + slot]
+            if not ready[part]:
+                _softmax(features, problem.part_start[sentence] + part, w, role, role_mass, part)
+                ready[part] = True
+        for labeling in range(starts[structure], starts[structure + 1]):
+            labeled += exp_bonus[labeling] * _product(role, parts, structure, labelings, labeling, count)
+        weight[structure - first] = np.exp(weight[structure - first] - top)
+        total += weight[structure - first] * labeled
+        if turn == 0:
+            threshold = np.log(NEGLIGIBLE * total)
+    for structure in range(first, last):
+        share, mass = weight[structure - first] / total, 0.0
+        if share > 0.0:
+            count = argument_count(parts, structure)
+            for labeling in range(starts[structure], starts[structure + 1]):
+                term = (
+                    share * exp_bonus[labeling] * _product(role, parts, structure, labelings, labeling, count)
+                )
+                mass += term
+                for slot in range(count):
+                    role_mass[parts[structure, 1 + slot], labelings[labeling, slot]] += term
+            _add_mass(parts, structure, work.predicate_mass, work.part_mass, mass)
+    return top + np.log(total)
+
+
+@compiled
+def sum_standing(
+    problem: Problem,
+    sentence: int,
+    w: np.ndarray,
+    work: Work,
+    sign: float,
+    skip_roles: bool,
+    negligible: float,
+) -> float:
+    """Leaves each structure's probability in `work.weight`.
+
+    With no standing factor on roles they sum to one and cancel from the gradient, so one may `skip_roles`.
+    """
+    first, last = problem.structure_start[sentence], problem.structure_start[sentence + 1]
+    parts, factors, once, slots, table = (
+        problem.parts,
+        problem.standing_roles,
+        problem.once,
+        work.slots,
+        work.table,
+    )
+    features, role, role_mass, ready, weight = (
+        problem.role_features,
+        work.role,
+        work.role_mass,
+        work.ready,
+        work.weight,
+    )
+    best = first + work.structure[: last - first].argmax()
+    top, total, threshold = work.structure[best - first], 0.0, -np.inf
+    for turn in range(last - first):
+        structure = best + turn - (last - first) * (best + turn >= last)
+        weight[structure - first] = 0.0
+        if work.structure[structure - first] - top > threshold:
+            weight[structure - first], labeled = np.exp(work.structure[structure - first] - top), 1.0
+            if not skip_roles:
+                count = argument_count(parts, structure)
+                for slot in range(count):
+                    part = parts[structure, 1 + slot]
+                    if not ready[part]:
+                        _softmax(features, problem.part_start[sentence] + part, w, role, role_mass, part)
+                        ready[part] = True
+                _weigh_slots(role, factors, parts, structure, slots)
+                labeled = sum_labelings(slots, count, once, table, False)
+            total += weight[structure - first] * labeled
+        if turn == 0:
+            threshold = np.log(negligible * total)
+    for structure in range(first, last):
+        share, labeled = weight[structure - first] / total, 1.0
+        if share > 0.0:
+            if not skip_roles:
+                count = argument_count(parts, structure)
+                _weigh_slots(role, factors, parts, structure, slots)
+                labeled = sum_labelings(slots, count, once, table, True)
+                for slot in range(count):
+                    part = parts[structure, 1 + slot]
+                    for each in range(ROLES):
+                        role_mass[part, each] += sign * share * slots[slot, each]
+            weight[structure - first] = share * labeled
+            _add_mass(parts, structure, work.predicate_mass, work.part_mass, sign * share * labeled)
+    return top + np.log(total)
+
+
+@compiled
+def through_softmax(role: np.ndarray, role_mass: np.ndarray, part: int) -> float:
+    """Turn a part's masses into the gradient in its role scores, and return that gradient's squared length."""
+    total, length = 0.0, 0.0
+    for each in range(ROLES):
+        total += role_mass[part, each]
+    for each in range(ROLES):
+        role_mass[part, each] -= total * role[part, each]
+        length += role_mass[part, each] ** 2
+    return length
+
+
+@compiled
+def _softmax(
+    features: np.ndarray, row: int, w: np.ndarray, role: np.ndarray, role_mass: np.ndarray, part: int
+) -> None:
+    score_roles(features, row, w, role, part)
+    top, total = -np.inf, 0.0
+    for each in range(ROLES):
+        top = max(top, role[part, each])
+    for each in range(ROLES):
+        role[part, each] = np.exp(max(role[part, each] - top, -150.0))
+        total += role[part, each]
+    for each in range(ROLES):
+        role[part, each] /= total
+        role_mass[part, each] = 0.0
+
+
+@compiled
+def _product(
+    role: np.ndarray, parts: np.ndarray, structure: int, labelings: np.ndarray, labeling: int, count: int
+) -> float:
+    product = 1.0
+    for slot in range(count):
+        product *= role[np.uint32(parts[structure, 1 + slot]), np.uint8(labelings[labeling, slot])]
+    return product
+
+
+@compiled
+def _weigh_slots(
+    role: np.ndarray, factors: np.ndarray, parts: np.ndarray, structure: int, slots: np.ndarray
+) -> None:
+    for slot in range(argument_count(parts, structure)):
+        part = parts[structure, 1 + slot]
+        for each in range(ROLES):
+            slots[slot, each] = role[part, each] * (factors[structure, slot, each] if len(factors) else 1.0)
+
+
+@compiled
+def _add_mass(
+    parts: np.ndarray, structure: int, predicate_mass: np.ndarray, part_mass: np.ndarray, mass: float
+) -> None:
+    predicate_mass[parts[structure, 0]] += mass
+    for slot in range(argument_count(parts, structure)):
+        part_mass[parts[structure, 1 + slot]] += mass

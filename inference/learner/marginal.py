@@ -1,0 +1,44 @@
+"""The marginal learner: online gradient ascent on the likelihood, with structures and roles summed out."""
+
+import numpy as np
+
+from lsrl_ppl.inference.learner.labelings import ROLES, compiled
+from lsrl_ppl.inference.learner.likelihood import NEGLIGIBLE, log_likelihood, through_softmax
+from lsrl_ppl.inference.learner.problem import Problem
+from lsrl_ppl.inference.learner.scoring import Work, score_structures
+
+
+@compiled
+def marginal_steps(
+    problem: Problem,
+    order: np.ndarray,
+    u: np.ndarray,
+    w: np.ndarray,
+    u_step: np.ndarray,
+    w_step: np.ndarray,
+    work: Work,
+) -> None:
+    """Add to each weight its step times its gradient, a sentence at a time."""
+    role_mass, features = work.role_mass, problem.role_features
+    for sentence in order:
+        score_structures(problem, sentence, u, work)
+        log_likelihood(problem, sentence, w, work)
+        first, last = problem.predicate_start[sentence], problem.predicate_start[sentence + 1]
+        _ascend(problem.predicate_features[first:last], work.predicate_mass, u, u_step)
+        first, last = problem.part_start[sentence], problem.part_start[sentence + 1]
+        _ascend(problem.argument_features[first:last], work.part_mass, u, u_step)
+        for part in range(last - first):
+            if work.ready[part] and through_softmax(work.role, role_mass, part) > (10 * NEGLIGIBLE) ** 2:
+                for template in range(features.shape[1]):
+                    feature = np.uint32(features[first + part, template])
+                    for role in range(ROLES):
+                        w[feature, role] += w_step[feature, role] * np.float32(role_mass[part, role])
+
+
+@compiled
+def _ascend(features: np.ndarray, gradient: np.ndarray, u: np.ndarray, step: np.ndarray) -> None:
+    for part in range(len(features)):
+        if abs(gradient[part]) > NEGLIGIBLE:
+            for template in range(features.shape[1]):
+                feature = np.uint32(features[part, template])
+                u[feature] += step[feature] * gradient[part]

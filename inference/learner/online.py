@@ -1,0 +1,73 @@
+"""Online training: the order of sentences, the steps that priors imply, stages and averaging."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.inference.learner.algorithms import Algorithm
+from lsrl_ppl.inference.learner.marginal import marginal_steps
+from lsrl_ppl.inference.learner.perceptron import chosen_predicates, perceptron_steps
+from lsrl_ppl.inference.learner.problem import Compiled
+from lsrl_ppl.inference.learner.scoring import work_for
+from lsrl_ppl.models.learner.design import Parameters
+
+K = dict(decay=1.0, stage=1, urate=1.0, avg=0.5, rate=0.1, fall=0.0)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """`stages` gives the stage at which each role template comes in. `averaged` reports late weights' mean."""
+
+    epochs: int
+    stages: tuple[int, ...]
+    averaged: bool
+    in_order: bool = False
+
+
+def train(compiled: Compiled, algorithm: Algorithm, schedule: Schedule, seed: int) -> Iterator[Parameters]:
+    """Yield the weights after each epoch. Threads may run this side by side."""
+    problem, prior_u, prior_w = compiled.problem, compiled.sites.u, compiled.sites.w
+    rng, work = np.random.default_rng(seed), work_for(problem)
+    usable = np.flatnonzero(compiled.usable)
+    u, w = prior_u.mean.copy(), prior_w.mean.copy()
+    rate = K["rate"] if algorithm.probabilistic else algorithm.rate
+    u_step = prior_u.variance * np.float32(rate * algorithm.learns_structure * K["urate"])
+    w_step = prior_w.variance * np.float32(rate)
+    mean, averaged = Parameters(u, w), 0
+    for epoch in range(schedule.epochs):
+        order = usable if schedule.in_order else rng.permutation(usable)
+        if not algorithm.probabilistic:
+            perceptron_steps(problem, order, u, w, u_step, w_step, work, rng)
+        else:
+            active = np.array(schedule.stages) <= epoch // K["stage"]
+            staged = (
+                problem
+                if active.all()
+                else problem._replace(role_features=np.ascontiguousarray(problem.role_features[:, active]))
+            )
+            f = np.float32(1 / (1 + K["fall"] * epoch))
+            marginal_steps(staged, order, u, w, u_step * f, w_step * f, work)
+            # The prior's own gradient, for the whole epoch at once.
+            for weights, prior in ((u, prior_u), (w, prior_w)):
+                weights -= np.float32(rate * K["decay"] * f) * (weights - prior.mean)
+        if not (np.isfinite(u).all() and np.isfinite(w).all()):
+            raise LsrlError(
+                f"the weights overflowed in epoch {epoch + 1}; a prior's scale or a factor is too large"
+            )
+        averaged = averaged + 1 if schedule.averaged and epoch >= schedule.epochs * K["avg"] else 1
+        if averaged == 1:
+            mean = Parameters(u.copy(), w.copy())
+        else:
+            mean = Parameters(mean.u + (u - mean.u) / averaged, mean.w + (w - mean.w) / averaged)
+        yield mean
+
+
+def predicates_in_training(compiled: Compiled, parameters: Parameters) -> np.ndarray:
+    """The candidate that is the predicate of each usable sentence's best reading under its feedback."""
+    problem = compiled.problem
+    order = np.flatnonzero(compiled.usable)
+    return chosen_predicates(
+        problem, order, parameters.u, parameters.w, work_for(problem), np.random.default_rng(0)
+    )

@@ -1,0 +1,101 @@
+"""Scoring one sentence's parts and structures. Every learner builds on this."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lsrl_ppl.inference.learner.labelings import ROLES, compiled
+from lsrl_ppl.inference.learner.problem import Problem
+from lsrl_ppl.models.learner.space import SLOTS
+
+
+class Work(NamedTuple):
+    """Room for one sentence at a time. Parts and structures are numbered within the sentence."""
+
+    predicate: np.ndarray  # u's score of each predicate part
+    part: np.ndarray  # u's score of each argument part
+    structure: np.ndarray  # u's score of each structure, with its standing factors
+    ready: np.ndarray  # whether a part's row of `role` is filled; most parts never need it
+    role: np.ndarray  # [parts, roles]: w's scores, or their softmax
+    weight: np.ndarray  # each structure's share of a sum
+    predicate_mass: np.ndarray  # signed sums of marginal probabilities: the makings of a gradient
+    part_mass: np.ndarray
+    role_mass: np.ndarray
+    slots: np.ndarray  # [4, roles]
+    table: np.ndarray
+
+
+def work_for(problem: Problem, parts: int | None = None) -> Work:
+    predicates, structures = (
+        int(np.diff(start).max()) for start in (problem.predicate_start, problem.structure_start)
+    )
+    parts = parts or int(np.diff(problem.part_start).max())
+    return Work(
+        predicate=np.zeros(predicates),
+        part=np.zeros(parts),
+        structure=np.zeros(structures),
+        ready=np.zeros(parts, bool),
+        role=np.zeros((parts, ROLES)),
+        weight=np.zeros(structures),
+        predicate_mass=np.zeros(predicates),
+        part_mass=np.zeros(parts),
+        role_mass=np.zeros((parts, ROLES)),
+        slots=np.zeros((SLOTS, ROLES)),
+        table=np.zeros((3, ROLES + 1, 1 << SLOTS)),
+    )
+
+
+@compiled
+def score_structures(problem: Problem, sentence: int, u: np.ndarray, work: Work) -> None:
+    """Start on a sentence: score its structures, and clear what the last one left."""
+    first, last = problem.predicate_start[sentence], problem.predicate_start[sentence + 1]
+    _score_parts(problem.predicate_features[first:last], u, work.predicate)
+    work.predicate_mass[: last - first] = 0.0
+    first, last = problem.part_start[sentence], problem.part_start[sentence + 1]
+    _score_parts(problem.argument_features[first:last], u, work.part)
+    work.part_mass[: last - first] = 0.0
+    work.ready[: last - first] = False
+    first, parts = problem.structure_start[sentence], problem.parts
+    for structure in range(first, problem.structure_start[sentence + 1]):
+        score = problem.standing[structure] + work.predicate[parts[structure, 0]]
+        for slot in range(argument_count(parts, structure)):
+            score += work.part[parts[structure, 1 + slot]]
+        work.structure[structure - first] = score
+
+
+@compiled
+def argument_count(parts: np.ndarray, structure: int) -> int:
+    return parts[structure, 0] % SLOTS + 1
+
+
+@compiled
+def score_roles(features: np.ndarray, row: int, w: np.ndarray, scores: np.ndarray, part: int) -> None:
+    """Fill `scores[part]` with w's score of each role for `features[row]`."""
+    for role in range(ROLES):
+        scores[part, role] = 0.0
+    for template in range(features.shape[1]):
+        feature = np.uint32(features[row, template])
+        for role in range(ROLES):
+            scores[part, role] += w[feature, role]
+
+
+@compiled
+def fill_slots(problem: Problem, sentence: int, structure: int, w: np.ndarray, work: Work) -> int:
+    """Fill `work.slots` with a structure's role scores, standing factors included. Returns their count."""
+    count = argument_count(problem.parts, structure)
+    for slot in range(count):
+        row = problem.part_start[sentence] + problem.parts[structure, 1 + slot]
+        score_roles(problem.role_features, row, w, work.slots, slot)
+        if len(problem.standing_roles):
+            for role in range(ROLES):
+                work.slots[slot, role] += np.log(problem.standing_roles[structure, slot, role])
+    return count
+
+
+@compiled
+def _score_parts(features: np.ndarray, u: np.ndarray, scores: np.ndarray) -> None:
+    for part in range(len(features)):
+        score = 0.0
+        for template in range(features.shape[1]):
+            score += u[np.uint32(features[part, template])]
+        scores[part] = score

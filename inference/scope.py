@@ -1,0 +1,15 @@
+"""Keeping Pyro's global state out of a fit, and a fit out of the caller's."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pyro
+import torch
+
+
+@contextmanager
+def own_state(seed: int) -> Iterator[None]:
+    """Run with an empty parameter store and seeded random numbers, and restore both afterwards."""
+    with pyro.get_param_store().scope(), torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        yield

@@ -1,0 +1,201 @@
+"""Fitting an HMM to transcripts, and scoring its states against gold tags."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from lsrl_ppl.corpus import wordlists
+from lsrl_ppl.corpus.read import read_corpus
+from lsrl_ppl.corpus.sources import Paths
+from lsrl_ppl.corpus.splits import is_test_transcript
+from lsrl_ppl.corpus.text import Text
+from lsrl_ppl.corpus.transcript import Corpus, Transcript
+from lsrl_ppl.errors import LsrlError, unknown_name
+from lsrl_ppl.experiments.overlap import check_language, signatures
+from lsrl_ppl.experiments.saved_hmm import FittedHmm, HmmSettings, Restart, load_hmm
+from lsrl_ppl.inference.hmm.fit import Data, fit_em, fit_svi
+from lsrl_ppl.metrics.clustering import contingency, many_to_one, variation_of_information
+from lsrl_ppl.models.files import ModelFile
+from lsrl_ppl.models.hmm.layout import Layout
+from lsrl_ppl.models.hmm.prefixes import Batch
+from lsrl_ppl.models.hmm.program import Hmm
+from lsrl_ppl.outputs import Checkpoints, maybe_folder
+from lsrl_ppl.saved import fingerprint
+
+logger = logging.getLogger(__name__)
+
+HELD_OUT_EVERY = 100
+MAX_HELD_OUT = 5_000
+
+
+@dataclass(frozen=True)
+class HmmScore:
+    many_to_one: float
+    variation_of_information: float
+    tokens: int
+
+
+def fit_hmm(
+    text: Paths | Corpus,
+    out: str | Path | None = None,
+    *,
+    method: str = "vb",
+    split: bool = True,
+    passes: int | None = None,
+    restarts: int = 1,
+    seed: int = 0,
+    device: str = "cpu",
+    model: str | Path | ModelFile | None = None,
+    function_words: str | Path | None = None,
+    exclude: Sequence[str] = (),
+    keep_test: bool = False,
+    encoding: str = "utf-8",
+    overwrite: bool = False,
+) -> FittedHmm:
+    """Fit an HMM to transcripts, less the default test transcripts unless `keep_test`, and save it at `out`."""
+    settings, model = HmmSettings(method, split, passes, restarts, seed, device), ModelFile.find(model)
+    model.require("hmm")
+    _check(settings)
+    with maybe_folder(out, "hmm", overwrite) as draft:
+        corpus = as_corpus(text, encoding, exclude)
+        left_out = [] if keep_test else [t for t in corpus.transcripts if is_test_transcript(t)]
+        kept = [transcript for transcript in corpus.transcripts if transcript not in left_out]
+        words = wordlists.function_words(function_words, encoding)
+        fitted = fit_transcripts(kept, settings, model, words, draft.checkpoints if draft else None)
+        fitted = replace(fitted, left_out=tuple(transcript.name for transcript in left_out))
+        if draft:
+            fitted.write(draft.folder)
+    return fitted
+
+
+def fit_transcripts(
+    transcripts: Sequence[Transcript],
+    settings: HmmSettings,
+    model: ModelFile,
+    function_words: frozenset[str],
+    checkpoints: Path | None = None,
+) -> FittedHmm:
+    text = Text.join(transcript.text for transcript in transcripts)
+    inputs = tuple((transcript.name, transcript.checksum) for transcript in transcripts)
+    return fit_text(text, settings, model, function_words, inputs, checkpoints)
+
+
+def fit_text(
+    text: Text,
+    settings: HmmSettings,
+    model: ModelFile,
+    function_words: frozenset[str],
+    inputs: tuple[tuple[str, str], ...] = (),
+    checkpoints: Path | None = None,
+) -> FittedHmm:
+    """Fit each restart, and keep the one with the highest objective."""
+    _check(settings)
+    if len(text) < 10:
+        raise LsrlError(
+            f"only {len(text)} utterances are left for the HMM, once test transcripts are set aside; it needs 10"
+        )
+    with model.blamed():
+        program = Hmm(**model.pieces("hmm"))
+        data = prepare(text, program, function_words, settings)
+    priors = [name for name in model.pieces("hmm") if name.endswith("_prior")]
+    if settings.method == "em" and priors:
+        logger.warning(
+            "EM maximises the likelihood alone, so it does not use %s from %s", ", ".join(priors), model.name
+        )
+    heard = signatures(text)
+
+    def restart(number: int) -> FittedHmm:
+        seed = int(np.random.SeedSequence([settings.seed, number]).generate_state(1)[0])
+        with model.blamed():
+            fit = (
+                fit_em(data, settings.passes, seed)
+                if settings.method == "em"
+                else fit_svi(program, Hmm(), data, settings.passes, seed)
+            )
+        fitted = FittedHmm(
+            data.layout,
+            fit.estimate.on_cpu(),
+            settings,
+            model,
+            (),
+            0,
+            len(text.ids),
+            data.held_out.text,
+            heard,
+            inputs,
+        )
+        tags = fitted.tag(fitted.held_out).astype(np.int16)
+        return replace(fitted, restarts=(Restart(fit.history, fit.converged, tags),))
+
+    store = Checkpoints(checkpoints if settings.restarts > 1 else None)
+    job = fingerprint(asdict(settings), model.source, sorted(function_words), inputs, len(text.ids))
+    best, courses = None, []
+    for number in range(settings.restarts):
+        fitted = store.folder(f"{job}-{number}", lambda: restart(number), FittedHmm.write, FittedHmm.read)  # noqa: B023
+        courses.append(fitted.restarts[0])
+        if best is None or fitted.history[-1].objective > best[1].history[-1].objective:
+            best = number, fitted
+    assert best is not None
+    return replace(best[1], restarts=tuple(courses), best=best[0])
+
+
+def prepare(text: Text, program: Hmm, function_words: frozenset[str], settings: HmmSettings) -> Data:
+    """Lay out the states and words, and hold out every hundredth utterance, whatever the seed."""
+    states = program.states if isinstance(program.states, Mapping) else {"all": program.states}
+    if not states or not all(isinstance(count, int) and count > 0 for count in states.values()):
+        raise LsrlError(
+            f"`states` must be a positive whole number, or a dict of them; got {program.states!r}"
+        )
+    held = np.zeros(len(text), bool)
+    held[:: max(HELD_OUT_EVERY, len(text) // MAX_HELD_OUT)] = True
+    training = text.take(np.flatnonzero(~held))
+    if settings.split:
+        layout = Layout.of(training, states, function_words, program.word_class)
+    else:
+        layout = Layout.of(training, {"all": sum(states.values())}, function_words, lambda word, usual: "all")
+    for block in layout.blocks:
+        if block.name == "function" and len(block.words) == 1:
+            raise LsrlError(
+                "no word of the function-word list occurs twice in the text; "
+                "give a list for its language with --function-words, or pass --no-function-words"
+            )
+    held_out = Batch(layout.encode(text.take(np.flatnonzero(held))), layout, settings.device)
+    return Data(layout.encode(training), held_out, layout, settings.device)
+
+
+def score_hmm(hmm: str | Path | FittedHmm, corpus: Paths | Corpus, *, encoding: str = "utf-8") -> HmmScore:
+    """Match the HMM's states with the corpus's gold part-of-speech tags."""
+    fitted = load_hmm(hmm)
+    sentences = [sentence for sentence in as_corpus(corpus, encoding).sentences if sentence.tags]
+    if not sentences:
+        raise LsrlError("the corpus has no part-of-speech tags to score against; BabySRL files have them")
+    text = Text.of(sentence.words for sentence in sentences)
+    check_language(fitted, text)
+    table = contingency(fitted.tag(text), Text.of(sentence.tags for sentence in sentences).ids)
+    return HmmScore(many_to_one(table), variation_of_information(table), len(text.ids))
+
+
+def as_corpus(source: Paths | Corpus, encoding: str = "utf-8", exclude: Sequence[str] = ()) -> Corpus:
+    if isinstance(source, Corpus) and exclude:
+        raise LsrlError(
+            "`exclude` applies to paths; pass it to read_corpus for a corpus that is already read"
+        )
+    return source if isinstance(source, Corpus) else read_corpus(source, encoding=encoding, exclude=exclude)
+
+
+def _check(settings: HmmSettings) -> None:
+    if settings.method not in ("vb", "em"):
+        raise unknown_name("method", settings.method, ("vb", "em"))
+    if settings.restarts < 1 or (settings.passes is not None and settings.passes < 1):
+        raise LsrlError("passes and restarts must be 1 or more")
+    kind, _, index = settings.device.partition(":")
+    if kind not in ("cpu", "cuda") or not (index or "0").isdigit():
+        raise unknown_name("device", settings.device, ("cpu", "cuda", "cuda:N"))
+    if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
+        raise LsrlError(
+            f"--device {settings.device}: PyTorch {torch.__version__} finds no such CUDA device; use --device cpu"
+        )

@@ -1,0 +1,131 @@
+"""A trained learner's reading of sentences."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lsrl_ppl.corpus.sentence import ROLES, Sentence
+from lsrl_ppl.experiments.lexicon import Lexicon
+from lsrl_ppl.experiments.settings import Assumptions
+from lsrl_ppl.experiments.verbs import VerbRates
+from lsrl_ppl.inference.learner.decode import Decoded, decode, guess
+from lsrl_ppl.metrics.roles import LabelledArgument, Prediction
+from lsrl_ppl.models.learner.design import Design, FeatureNames, Parameters
+from lsrl_ppl.models.learner.space import MAX_CANDIDATES, MAX_ENUMERATED, SLOTS
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """What one run has learned."""
+
+    lexicon: Lexicon
+    names: FeatureNames
+    parameters: Parameters
+    verbs: VerbRates
+    seed: int
+
+
+class Unread:
+    """Sentences made ready for the runs that share a lexicon. Gold roles are never looked at.
+
+    A sentence with more than `limit` candidate words gets no reading, and is marked in `too_long`.
+    """
+
+    def __init__(
+        self, assumptions: Assumptions, lexicon: Lexicon, names: FeatureNames, sentences: Sequence[Sentence]
+    ) -> None:
+        self.assumptions, program = assumptions, assumptions.program
+        self.limit = MAX_ENUMERATED if program.standing or assumptions.guesses else MAX_CANDIDATES
+        with assumptions.model.blamed():
+            space = program.space(lexicon.hear(sentences, assumptions.tagged))
+            self.too_long = space.sizes > self.limit
+            self.space = space.without(self.too_long)
+            self.design = Design.of(self.space, program.templates, names)
+
+    def single(self, trained: Trained) -> list[Prediction]:
+        """The best reading of each sentence, taking it to have one predicate."""
+        decoded = self._decode(trained)
+        best = self._best(decoded)
+        predictions = iter(self._predictions(decoded, best[best >= 0]))
+        return [next(predictions) if candidate >= 0 else Prediction() for candidate in best.tolist()]
+
+    def whole(self, trained: Trained) -> list[tuple[Prediction, ...]]:
+        """A reading for each verb of each sentence. A sentence may have several, or none."""
+        decoded, space = self._decode(trained), self.space
+        chosen = trained.verbs.choose(space, decoded.scores, self._best(decoded))
+        found: list[list[Prediction]] = [[] for _ in space.sizes]
+        sentences = space.heard.sentence_of[space.candidates[chosen]].tolist()
+        for sentence, prediction in zip(sentences, self._predictions(decoded, chosen), strict=True):
+            found[sentence].append(prediction)
+        return list(map(tuple, found))
+
+    @cached_property
+    def compiled(self) -> Any:
+        # Imported here and below so that labelling with the stock program does not wait for numba.
+        from lsrl_ppl.inference.learner.problem import compile_program
+
+        with self.assumptions.model.blamed():
+            return compile_program(self.assumptions.program, self.design, None)
+
+    def _decode(self, trained: Trained) -> Decoded:
+        algorithm = self.assumptions.settings.algorithm
+        if self.assumptions.guesses or not self.space.part_start[-1]:
+            return guess(self.space, trained.seed)
+        if not self.assumptions.program.standing:
+            return decode(self.design, algorithm, trained.parameters, trained.seed)
+        from lsrl_ppl.inference.learner.enumerate import decode_enumerated
+
+        return decode_enumerated(
+            self.compiled.problem, self.space, algorithm, trained.parameters, trained.seed
+        )
+
+    def _best(self, decoded: Decoded) -> np.ndarray:
+        """Each sentence's best candidate, or -1."""
+        space = self.space
+        merit = decoded.scores if decoded.probability is None else decoded.probability
+        order = np.lexsort((merit, space.heard.sentence_of[space.candidates]))
+        best = np.full(len(space.sizes), -1)
+        top = order[space.candidate_start[1:][space.sizes > 0] - 1]
+        best[space.sizes > 0] = np.where(decoded.scores[top] > -np.inf, top, -1)
+        return best
+
+    def _predictions(self, decoded: Decoded, chosen: np.ndarray) -> list[Prediction]:
+        if not len(chosen):
+            return []
+        space = self.space
+        position = space.heard.columns["position"].numpy()[space.candidates]
+        predicate, argument, _ = space.part_table
+        parts, roles = decoded.parts[chosen], decoded.roles[chosen]
+        chances: list[Any] = [[None] * SLOTS] * len(chosen)
+        verb_chances: list[Any] = [None] * len(chosen)
+        if decoded.probability is not None and decoded.part_roles is not None:
+            # A word's role is summed over the noun patterns in which it can stand.
+            place = np.full(len(position), -1)
+            place[chosen] = np.arange(len(chosen))
+            own = np.flatnonzero(place[predicate] >= 0)
+            rows = place[predicate[own]]
+            same = argument[own, None] == argument[parts][rows]
+            sums = np.zeros(parts.shape)
+            np.add.at(sums, rows, same * decoded.part_roles[own[:, None], roles[rows]])
+            chances, verb_chances = (
+                sums.clip(max=1).round(4).tolist(),
+                decoded.probability[chosen].round(4).tolist(),
+            )
+        tokens = np.where(parts >= 0, position[argument[parts]], -1).tolist()
+        return [
+            Prediction(
+                verb,
+                tuple(
+                    LabelledArgument(token, ROLES[role], chance)
+                    for token, role, chance in zip(*slots, strict=True)
+                    if token >= 0
+                ),
+                verb_chance,
+            )
+            for verb, verb_chance, *slots in zip(
+                position[chosen].tolist(), verb_chances, tokens, roles.tolist(), chances, strict=True
+            )
+        ]

@@ -1,0 +1,85 @@
+"""Scores of predicted predicates, arguments and roles against a gold proposition."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsrl_ppl.corpus.sentence import CORE_ROLES, Proposition
+
+METRICS = ("predicate", "argument_f1", "a0_f1", "a1_f1", "role_f1")
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledArgument:
+    token: int
+    role: str
+    probability: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """One predicate and its arguments. `predicate` is None where the learner found no structure."""
+
+    predicate: int | None = None
+    arguments: tuple[LabelledArgument, ...] = ()
+    probability: float | None = None
+
+
+def right_arguments(prediction: Prediction, gold: Proposition) -> list[bool]:
+    """Whether each predicted word lies in a gold argument of its role that no other has claimed."""
+    unclaimed, verdicts = list(gold.arguments), []
+    for guess in prediction.arguments:
+        match = next(
+            (true for true in unclaimed if true.role == guess.role and guess.token in true.tokens), None
+        )
+        if match is not None:
+            unclaimed.remove(match)
+        verdicts.append(match is not None)
+    return verdicts
+
+
+def tally(prediction: Prediction, gold: Proposition) -> list[tuple[int, int, int, int]]:
+    """For each of METRICS, the numerator and denominator of precision, then those of recall."""
+    found = int(prediction.predicate == gold.predicate[0])
+    words = [guess.token for guess in prediction.arguments]
+    inside = sum(any(word in true.tokens for true in gold.arguments) for word in words)
+    core = [any(word in true.tokens for word in words) for true in gold.arguments if true.role in CORE_ROLES]
+    predicted, true = [guess.role for guess in prediction.arguments], [true.role for true in gold.arguments]
+    right = [
+        role for role, verdict in zip(predicted, right_arguments(prediction, gold), strict=True) if verdict
+    ]
+    return [
+        (found, 1, found, 1),
+        (inside, len(words), sum(core), len(core)),
+        *(
+            (right.count(role), predicted.count(role), right.count(role), true.count(role))
+            for role in ("A0", "A1")
+        ),
+        (len(right), len(predicted), len(right), len(true)),
+    ]
+
+
+def tally_whole(predictions: Sequence[Prediction], golds: Sequence[Proposition]) -> np.ndarray:
+    """As `tally`, for a sentence with several verbs. Arguments count only under the right predicate."""
+    total = np.zeros((len(METRICS), 4), np.int64)
+    by_predicate = {prediction.predicate: prediction for prediction in predictions}
+    for gold in golds:
+        total += tally(by_predicate.pop(gold.predicate[0], Prediction()), gold)
+    for stray in by_predicate.values():
+        total += tally(stray, Proposition((-1,), ()))
+    total[0, [1, 3]] = len(predictions), len(golds)
+    return total
+
+
+def scores(totals: np.ndarray) -> np.ndarray:
+    """F1 from summed tallies [..., 4]. For one predicate a sentence, the first is its accuracy."""
+    precision = totals[..., 0] / np.maximum(totals[..., 1], 1)
+    recall = totals[..., 2] / np.maximum(totals[..., 3], 1)
+    return 2 * precision * recall / np.maximum(precision + recall, 1e-12)
+
+
+def calibration_error(probabilities: np.ndarray, right: np.ndarray, bins: int = 10) -> float:
+    """The mean gap between stated probability and accuracy, over bins of equal width."""
+    which = np.minimum((probabilities * bins).astype(int), bins - 1)
+    return float(np.abs(np.bincount(which, probabilities - right, bins)).sum() / max(len(right), 1))

@@ -1,0 +1,176 @@
+"""Utterances arranged for the forward pass: a tree of prefixes, so that a shared start is computed once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from lsrl_ppl.corpus.text import Text, offsets_of
+from lsrl_ppl.models.hmm.layout import Layout
+
+# A tree's working set should stay near the processor's cache; a GPU wants few, large products.
+TREE_TOKENS = {"cpu": 200_000, "cuda": 4_000_000}
+# Utterances longer than this share trees, so that only those trees pay for many thin levels.
+LONG = 14
+
+
+@dataclass(frozen=True)
+class Family:
+    """The nodes of one level whose parents are in block `source`.
+
+    Children come block by block: `spans` gives each block, its place among the children and its
+    place among that block's rows. `by_parent` and `parent_starts` list each parent's children.
+    """
+
+    source: int
+    parent_rows: slice
+    parents: torch.Tensor
+    spans: tuple[tuple[int, slice, slice], ...]
+    by_parent: torch.Tensor
+    parent_starts: torch.Tensor
+
+
+@dataclass(frozen=True)
+class Level:
+    """The nodes at one depth: each block's rows, and how they descend from the level above."""
+
+    rows: tuple[tuple[int, slice], ...]
+    families: tuple[Family, ...]
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Each node is a row of the block that its word is in. The root is the one row of an extra block.
+
+    `words[block]` holds each row's word, and `by_word` lists the rows of each distinct one. `nodes` holds each token's node, numbered through all
+    blocks, and `tokens` and `utterances` say where the tree's part of the batch lies.
+    """
+
+    levels: tuple[Level, ...]
+    words: tuple[torch.Tensor, ...]
+    distinct_words: tuple[torch.Tensor, ...]
+    by_word: tuple[torch.Tensor, ...]
+    word_starts: tuple[torch.Tensor, ...]
+    nodes: torch.Tensor
+    offsets: torch.Tensor
+    utterances: torch.Tensor
+
+
+class Batch:
+    """Encoded utterances, none of them empty: the value of the HMM's observed site."""
+
+    def __init__(self, text: Text, layout: Layout, device: str = "cpu", share: bool = True) -> None:
+        self.text, self.layout, self.device, self.share = text, layout, device, share
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    @cached_property
+    def trees(self) -> list[Tree]:
+        text, lengths = self.text, self.text.lengths
+        first, second = (text.ids[text.offsets[:-1] + np.minimum(at, lengths - 1)] for at in (0, 1))
+        order = np.lexsort((second, first, lengths > LONG))
+        pieces = -(-len(text.ids) // TREE_TOKENS[torch.device(self.device).type])
+        cuts = np.searchsorted(np.cumsum(lengths[order]), np.arange(1, pieces) * len(text.ids) / pieces)
+        return [self._tree(part) for part in np.split(order, cuts) if len(part)]
+
+    def _tree(self, utterances: np.ndarray) -> Tree:
+        utterances = utterances[np.argsort(-self.text.lengths[utterances], kind="stable")]
+        text, first_word = self.text.take(utterances), self.layout.first_word
+        blocks, vocabulary = len(self.layout.blocks), int(first_word[-1])
+        block_of = np.repeat(np.arange(blocks), np.diff(first_word))
+        token_block, token_row = block_of[text.ids], np.empty(len(text.ids), np.int64)
+        words: list[list[np.ndarray]] = [[np.empty(0, np.int64)] for _ in range(blocks)]
+        used = np.zeros(blocks, np.int64)
+        above = {blocks: slice(0, 1)}
+        # Each utterance's node in the level above: its block, and its place among that level's rows.
+        source, parent = np.full(len(text), blocks), np.zeros(len(text), np.int64)
+        levels = []
+        for depth, active in enumerate(len(text) - np.cumsum(np.bincount(text.lengths))[:-1]):
+            tokens = text.offsets[:active] + depth
+            word, block, source, parent = (
+                text.ids[tokens],
+                token_block[tokens],
+                source[:active],
+                parent[:active],
+            )
+            pair = block * (blocks + 1) + source
+            identity = parent * vocabulary + word if self.share else np.arange(active)
+            keys, node = np.unique(pair * (len(text) * vocabulary) + identity, return_inverse=True)
+            example = np.empty(len(keys), np.int64)
+            example[node] = np.arange(active)
+            edges = np.searchsorted(pair[example], np.arange(blocks * (blocks + 1) + 1))
+            starts = edges[:: blocks + 1]
+            families = [
+                self._family(
+                    old,
+                    span,
+                    parent[example],
+                    edges[old :: blocks + 1],
+                    edges[old + 1 :: blocks + 1],
+                    used - starts[:-1],
+                )
+                for old, span in above.items()
+            ]
+            above = {}
+            for new in np.flatnonzero(np.diff(starts)).tolist():
+                words[new].append(word[example[starts[new] : starts[new + 1]]] - first_word[new])
+                above[new] = slice(int(used[new]), int(used[new] + len(words[new][-1])))
+            source, parent = block, node - starts[block]
+            token_row[tokens] = used[block] + parent
+            used += np.diff(starts)
+            levels.append(Level(tuple(above.items()), tuple(family for family in families if family.spans)))
+        rows = [np.concatenate(block_words) for block_words in words]
+        groups = [
+            _grouped(row, len(block.words)) for row, block in zip(rows, self.layout.blocks, strict=True)
+        ]
+        distinct = [np.flatnonzero(np.bincount(row)) for row in rows]
+        return Tree(
+            tuple(levels),
+            tuple(self._tensor(row) for row in rows),
+            tuple(self._tensor(present) for present in distinct),
+            tuple(self._tensor(order) for order, _ in groups),
+            tuple(self._tensor(first[present]) for (_, first), present in zip(groups, distinct, strict=True)),
+            self._tensor(offsets_of(used)[token_block] + token_row),
+            self._tensor(text.offsets),
+            self._tensor(utterances),
+        )
+
+    def _family(
+        self,
+        source: int,
+        rows: slice,
+        parent: np.ndarray,
+        starts: np.ndarray,
+        ends: np.ndarray,
+        shift: np.ndarray,
+    ) -> Family:
+        spans, parts, size = [], [parent[:0]], 0
+        for block, (start, end, move) in enumerate(
+            zip(starts.tolist(), ends.tolist(), shift.tolist(), strict=False)
+        ):
+            if end > start:
+                spans.append((block, slice(size, size + end - start), slice(start + move, end + move)))
+                parts.append(parent[start:end])
+                size += end - start
+        parents = np.concatenate(parts)
+        by_parent, parent_starts = _grouped(parents, rows.stop - rows.start)
+        return Family(
+            source,
+            rows,
+            self._tensor(parents + rows.start),
+            tuple(spans),
+            self._tensor(by_parent),
+            self._tensor(parent_starts),
+        )
+
+    def _tensor(self, indices: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(indices.astype(np.int32)).to(self.device)
+
+
+def _grouped(labels: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
+    """Positions in order of label, and where each label's positions start."""
+    # numpy sorts 16-bit keys by radix, several times faster.
+    order = np.argsort(labels.astype(np.uint16) if groups < 2**16 else labels, kind="stable")
+    return order, offsets_of(np.bincount(labels, minlength=groups))[:-1]

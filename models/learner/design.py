@@ -1,0 +1,116 @@
+"""Feature templates applied to every part of some sentences, and the linear scores that follow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.models.learner.features import Template, Templates
+from lsrl_ppl.models.learner.heard import Labels
+from lsrl_ppl.models.learner.space import Space
+
+UNSEEN = "<unseen>"
+
+
+@dataclass(frozen=True)
+class FeatureNames:
+    """The row of u and of w for each feature. Row 0 is for features that training never met."""
+
+    structure: dict[str, int]
+    role: dict[str, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Parameters:
+    """Values of u [features] and w [features, roles]."""
+
+    u: np.ndarray
+    w: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Rows of u for each predicate part and argument part, and of w for the latter: [parts, templates]."""
+
+    space: Space
+    names: FeatureNames
+    predicate: torch.Tensor
+    argument: torch.Tensor
+    role: torch.Tensor
+
+    @classmethod
+    def of(cls, space: Space, templates: Templates, names: FeatureNames | None = None) -> "Design":
+        """Number the features as in `names`, or afresh if there are none."""
+        grow, names = names is None, names or FeatureNames({UNSEEN: 0}, {UNSEEN: 0})
+        predicates, arguments = space.predicate_parts, space.argument_parts
+        return cls(
+            space,
+            names,
+            _rows(templates.predicate, predicates, len(predicates.count), names.structure, grow),
+            _rows(templates.argument, arguments, len(arguments.pattern.ids), names.structure, grow),
+            _rows(templates.role, arguments, len(arguments.pattern.ids), names.role, grow),
+        )
+
+
+def linear_scores(weights: torch.Tensor, features: torch.Tensor) -> torch.Tensor:
+    """The sum of each part's rows of `weights`: [...] for u, and [..., roles] for w."""
+    summed = torch.nn.functional.embedding_bag(
+        features.flatten(0, -2), weights.view(len(weights), -1), mode="sum"
+    )
+    return summed.view(*features.shape[:-1], *weights.shape[1:])
+
+
+def _rows(
+    templates: Sequence[Template], part: object, size: int, index: dict[str, int], grow: bool
+) -> torch.Tensor:
+    rows = np.zeros((len(templates), size), np.int32)
+    for template, row in zip(templates if size else (), rows, strict=False):
+        returned = template.values(part)
+        columns = [
+            _labels(template, value, size)
+            for value in (returned if isinstance(returned, tuple) else [returned])
+        ]
+        key, example = _renumbered(columns[0].ids.numpy(), len(columns[0].names))
+        for column in columns[1:]:
+            key, example = _renumbered(
+                key * len(column.names) + column.ids.numpy(), len(example) * len(column.names)
+            )
+        values = zip(
+            *(map(column.names.__getitem__, column.ids.numpy()[example].tolist()) for column in columns),
+            strict=True,
+        )
+        names = map(f"{template.name}=".__add__, map("&".join, values))
+        numbers = [index.setdefault(name, len(index)) if grow else index.get(name, 0) for name in names]
+        np.array(numbers, np.int32).take(key, out=row, mode="clip")
+    return torch.from_numpy(np.ascontiguousarray(rows.T))
+
+
+def _labels(template: Template, value: object, size: int) -> Labels:
+    if isinstance(value, Labels):
+        return value
+    if not isinstance(value, torch.Tensor) or value.is_floating_point() or value.shape != (size,):
+        raise LsrlError(
+            f"feature '{template.name}' must return words, whole numbers or truth values, one for each part"
+        )
+    if value.dtype == torch.bool:
+        return Labels(value.long(), ("no", "yes"))
+    low, high = (int(bound) for bound in value.aminmax())
+    if high - low > 10_000:
+        values, ids = value.unique(return_inverse=True)
+        return Labels(ids, [str(number) for number in values.tolist()])
+    return Labels(value.long() - low, [str(number) for number in range(low, high + 1)])
+
+
+def _renumbered(keys: np.ndarray, bound: int) -> tuple[np.ndarray, np.ndarray]:
+    """Keys numbered from 0 without gaps, and a position at which each occurs."""
+    if bound > 8 * len(keys):
+        distinct, keys = np.unique(keys, return_inverse=True)
+        bound = len(distinct)
+    example = np.full(bound, -1, np.int32)
+    example[keys] = np.arange(len(keys), dtype=np.int32)
+    present = np.flatnonzero(example >= 0)
+    number = np.empty(bound, np.int64)
+    number[present] = np.arange(len(present))
+    return number.take(keys), example[present]

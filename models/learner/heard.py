@@ -1,0 +1,188 @@
+"""Sentences as the learner hears them, and views of their tokens for features and constraints.
+
+Everything here holds many tokens at once: an attribute of a `Token` is a tensor.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from lsrl_ppl.corpus.text import Text
+from lsrl_ppl.errors import LsrlError
+
+EDGE = "<edge>"
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A tensor of strings, such as words: `names[ids]`. Compare it with `==` or `isin`."""
+
+    ids: torch.Tensor
+    names: Sequence[str]
+
+    def __eq__(self, other: object) -> torch.Tensor:  # type: ignore[override]
+        if isinstance(other, Labels) and other.names is self.names:
+            return self.ids == other.ids
+        if not isinstance(other, str):
+            raise LsrlError(f"words can be compared with a string or other words, not {type(other).__name__}")
+        return self.isin([other])
+
+    def __ne__(self, other: object) -> torch.Tensor:  # type: ignore[override]
+        return ~(self == other)
+
+    def isin(self, names: Collection[str]) -> torch.Tensor:
+        wanted = {name.lower() for name in ([names] if isinstance(names, str) else names)}
+        return torch.tensor([name in wanted for name in self.names])[self.ids]
+
+    def map(self, function: Callable[[str], object]) -> "Labels":
+        """Apply a function of one string to each."""
+        index: dict[str, int] = {}
+        numbers = [index.setdefault(str(function(name)), len(index)) for name in self.names]
+        return Labels(torch.tensor(numbers)[self.ids], tuple(index))
+
+
+@dataclass(frozen=True, eq=False)
+class Heard:
+    """Words, with what the HMM and the seed nouns make of them. Arrays are [tokens].
+
+    `count_fit` is how typical the sentence's number of nouns is for the token's state. `tags` are
+    gold, and are present only for a condition that is given them as input.
+    """
+
+    text: Text
+    state_probabilities: np.ndarray  # [tokens, states]
+    state: np.ndarray
+    is_content: np.ndarray
+    is_noun: np.ndarray
+    noun_probability: np.ndarray
+    count_fit: np.ndarray
+    tags: Text | None = None
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    @cached_property
+    def edge(self) -> int:
+        """The index of one extra token, which stands for everything outside a sentence."""
+        return len(self.text.ids)
+
+    @cached_property
+    def sentence_of(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self)), self.text.lengths)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return (*self.text.types, EDGE)
+
+    @cached_property
+    def columns(self) -> dict[str, torch.Tensor]:
+        index = np.arange(self.edge)
+        position = index - self.text.offsets[self.sentence_of]
+        last = position + 1 == self.text.lengths[self.sentence_of]
+        values_and_edges = {
+            "word": (self.text.ids.astype(np.int64), len(self.text.types)),
+            "state": (self.state.astype(np.int64), -1),
+            "is_content": (self.is_content, False),
+            "is_noun": (self.is_noun, False),
+            "noun_probability": (self.noun_probability, 0),
+            "count_fit": (self.count_fit, 0),
+            "position": (position, -1),
+            "previous": (np.where(position == 0, self.edge, index - 1), self.edge),
+            "next": (np.where(last, self.edge, index + 1), self.edge),
+            "end": (self.text.offsets[self.sentence_of + 1] - 1, self.edge),
+        }
+        return {name: padded(values, edge) for name, (values, edge) in values_and_edges.items()}
+
+    @cached_property
+    def tokens(self) -> "Token":
+        """Every token, in order."""
+        return Token(self, torch.arange(self.edge))
+
+    def total(self, values: torch.Tensor) -> torch.Tensor:
+        """The sum over each sentence of a value for every token: [sentences]."""
+        values = values.long() if values.dtype == torch.bool else values
+        return values.new_zeros(len(self)).index_add_(0, torch.from_numpy(self.sentence_of), values)
+
+
+def padded(values: np.ndarray, edge: object) -> torch.Tensor:
+    """A value for every token, then the edge token's."""
+    return torch.from_numpy(np.append(values, np.array(edge, values.dtype)))
+
+
+@dataclass(frozen=True, eq=False)
+class Token:
+    """Tokens by index. Past either end of a sentence the word is `<edge>`, and tests are false."""
+
+    heard: Heard
+    index: torch.Tensor
+
+    def __getitem__(self, values: torch.Tensor) -> torch.Tensor:
+        """Look these tokens up in a tensor that has a value for every token. The edge gets zero."""
+        return torch.cat([values, values.new_zeros(1)]).take(self.index)
+
+    def _column(self, name: str) -> torch.Tensor:
+        return self.heard.columns[name].take(self.index)
+
+    @cached_property
+    def word(self) -> Labels:
+        return Labels(self._column("word"), self.heard.names)
+
+    @cached_property
+    def state(self) -> torch.Tensor:
+        """The HMM state with the highest posterior probability."""
+        return self._column("state")
+
+    @cached_property
+    def position(self) -> torch.Tensor:
+        return self._column("position")
+
+    @property
+    def is_content(self) -> torch.Tensor:
+        return self._column("is_content")
+
+    @property
+    def is_noun(self) -> torch.Tensor:
+        """Whether the state is one that the seed nouns mark as a noun state."""
+        return self._column("is_noun")
+
+    @property
+    def noun_probability(self) -> torch.Tensor:
+        return self._column("noun_probability")
+
+    @property
+    def count_fit(self) -> torch.Tensor:
+        return self._column("count_fit")
+
+    @property
+    def tag(self) -> Labels:
+        if self.heard.tags is None:
+            raise LsrlError("only the `original` condition is given gold tags")
+        tags = self.heard.tags
+        ids = padded(tags.ids.astype(np.int64), len(tags.types)).take(self.index)
+        return Labels(ids, (*map(str.lower, tags.types), EDGE))
+
+    @cached_property
+    def previous(self) -> "Token":
+        return Token(self.heard, self._column("previous"))
+
+    @cached_property
+    def next(self) -> "Token":
+        return Token(self.heard, self._column("next"))
+
+    @property
+    def end(self) -> "Token":
+        """The sentence's last token."""
+        return Token(self.heard, self._column("end"))
+
+    def last_before(self, test: torch.Tensor) -> "Token":
+        """The nearest earlier token in the sentence that passes `test`, a truth value for every token."""
+        every = self.heard.tokens
+        latest = torch.where(test, every.index, -1).cummax(0).values.roll(1)
+        inside = (every.position > 0) & (latest >= every.index - every.position)
+        return Token(
+            self.heard,
+            padded(torch.where(inside, latest, self.heard.edge).numpy(), self.heard.edge).take(self.index),
+        )

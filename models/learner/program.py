@@ -1,0 +1,82 @@
+"""Latent BabySRL (the chapter's section 4), as a Pyro program.
+
+A sentence has a hidden structure h, one predicate and one to four arguments among its content words,
+scored by the weights u. Each argument has a role, scored by the weights w. Standing constraints are
+part of the learner and always apply. Feedback constraints apply only when there is a scene.
+
+A sentence's log-likelihood is log Z(standing and feedback) - log Z(standing). The perceptrons take
+maxima of the same program's raw scores, so for them the two choices are not `normalised`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import pyro
+import torch
+from pyro.contrib.autoname import scope
+
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.models.learner import priors
+from lsrl_ppl.models.learner.constraints import Constraint
+from lsrl_ppl.models.learner.design import Design
+from lsrl_ppl.models.learner.distributions import Roles, Structures
+from lsrl_ppl.models.learner.features import Templates
+from lsrl_ppl.models.learner.heard import Heard, Token
+from lsrl_ppl.models.learner.priors import Weights
+from lsrl_ppl.models.learner.reading import Reading
+from lsrl_ppl.models.learner.scene import Scenes
+from lsrl_ppl.models.learner.space import SLOTS, Space
+
+ENUMERATE = {"enumerate": "parallel"}
+
+
+def content_word(token: Token) -> torch.Tensor:
+    return token.is_content
+
+
+@dataclass(frozen=True)
+class Learner:
+    """The program. A condition supplies its constraints, and a model file adds to or replaces its fields."""
+
+    templates: Templates
+    normalised: bool
+    standing: tuple[Constraint, ...] = ()
+    feedback: tuple[Constraint, ...] = ()
+    candidate: Callable[[Token], torch.Tensor] = content_word
+    max_arguments: int = SLOTS
+    structure_prior: Callable[[Weights], torch.Tensor] = priors.structure_prior
+    role_prior: Callable[[Weights], torch.Tensor] = priors.role_prior
+
+    def __call__(self, design: Design, sentences: torch.Tensor, scenes: Scenes | None = None) -> None:
+        u = self.structure_prior(Weights(design.names.structure, by_role=False))
+        w = self.role_prior(Weights(design.names.role, by_role=True))
+        with pyro.plate("sentences", len(sentences), dim=-1):
+            h = pyro.sample(
+                "structure", Structures(u, design, sentences, self.normalised), infer=dict(ENUMERATE)
+            )
+            predicate, arguments = design.space.parts(sentences, h)
+            y = [
+                pyro.sample(
+                    f"roles_{slot}", Roles(w, design, arguments[slot], self.normalised), infer=dict(ENUMERATE)
+                )
+                for slot in range(design.space.slots)
+            ]
+            reading = Reading.of(design.space, sentences, predicate, arguments, y)
+            _apply("standing", self.standing, reading)
+            if scenes is not None:
+                _apply("feedback", self.feedback, replace(reading, scenes=scenes))
+
+    def space(self, heard: Heard) -> Space:
+        """The support of `structure`."""
+        return Space(heard, self.candidate(heard.tokens).nonzero()[:, 0].numpy(), self.max_arguments)
+
+
+def _apply(kind: str, constraints: tuple[Constraint, ...], reading: Reading) -> None:
+    """Run constraints, naming their sites `kind/constraint/site`."""
+    names = [getattr(constraint, "__name__", "constraint") for constraint in constraints]
+    for place, (name, constraint) in enumerate(zip(names, constraints, strict=True)):
+        with scope(prefix=kind), scope(prefix=f"{name}_{place}" if name in names[:place] else name):
+            if constraint(reading) is not None:
+                raise LsrlError(
+                    f"constraint '{name}' returned a value; it should call pyro.factor or require instead"
+                )

@@ -1,0 +1,97 @@
+"""What a constraint sees: a candidate reading of a sentence, that is, a structure and its roles.
+
+Every attribute is a tensor over all the readings under consideration, so a constraint uses `&`, `|`
+and `~` in place of `and`, `or` and `if`.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+
+from lsrl_ppl.corpus.sentence import ROLES
+from lsrl_ppl.errors import LsrlError, unknown_name
+from lsrl_ppl.models.learner.heard import Heard, Token
+from lsrl_ppl.models.learner.scene import NO_ROLE, Scenes
+from lsrl_ppl.models.learner.space import SLOTS, Space
+
+
+def role_number(role: str) -> int:
+    if role not in ROLES:
+        raise unknown_name("role", role, ROLES)
+    return ROLES.index(role)
+
+
+@dataclass(frozen=True, eq=False)
+class Argument(Token):
+    """One of a reading's four argument slots: a token with a role. Later slots may be empty."""
+
+    label: torch.Tensor
+
+    @cached_property
+    def present(self) -> torch.Tensor:
+        return self.index != self.heard.edge
+
+    @cached_property
+    def role(self) -> torch.Tensor:
+        """The role's place in ROLES, or NO_ROLE in an empty slot."""
+        return torch.where(self.present, self.label, NO_ROLE)
+
+    def has_role(self, *roles: str) -> torch.Tensor:
+        return torch.isin(self.label, torch.tensor([role_number(role) for role in roles])) & self.present
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """`sentence` numbers the sentence, `count` is the number of arguments, and they come in sentence order."""
+
+    heard: Heard
+    sentence: torch.Tensor
+    predicate: Token
+    count: torch.Tensor
+    arguments: tuple[Argument, ...]
+    scenes: Scenes | None = None
+
+    @classmethod
+    def of(
+        cls,
+        space: Space,
+        sentence: torch.Tensor,
+        predicate: torch.Tensor,
+        parts: list[torch.Tensor],
+        roles: list[torch.Tensor],
+    ) -> "Reading":
+        heard, tokens = space.heard, space.argument_parts.argument.index
+        roles = roles + [torch.zeros((), dtype=torch.long)] * (SLOTS - len(roles))
+        arguments = tuple(
+            Argument(heard, tokens.take(part).masked_fill_(part < 0, heard.edge), role)
+            for part, role in zip(parts, roles, strict=True)
+        )
+        verb = Token(heard, space.predicate_parts.predicate.index.take(predicate))
+        return cls(heard, sentence, verb, space.predicate_parts.count.take(predicate), arguments)
+
+    @property
+    def tokens(self) -> Token:
+        """Every token of every sentence, to make the `values` that the next two methods take."""
+        return self.heard.tokens
+
+    def in_sentence(self, values: torch.Tensor) -> torch.Tensor:
+        """The sum of `values` over the reading's sentence."""
+        return self.heard.total(values).take(self.sentence)
+
+    def in_arguments(self, values: torch.Tensor) -> torch.Tensor:
+        """The sum of `values` over the reading's arguments."""
+        values = values.long() if values.dtype == torch.bool else values
+        return sum((argument[values] for argument in self.arguments), values.new_zeros(()))
+
+    def disagreements(self, marked: torch.Tensor) -> torch.Tensor:
+        """How many tokens are marked but are not arguments, or are arguments but are not marked."""
+        return self.in_sentence(marked) + self.count - 2 * self.in_arguments(marked)
+
+    @property
+    def scene(self) -> Scenes:
+        if self.scenes is None:
+            raise LsrlError(
+                "a standing constraint also applies at test, so it cannot see the scene; list it under `feedback`"
+            )
+        return self.scenes

@@ -1,0 +1,100 @@
+"""What the world offers as feedback on a sentence. Only feedback pieces can see it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from lsrl_ppl.corpus.sentence import ROLES, Proposition, Sentence
+from lsrl_ppl.corpus.text import offsets_of
+from lsrl_ppl.errors import LsrlError
+
+NO_ROLE = -1
+MAX_SUPERSET = 12
+
+
+@dataclass(frozen=True)
+class Dials:
+    """How ambiguous and unreliable scenes are. The defaults are the chapter's.
+
+    `superset` is how many roles a scene offers. `distractors` draws the extra ones `uniform`ly or by
+    their `frequency` in training. `wrong_scenes` is the share of sentences given another's scene, and
+    `missing_roles` the chance that a true role is absent. `seed` is the scenes' own.
+    """
+
+    superset: int = 4
+    distractors: str = "uniform"
+    wrong_scenes: float = 0.0
+    missing_roles: float = 0.0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.distractors not in ("uniform", "frequency"):
+            raise LsrlError(f"distractors must be uniform or frequency, not '{self.distractors}'")
+        for name, most in (("superset", MAX_SUPERSET), ("wrong_scenes", 1), ("missing_roles", 1)):
+            if not 0 <= getattr(self, name) <= most:
+                raise LsrlError(f"{name} must be between 0 and {most}, not {getattr(self, name)}")
+
+
+@dataclass(frozen=True)
+class Scenes:
+    """For each sentence, how often each role is among its `labels` and its `superset`: [sentences, roles].
+
+    For each token: the role of the noun argument that it heads, or that of any argument that it lies
+    in, or NO_ROLE; and whether it is the predicate. `distractor_share` is each role's chance as padding.
+    """
+
+    labels: torch.Tensor
+    superset: torch.Tensor
+    head_role: torch.Tensor
+    span_role: torch.Tensor
+    is_predicate: torch.Tensor
+    distractor_share: torch.Tensor
+    animate: frozenset[str]
+
+    @classmethod
+    def of(
+        cls, examples: Sequence[tuple[Sentence, Proposition]], dials: Dials, animate: frozenset[str]
+    ) -> "Scenes":
+        starts = offsets_of(np.array([len(sentence.words) for sentence, _ in examples]))
+        labels = np.zeros((len(examples), len(ROLES)), np.int64)
+        head_role, span_role = np.full((2, starts[-1]), NO_ROLE)
+        is_predicate = np.zeros(starts[-1], bool)
+        number = {role: index for index, role in enumerate(ROLES)}
+        for index, ((sentence, proposition), start) in enumerate(
+            zip(examples, starts.tolist(), strict=False)
+        ):
+            is_predicate[start + proposition.predicate[0]] = True
+            for argument in proposition.arguments:
+                for token in argument.tokens:
+                    span_role[start + token] = number.get(argument.role, NO_ROLE)
+            for head, role in sentence.noun_arguments(proposition):
+                if role in number:
+                    head_role[start + head] = number[role]
+                    labels[index, number[role]] += 1
+        weights = labels.sum(0) + 1.0 if dials.distractors == "frequency" else np.ones(len(ROLES))
+        share = weights / weights.sum()
+        arrays = (
+            *_offered(labels, dials, share),
+            head_role,
+            span_role,
+            is_predicate,
+            share.astype(np.float32),
+        )
+        labelled, superset, heads, spans, predicates, shares = map(torch.from_numpy, arrays)
+        return cls(labelled, superset, heads, spans, predicates, shares, animate)
+
+
+def _offered(labels: np.ndarray, dials: Dials, share: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The label sets and supersets under the dials. They depend on nothing but the true label sets."""
+    swapping, dropping, padding = np.random.default_rng(dials.seed).spawn(3)
+    size = len(labels)
+    others = (np.arange(size) + swapping.integers(1, max(size, 2), size)) % size
+    labels = np.where(swapping.random((size, 1)) < dials.wrong_scenes, labels[others], labels)
+    labels = dropping.binomial(labels, 1 - dials.missing_roles)
+    superset = labels.copy()
+    for _ in range(dials.superset):
+        extra = padding.choice(len(ROLES), size, p=share)
+        superset[np.arange(size), extra] += superset.sum(1) < dials.superset
+    return labels.astype(np.int8), superset.astype(np.int8)
