@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ import numpy as np
 import platformdirs
 
 from lsrl_ppl.corpus import limits
+from lsrl_ppl.corpus.duplicates import Fingerprinted
 from lsrl_ppl.corpus.sentence import Argument, Proposition, Sentence
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Problem, Transcript
@@ -30,7 +32,7 @@ class Cache:
         self.folder = Path(os.environ.get("LSRL_CACHE") or platformdirs.user_cache_dir("lsrl-ppl")) / "corpus"
         self.grown = False
 
-    def load(self, key: str, path: str) -> list[Transcript] | None:
+    def load(self, key: str, path: str) -> list[Fingerprinted] | None:
         """The transcripts stored under `key`, as if read from `path`."""
         entry = self._entry(key)
         try:
@@ -44,7 +46,7 @@ class Cache:
             os.utime(entry)
         return transcripts
 
-    def store(self, key: str, transcripts: Sequence[Transcript]) -> None:
+    def store(self, key: str, transcripts: Sequence[Fingerprinted]) -> None:
         content = _pack(transcripts)
         with suppress(OSError):
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -85,47 +87,41 @@ def _crc(content: bytes) -> bytes:
     return zlib.crc32(content).to_bytes(4)
 
 
-def _pack(transcripts: Sequence[Transcript]) -> bytes:
-    records = [
-        [
-            [t.name, t.checksum, t.child, t.age, t.collection, t.format],
-            [" ".join(t.text.types), len(t.text.ids), len(t.text.offsets)],
-            [_pack_sentence(sentence) for sentence in t.sentences],
-            t.skipped,
-            [(problem.line, problem.reason) for problem in t.problems],
-        ]
-        for t in transcripts
-    ]
-    arrays = (
-        t.text.ids.astype("<i4").tobytes() + t.text.offsets.astype("<i8").tobytes() for t in transcripts
-    )
+def _pack(found: Sequence[Fingerprinted]) -> bytes:
+    records, arrays = [], []
+    for t, prints in found:
+        about = [t.name, t.checksum, t.child, t.age, t.collection, t.format]
+        text = [" ".join(t.text.types), len(t.text.ids), len(t.text)]
+        problems = [(problem.line, problem.reason) for problem in t.problems]
+        records.append([about, text, list(map(_pack_sentence, t.sentences)), t.skipped, problems])
+        arrays += [t.text.ids.tobytes(), t.text.offsets.tobytes(), prints.tobytes()]
     return b"".join([json.dumps(records, separators=(",", ":")).encode(), b"\n", *arrays])
 
 
-def _unpack(content: bytes, path: str) -> list[Transcript]:
-    place = content.index(b"\n") + 1
-    transcripts = []
-    for about, (types, n_ids, n_offsets), sentences, skipped, problems in json.loads(content[:place]):
+def _unpack(content: bytes, path: str) -> list[Fingerprinted]:
+    stream = BytesIO(content)
+
+    def array(kind: type, length: int) -> np.ndarray:
+        return np.frombuffer(stream.read(length * np.dtype(kind).itemsize), kind).copy()
+
+    found = []
+    for about, (types, n_tokens, n_utterances), sentences, skipped, problems in json.loads(stream.readline()):
         name, checksum, child, age, collection, format = about
-        ids = np.frombuffer(content, "<i4", n_ids, place).astype(np.int32)
-        offsets = np.frombuffer(content, "<i8", n_offsets, place + ids.nbytes).astype(np.int64)
-        place += ids.nbytes + offsets.nbytes
-        transcripts.append(
-            Transcript(
-                name,
-                path,
-                checksum,
-                Text(tuple(types.split()), ids, offsets),
-                tuple(_unpack_sentence(name, *sentence) for sentence in sentences),
-                child,
-                age,
-                tuple(map(tuple, skipped)),
-                tuple(Problem(path, line, reason) for line, reason in problems),
-                collection,
-                format,
-            )
+        transcript = Transcript(
+            name,
+            path,
+            checksum,
+            Text(tuple(types.split()), array(np.int32, n_tokens), array(np.int64, n_utterances + 1)),
+            tuple(_unpack_sentence(name, *sentence) for sentence in sentences),
+            child,
+            age,
+            tuple(map(tuple, skipped)),
+            tuple(Problem(path, line, reason) for line, reason in problems),
+            collection,
+            format,
         )
-    return transcripts
+        found.append(Fingerprinted(transcript, array(np.uint64, n_utterances)))
+    return found
 
 
 def _pack_sentence(sentence: Sentence) -> list[Any]:

@@ -1,6 +1,7 @@
 """CHAT transcripts, with the `%parse` and `%srl` tiers of BabySRL's `.srl.cha` files."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from lsrl_ppl.corpus.chat_words import chat_words
@@ -19,17 +20,18 @@ def read_chat(text: str, path: str) -> list[Collector]:
     collector = Collector()
     roles: dict[str, str] = {}
     headers: list[str] = []
-    turns: list[tuple[int, str, str, list[str], list[str]]] = []
+    turns: list[tuple[int, str, str]] = []
+    labels: dict[tuple[int, str], list[str]] = defaultdict(list)
     for line, label, body in _tiers(text):
         if label[0] == "*":
-            turns.append((line, label[1:].upper(), body, [], []))
+            turns.append((line, label[1:].upper(), body))
         elif label[0] == "@":
             headers.append(label)
             _read_header(label, body, roles, collector)
         elif label[0] != "%":
             collector.problem(line, "line that belongs to no tier")
         elif turns:
-            turns[-1][3 if label == "%parse" else 4].append(body)
+            labels[turns[-1][0], label].append(body)
     if not turns and not headers:
         raise NotACorpus(f"{path}: not a CHAT file: it has no @ headers and no * tiers")
     if headers.count("@begin") > headers.count("@end"):
@@ -38,13 +40,14 @@ def read_chat(text: str, path: str) -> list[Collector]:
 
     parents = {code: is_parent(role) for code, role in (roles or _USUAL_ROLES).items()}
     annotations = []
-    for line, code, body, parse, rows in turns:
+    for line, code, body in turns:
+        parse, rows = labels.get((line, "%parse"), []), labels.get((line, "%srl"), [])
         parent = parents.get(code)
         words: list[str] = []
         try:
             if parent is None:
                 raise Malformed("speaker missing from @Participants")
-            words = chat_words(body) if parent or rows else []
+            words = chat_words(body) if parent or parse else []
         except Malformed as error:
             collector.problem(line, str(error))
         else:

@@ -10,8 +10,8 @@ from lsrl_ppl.corpus.tokens import split_words
 _BULLET = re.compile("\x15[^\x15]*\x15|·[\\d_]+·|•[\\d_]*•?")
 _ITEM = re.compile(r"\[[^\[\]]*\]|\+<|[<>\[\]]|[^\s<>\[\]]+")
 _PAUSE = re.compile(r"\([\d:.]*\.\d*\)|^#[\d_#]*$")
+_JOINED_TERMINATOR = re.compile(r'(?<!\+)\+[./!"]{1,2}[.?]$')
 _FORM = re.compile(r"[@$][\w:$&+*-]*")
-_REPEATED_SEGMENT = re.compile("↫[^↫]*↫")
 # Shortenings' brackets, lengthening, stress, pitch, voice quality, overlap and quotation marks.
 _PROSODY = str.maketrans(dict.fromkeys('():^ˈˌ↑↓⇗↗→↘⇘∞≈≋≡∙⌈⌉⌊⌋∆∇⁎⁇°◉▁▔☺♋∬Ϋ∮§∾↻⤇⤆‹›〔〕“”"\x01\x02'))
 UNINTELLIGIBLE_FORMS = frozenset({"xxx", "yyy", "www", "xx", "yy"})
@@ -41,6 +41,7 @@ def _resolve_codes(tier: str) -> list[str]:
     """Apply the codes in square brackets, each to the word or `<group>` before it."""
     items: list[str] = []
     groups: list[int] = []
+    markers: set[str] = set()
     scope = 0
     for item in _ITEM.findall(tier):
         if item in "[]" or (item == ">" and not groups):
@@ -53,25 +54,29 @@ def _resolve_codes(tier: str) -> list[str]:
             scope = len(items)
             items.append(item)
         elif item.startswith("[/"):
-            items.append(DISFLUENT)
-        elif item.startswith("[- "):
-            items.append(FOREIGN)
+            markers.add(DISFLUENT)
+        elif item.startswith("[-"):
+            markers.add(FOREIGN)
+        elif item.lower() == "[e]":
+            del items[scope:]
         elif item.startswith("[:") and not item.startswith(("[::", "[:=")):
-            items[scope:] = [*item[2:-1].split(), *(old for old in items[scope:] if old == DISFLUENT)]
+            items[scope:] = item[2:-1].split()
     if groups:
         raise Malformed("unbalanced brackets")
-    return items
+    return [*items, *sorted(markers)]
 
 
 @lru_cache(maxsize=2**16)
 def _read_word(item: str) -> tuple[str, ...]:
     if item in (DISFLUENT, FOREIGN):
         return (item,)
+    if joined := _JOINED_TERMINATOR.search(item, 1):
+        return _read_word(item[: joined.start()]) + _read_word(joined[0])
     if item.startswith("+"):
         if item in _SPECIAL_TERMINATORS:
             return (_SPECIAL_TERMINATORS[item],)
         return (UNFINISHED,) if item[-1] in ".?" else ()
-    if _REPEATED_SEGMENT.search(item):
+    if "↫" in item:
         return (DISFLUENT,)
     word = _PAUSE.sub("", item).translate(_PROSODY)
     if word.startswith(("&=", "&*", "&{", "&}")) or (word.startswith("0") and not word[1:2].isdigit()):

@@ -26,6 +26,7 @@ FOREIGN = "in another language"
 
 _MARKERS = frozenset({UNINTELLIGIBLE, DISFLUENT, UNFINISHED, FOREIGN})
 _NOT_WORDS = CLITICS | set(",.?!")
+_BATCH = 20_000
 _PARENTS = frozenset({"mother", "father", "parent"})
 
 
@@ -63,6 +64,7 @@ class Collector:
     age: float | None = None
     collection: str = ""
     kept: list[list[str]] = field(default_factory=list)
+    packed: list[Text] = field(default_factory=list)
     sentences: list[Sentence] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     problems: list[tuple[int, str]] = field(default_factory=list)
@@ -77,6 +79,10 @@ class Collector:
             self.skipped[TOO_SHORT] += 1
         else:
             self.kept.append(utterance(words))
+            # Lists of words take many times the memory of arrays.
+            if len(self.kept) == _BATCH:
+                self.packed.append(Text.of(self.kept))
+                self.kept.clear()
 
     def annotate(self, sentence: Sentence, line: int, faults: Iterable[str] = ()) -> None:
         """Keep a sentence with gold tags or roles. `faults` are the reasons for labels left out of it."""
@@ -98,7 +104,7 @@ class Collector:
             name,
             path,
             checksum,
-            Text.of(self.kept),
+            Text.join([*self.packed, Text.of(self.kept)]),
             tuple(Sentence(s.tokens, s.words, name, s.tags, s.propositions) for s in self.sentences),
             self.child.strip().lower(),
             self.age,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from lsrl_ppl.corpus.chat_words import chat_words, terminator
 from lsrl_ppl.corpus.collector import NOT_A_PARENT, Collector, Malformed, NotACorpus, is_parent, read_age
 from lsrl_ppl.corpus.sentence import Sentence
-from lsrl_ppl.corpus.tokens import split_words, words_of
+from lsrl_ppl.corpus.tokens import TERMINATORS, split_words, words_of
 from lsrl_ppl.errors import LsrlError
 
 _COLUMNS = 10
@@ -23,7 +23,7 @@ def read_conllu(text: str, path: str) -> list[Collector]:
         raise LsrlError(f"{path}, line {line}: the file is truncated: its last row lacks columns")
     readable = False
     for line, comments, rows in _blocks(text):
-        child = comments.get("child_name", "").lower()
+        child = _child(comments)
         age = comments.get("child_age") or comments.get("speaker_age", "")
         if (child, age) not in collectors:
             collectors[child, age] = Collector(child=child, collection=comments.get("corpus_name", ""))
@@ -42,6 +42,12 @@ def read_conllu(text: str, path: str) -> list[Collector]:
     for collector in found if len(found) > 1 else ():
         collector.part = "-".join(filter(None, [collector.child, f"{collector.age or 0:.2f}"]))
     return found
+
+
+def _child(comments: dict[str, str]) -> str:
+    """Early UD CHILDES files give only the child's gender, and Adam is the one boy in Brown."""
+    adam = [comments.get(key, "").lower() for key in ("corpus_name", "speaker_gender")] == ["brown", "male"]
+    return comments.get("child_name", "adam" if adam else "").lower()
 
 
 def _blocks(text: str) -> Iterator[_Block]:
@@ -83,6 +89,6 @@ def _read_sentence(comments: dict[str, str], rows: list[list[str]], line: int, c
         collector.hear(chat_words(" ".join([*spelled, terminator(comments["type"])])), line)
     else:
         collector.hear(split_words(" ".join(spelled)), line)
-    tags = tuple(row[4].upper() for row in rows)
+    tags = tuple("." if row[4] in TERMINATORS else row[4].upper() for row in rows)
     if tags and "_" not in tags:
-        collector.annotate(Sentence(tokens, words, "", tuple("." if t in "?!" else t for t in tags)), line)
+        collector.annotate(Sentence(tokens, words, "", tags), line)

@@ -1,14 +1,14 @@
 """Finding the copies of one recording, whatever their names and formats."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 
 from lsrl_ppl.corpus.splits import is_test_transcript
-from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.tokens import is_punctuation
 from lsrl_ppl.corpus.transcript import Transcript
 
@@ -18,65 +18,79 @@ _LEAST_SHARED = 10
 # Editions differ in spelling and markup, so a copy need share only half of the larger one's utterances.
 _LEAST_SHARE = 0.5
 _SAME_AGE = 0.5
+# Copies are almost sure to share some of their smallest fingerprints, so only those are indexed.
 _INDEXED = 16
+# A phrase that many recordings hold says little, and comparing them all would take quadratic time.
+_MOST_HOLDERS = 20
 
 
-def copies(transcripts: Sequence[Transcript]) -> dict[int, int]:
-    """For each transcript that repeats another, the index of the one to keep.
+class Fingerprinted(NamedTuple):
+    """A transcript, and a 64-bit number for each of its utterances."""
 
-    That is the labelled one, then the one known as a test transcript, then the first.
+    transcript: Transcript
+    prints: np.ndarray
+
+    @classmethod
+    def of(cls, transcript: Transcript) -> "Fingerprinted":
+        """Word order counts, and punctuation does not, since formats differ in it."""
+        text = transcript.text
+        codes = np.fromiter(map(_code, text.types), np.uint64, len(text.types))[text.ids]
+        place = np.cumsum(codes > 0, dtype=np.uint64)
+        starts = text.offsets[:-1]
+        place -= np.repeat(place[starts] - (codes[starts] > 0), text.lengths)
+        codes *= 2 * place + 1
+        return cls(transcript, np.add.reduceat(codes, starts))
+
+    def telling(self) -> np.ndarray:
+        return self.prints[self.transcript.text.lengths >= _LEAST_TOKENS]
+
+
+def copies(found: Sequence[Fingerprinted]) -> set[int]:
+    """The indices of the transcripts that repeat another.
+
+    The copy to keep is the one with roles, then with tags, then known as a test transcript, then first.
     """
-    order = sorted(
-        range(len(transcripts)),
-        key=lambda i: (not _has_roles(transcripts[i]), not is_test_transcript(transcripts[i])),
-    )
-    prints = [_fingerprints(transcript.text) for transcript in transcripts]
-    holders: dict[object, list[int]] = defaultdict(list)
-    found = {}
-    for index in order:
-        transcript = transcripts[index]
-        telling = prints[index][transcript.text.lengths >= _LEAST_TOKENS]
-        # Copies are almost sure to share some of their smallest fingerprints, so only those are indexed.
-        keys = [prints[index].tobytes(), *np.sort(telling)[:_INDEXED].tolist()]
-        for other in dict.fromkeys(holder for key in keys for holder in holders.get(key, ())):
-            if _same(transcript, transcripts[other], prints[index], prints[other]):
-                found[index] = other
-                break
+    holders: dict[object, deque[int]] = defaultdict(lambda: deque(maxlen=_MOST_HOLDERS))
+    repeated = set()
+    for index in sorted(range(len(found)), key=lambda index: _rank(found[index].transcript)):
+        keys = {found[index].prints.tobytes(), *np.sort(found[index].telling())[:_INDEXED].tolist()}
+        others = {other for key in keys for other in holders.get(key, ())}
+        if any(_same(found[index], found[other]) for other in others):
+            repeated.add(index)
         else:
-            for key in set(keys):
+            for key in keys:
                 holders[key].append(index)
-    return found
+    return repeated
 
 
-def _same(one: Transcript, other: Transcript, ones: np.ndarray, others: np.ndarray) -> bool:
+def _rank(transcript: Transcript) -> tuple[bool, ...]:
+    return not _has_roles(transcript), not transcript.sentences, not is_test_transcript(transcript)
+
+
+def _same(first: Fingerprinted, second: Fingerprinted) -> bool:
+    one, other = first.transcript, second.transcript
     if one.path == other.path and one.name != other.name:
         return False
-    dated = one.age is not None and other.age is not None
-    if dated and abs((one.age or 0) - (other.age or 0)) > _SAME_AGE:
+    apart = None if one.age is None or other.age is None else abs(one.age - other.age)
+    if apart is not None and apart > _SAME_AGE:
         return False
-    if np.array_equal(ones, others):
-        if _has_roles(one) and _has_roles(other) and len(ones) < _LEAST_SHARED:
+    if np.array_equal(first.prints, second.prints):
+        if _has_roles(one) and _has_roles(other) and len(one.text) < _LEAST_SHARED:
             return [s.words for s in one.sentences] == [s.words for s in other.sentences]
-        return len(ones) > 0 or one.checksum == other.checksum
-    if not (dated or one.name == other.name or one.format != other.format):
+        return len(one.text) > 0 or one.checksum == other.checksum
+    # Near copies with nothing else in common are more likely variants that someone made on purpose.
+    if apart is None and one.name != other.name and one.format == other.format:
         return False
-    first = set(ones[one.text.lengths >= _LEAST_TOKENS].tolist())
-    second = set(others[other.text.lengths >= _LEAST_TOKENS].tolist())
-    return len(first & second) >= max(_LEAST_SHARED, _LEAST_SHARE * max(len(first), len(second)))
+    ones, others = set(first.telling().tolist()), set(second.telling().tolist())
+    return len(ones & others) >= max(_LEAST_SHARED, _LEAST_SHARE * max(len(ones), len(others)))
 
 
 def _has_roles(transcript: Transcript) -> bool:
     return any(sentence.propositions for sentence in transcript.sentences)
 
 
-def _fingerprints(text: Text) -> np.ndarray:
-    """A number for each utterance's bag of words. Formats differ in punctuation, so it counts for 0."""
-    codes = np.fromiter(map(_code, text.types), np.uint64, len(text.types))
-    return np.add.reduceat(codes[text.ids], text.offsets[:-1])
-
-
-@lru_cache(maxsize=2**18)
+@lru_cache(maxsize=2**16)
 def _code(word: str) -> int:
-    return (
-        0 if is_punctuation(word) else int.from_bytes(blake2b(ascii(word).encode(), digest_size=8).digest())
-    )
+    if is_punctuation(word):
+        return 0
+    return int.from_bytes(blake2b(ascii(word).encode(), digest_size=8).digest())

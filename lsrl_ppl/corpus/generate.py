@@ -55,7 +55,7 @@ def _xml(transcript: Transcript) -> Iterator[str]:
     months, part = divmod(transcript.age or 0, 1)
     age = f"P{months // 12:.0f}Y{months % 12:.0f}M{part * DAYS_IN_MONTH:.0f}D"
     yield '<?xml version="1.0" encoding="UTF-8"?>'
-    yield f'<CHAT xmlns="http://www.talkbank.org/ns/talkbank" Corpus={quoteattr(transcript.collection)} Lang="eng">'
+    yield f'<CHAT xmlns="http://www.talkbank.org/ns/talkbank" Corpus={quoteattr(transcript.collection)}>'
     yield "<Participants>"
     yield f'<participant id="CHI" name={quoteattr(transcript.child)} role="Target_Child" age="{age}"/>'
     yield '<participant id="MOT" role="Mother"/>'

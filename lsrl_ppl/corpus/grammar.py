@@ -72,6 +72,8 @@ class _Speaker:
 
     def imperative(self) -> str:
         verb = self.simple_verb()
+        while verb.lemma in lexicon.STATIVE:
+            verb = self.simple_verb()
         spans = self.clause(verb)
         if self.chance(0.2):
             self.say(("do", "AUX"))
@@ -107,7 +109,9 @@ class _Speaker:
         spans += [asked] if asked else []
         if subject is None:
             subject = self.thing() if verb.subject == "A1" and self.chance(0.4) else self.person(_SUBJECTS)
-        tense = "present" if verb.frame == "clause" else _TENSES.draw(self.random)
+        tense = _TENSES.draw(self.random)
+        if verb.lemma in lexicon.STATIVE and tense == "progressive":
+            tense = "present"
         negated = self.chance(0.12) and not (tense == "progressive" and subject.person == 1)
         if not inverted:
             spans.append((verb.subject, self.say(*subject.words)))
@@ -149,9 +153,10 @@ class _Speaker:
             spans.append(("A2", self.say(("to", "TO"), *self.person(_OBJECTS).words)))
         if "AM-LOC" not in filled:
             self.location(verb, spans)
-        if self.chance(0.12):
-            role, adverbs = ("AM-TMP", lexicon.TIMES) if self.chance(0.7) else ("AM-MNR", lexicon.MANNERS)
-            spans.append((role, self.say((adverbs.draw(self.random), "RB"))))
+        if self.chance(0.08):
+            spans.append(("AM-TMP", self.say((lexicon.TIMES.draw(self.random), "RB"))))
+        elif self.chance(0.04) and "AM-MNR" not in filled:
+            spans.append(("AM-MNR", self.say((lexicon.MANNERS.draw(self.random), "RB"))))
 
     def complement_clause(self, verb: Verb, spans: Spans) -> None:
         start, inner = len(self.words), self.simple_verb()

@@ -43,19 +43,20 @@ def proposition(lemma: str, spans: Iterable[tuple[str, Iterable[int]]], faults: 
     """A proposition from labels and their tokens. `C-A1` continues the last `A1`; `R-A1` is left out."""
     predicate: set[int] = set()
     arguments: list[tuple[str, set[int]]] = []
+    latest: dict[str | None, set[int]] = {}
     for label, tokens in spans:
         label = label.upper()
         bare = label.removeprefix("C-")
         role = role_name(bare)
-        earlier = [held for name, held in arguments if name == role]
         if bare in ("REL", "V"):
             predicate.update(tokens)
         elif label.startswith("ARGP-"):
             lemma = lemma.removesuffix("-p") + "-p"
-        elif role and earlier and bare != label:
-            earlier[-1].update(tokens)
+        elif role in latest and bare != label:
+            latest[role].update(tokens)
         elif role:
-            arguments.append((role, set(tokens)))
+            latest[role] = set(tokens)
+            arguments.append((role, latest[role]))
         elif not label.startswith(("R-", "LINK-")):
             faults.append(f"label with the unknown role {label[:20]}")
     ordered = sorted((tuple(sorted(tokens)), role) for role, tokens in arguments if tokens)
@@ -81,8 +82,6 @@ def keep_annotations(annotations: Sequence[Annotation], collector: Collector) ->
                 verbs
             )
         collector.annotate(replace(sentence, propositions=verbs), annotation.line, annotation.faults)
-        if annotation.by_parent and not annotation.heard:
-            collector.hear(sentence.words, annotation.line)
 
 
 def _matches_its_turn(annotation: Annotation) -> bool:

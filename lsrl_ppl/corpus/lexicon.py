@@ -91,9 +91,8 @@ def with_s(word: str) -> str:
     """A regular plural or third person."""
     if word in _PLURALS:
         return _PLURALS[word]
-    return re.sub("(?<![aeiou])y$", "ie", word) + (
-        "es" if word.endswith(("s", "sh", "ch", "x", "go", "to")) else "s"
-    )
+    ending = "es" if word.endswith(("s", "sh", "ch", "x", "go", "to")) else "s"
+    return re.sub("(?<![aeiou])y$", "ie", word) + ending
 
 
 @cache
@@ -115,14 +114,16 @@ def _verbs(text: str, frame: str, theme: str = "", subject: str = "A0") -> Weigh
     return zipfian(verbs)
 
 
+# These take neither the progressive nor the imperative.
+STATIVE = frozenset({"have", "see", "want", "like", "need", "hear", "think", "know", "say", "hope", "guess"})
 _PLURALS = {"man": "men", "mouse": "mice", "scarf": "scarves", "shelf": "shelves"}
 
 VERBS = Weighted(
     {
         _verbs(
-            """have/had see/saw want get/got make/made like find/found need take/took hold/held break/broke push
-            open fix drop pull use lose/lost wash throw/threw build/built catch/caught carry draw/drew paint
-            hide/hid touch kick buy/bought shake/shook squeeze bang wipe""",
+            """have/had see/saw want get/got make/made like find/found need take/took hold/held break/broke
+            push open fix drop pull use lose/lost wash throw/threw build/built catch/caught carry draw/drew
+            paint hide/hid touch kick buy/bought shake/shook squeeze bang wipe""",
             "object",
             "thing",
         ): 36,
@@ -145,5 +146,5 @@ VERBS = Weighted(
         ): 5,
     }
 )
-CONTROL_VERBS = _verbs("want try like need forget/forgot", "infinitive")
+CONTROL_VERBS = _verbs("want try like need learn", "infinitive")
 THINKING_VERBS = _verbs("think/thought know/knew say/said hope guess", "clause")

@@ -6,16 +6,18 @@ from collections.abc import Iterable
 
 from lsrl_ppl.corpus.cache import Cache
 from lsrl_ppl.corpus.collector import NotACorpus
-from lsrl_ppl.corpus.duplicates import copies
-from lsrl_ppl.corpus.formats import format_of, true_format
+from lsrl_ppl.corpus.duplicates import Fingerprinted, copies
+from lsrl_ppl.corpus.formats import Format, format_of, true_format
 from lsrl_ppl.corpus.sources import Paths, Source, decode, listed, matches, walk
-from lsrl_ppl.corpus.transcript import Corpus, Transcript
+from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.progress import track
 
 EXCLUDED = "excluded file"
 NOT_A_CORPUS = "file that is not a transcript"
 COPY = "second copy of a transcript"
+
+_log = logging.getLogger(__name__)
 
 
 def read_corpus(paths: Paths, *, encoding: str = "utf-8", exclude: Iterable[str] = ()) -> Corpus:
@@ -26,7 +28,7 @@ def read_corpus(paths: Paths, *, encoding: str = "utf-8", exclude: Iterable[str]
     paths = listed(paths)
     globs = [exclude] if isinstance(exclude, str) else list(exclude)
     cache = Cache()
-    transcripts: list[Transcript] = []
+    found: list[Fingerprinted] = []
     ignored: list[tuple[str, str]] = []
     unused = set(globs)
 
@@ -38,41 +40,54 @@ def read_corpus(paths: Paths, *, encoding: str = "utf-8", exclude: Iterable[str]
         return bool(used)
 
     for source in track(list(walk(paths)), "Reading"):
-        try:
-            if not excluded(source.path):
-                transcripts += [t for t in _read(source, encoding, cache) if not excluded(t.path, t.name)]
-        except NotACorpus as error:
-            if source.named:
-                raise LsrlError(str(error)) from None
-            ignored.append((source.path, NOT_A_CORPUS))
+        if not excluded(source.path):
+            read = _read_or_pass_over(source, encoding, cache)
+            found += [one for one in read if not excluded(source.path, one.transcript.name)]
+            ignored += [] if read else [(source.path, NOT_A_CORPUS)]
     cache.trim()
     for glob in sorted(unused):
-        logging.getLogger(__name__).warning("--exclude '%s' matches no file", glob)
+        _log.warning("--exclude '%s' matches no file", glob)
 
-    repeated = copies(transcripts)
-    ignored += [(transcripts[index].path, COPY) for index in sorted(repeated)]
-    corpus = Corpus(tuple(t for index, t in enumerate(transcripts) if index not in repeated), tuple(ignored))
-    if not any(len(transcript.text) or transcript.sentences for transcript in corpus.transcripts):
+    repeated = copies(found)
+    ignored += [(found[index].transcript.path, COPY) for index in sorted(repeated)]
+    kept = tuple(one.transcript for index, one in enumerate(found) if index not in repeated)
+    corpus = Corpus(kept, tuple(ignored))
+    if not any(len(transcript.text) or transcript.sentences for transcript in kept):
         raise _nothing_in(corpus, ", ".join(map(str, paths)))
     return corpus
 
 
-def _read(source: Source, encoding: str, cache: Cache) -> list[Transcript]:
-    name, format = format_of(source)
+def _read_or_pass_over(source: Source, encoding: str, cache: Cache) -> list[Fingerprinted]:
+    """A folder may hold strays. One whose name promised a transcript earns a warning."""
+    promised = None
+    try:
+        promised = format_of(source)
+        return _read(source, *promised, encoding, cache)
+    except NotACorpus as error:
+        if source.named:
+            raise LsrlError(str(error)) from None
+        if promised:
+            _log.warning("%s; passed over", error)
+        return []
+
+
+def _read(source: Source, name: str, format: Format, encoding: str, cache: Cache) -> list[Fingerprinted]:
     content = source.read()
     checksum = hashlib.sha256(content).hexdigest()
     key = f"{checksum} {encoding} {format.name} {name}"
-    transcripts = cache.load(key, source.path)
-    if transcripts is None:
+    found = cache.load(key, source.path)
+    if found is None:
         text = decode(content, source.path, encoding)
         del content
-        if not text.strip():
+        if not text or text.isspace():
             raise NotACorpus(f"{source.path}: the file is empty")
         format = true_format(text, format)
-        found = format.read(text, source.path)
-        transcripts = [collector.transcript(name, source.path, checksum, format.name) for collector in found]
-        cache.store(key, transcripts)
-    return transcripts
+        found = [
+            Fingerprinted.of(collector.transcript(name, source.path, checksum, format.name))
+            for collector in format.read(text, source.path)
+        ]
+        cache.store(key, found)
+    return found
 
 
 def _nothing_in(corpus: Corpus, place: str) -> LsrlError:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, filterfalse
 from lzma import LZMAError
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -105,14 +105,15 @@ def _folded(path: str) -> str:
 
 def _walk(path: Path, named: bool, above: frozenset[Path]) -> Iterator[Source]:
     if path.is_dir():
-        if path.resolve() in above:
+        # A link back to a folder above would never end.
+        if (real := path.resolve()) in above:
             return
         try:
-            children = sorted(child for child in path.iterdir() if not _is_hidden(child.name))
+            names = sorted(child.name for child in path.iterdir())
         except OSError as error:
             raise LsrlError(f"{path}: {error.strerror}") from None
-        for child in children:
-            yield from _walk(child, False, above | {path.resolve()})
+        for name in filterfalse(_is_hidden, names):
+            yield from _walk(path / name, False, above | {real})
     elif path.suffix.lower() == ".zip":
         yield from _members(path)
     elif named or path.is_file():
@@ -142,7 +143,10 @@ def _members(path: Path) -> Iterator[Source]:
 
 
 def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
-    _check_size(f"{archive.filename}/{member.filename}", member.file_size)
+    path = f"{archive.filename}/{member.filename}"
+    _check_size(path, member.file_size)
+    if member.file_size > limits.MAX_COMPRESSION * member.compress_size + limits.COMPRESSION_ALLOWANCE:
+        raise LsrlError(f"{path}: unpacks to more than the limit of {limits.MAX_COMPRESSION} times its size")
     return archive.open(member)
 
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 
-from lsrl_ppl.corpus.collector import DAYS_IN_MONTH
+from lsrl_ppl.corpus.collector import DAYS_IN_MONTH, months
 from lsrl_ppl.corpus.sources import matches
 from lsrl_ppl.corpus.transcript import Corpus, Transcript
 from lsrl_ppl.errors import LsrlError, unknown_name
@@ -22,6 +23,7 @@ _TEST_RECORDINGS = {
     },
     GENERATED: {GENERATED: [(age, 0) for age in GENERATED_TEST_AGES]},
 }
+_DATED = re.compile(r"(\d\d)(\d\d)(\d\d)[a-z]?")
 _NUMBERED = re.compile(r"([a-z]+)[-_ ]?(\d{1,3})(?!\d)")
 
 
@@ -36,15 +38,20 @@ def is_test_transcript(transcript: Transcript) -> bool:
     named = _NUMBERED.match(transcript.name)
     if named and int(named[2]) in _TEST_NUMBERS.get(named[1], ()) and transcript.child in ("", named[1]):
         return True
-    if transcript.age is None or not (transcript.child or transcript.collection):
+    # TalkBank files each child's recordings in a folder of that name, and names them after the age.
+    folder = PurePath(transcript.path).parent.name.lower()
+    child = transcript.child or (folder if folder in _TEST_NUMBERS else "")
+    dated = _DATED.fullmatch(transcript.name)
+    age = months(*dated.groups()) if dated and transcript.age is None else transcript.age
+    if age is None or not (child or transcript.collection):
         return False
     return any(
-        abs((transcript.age - months) * DAYS_IN_MONTH - days) < 0.5
+        abs((age - whole_months) * DAYS_IN_MONTH - days) < 0.5
         for collection, children in _TEST_RECORDINGS.items()
         if transcript.collection in ("", collection)
-        for child, ages in children.items()
-        if transcript.child in ("", child)
-        for months, days in ages
+        for name, ages in children.items()
+        if child in ("", name)
+        for whole_months, days in ages
     )
 
 

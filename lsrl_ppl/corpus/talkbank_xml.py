@@ -7,7 +7,8 @@ from xml.etree.ElementTree import Element
 from lsrl_ppl.corpus.chat_words import chat_words, terminator
 from lsrl_ppl.corpus.collector import NOT_A_PARENT, Collector, Malformed, is_parent, months
 from lsrl_ppl.corpus.labels import Annotation, keep_annotations
-from lsrl_ppl.corpus.trees import read_pointers
+from lsrl_ppl.corpus.tokens import words_of
+from lsrl_ppl.corpus.trees import read_pointers, read_tree
 from lsrl_ppl.corpus.xml_stream import elements
 
 _AGE = re.compile(r"P(?:(\d{1,3})Y)?(?:(\d{1,3})M)?(?:(\d{1,4})D)?")
@@ -25,24 +26,30 @@ def read_talkbank_xml(text: str, path: str) -> list[Collector]:
             parents[element.get("id", "").strip().upper()] = is_parent(element.get("role", ""))
             _note_child(element, collector)
         else:
-            parent = parents.get(element.get("who", "").strip().upper())
-            parse = element.findtext("parse")
-            words: list[str] = []
             try:
-                words = chat_words(" ".join(_as_chat(element))) if parent or parse else []
-                if parent is None:
-                    collector.problem(line, "speaker missing from <Participants>")
-                elif not parent:
-                    collector.skipped[NOT_A_PARENT] += 1
-                elif words or not parse:
-                    collector.hear(words, line)
-                if parse is not None:
-                    labelled = read_pointers(parse, map(_labels, element.iter("proposition")))
-                    annotations.append(Annotation(*labelled, line, bool(parent), words))
+                parent = parents.get(element.get("who", "").strip().upper())
+                annotations += _read_turn(element, parent, line, collector)
             except Malformed as error:
                 collector.problem(line, str(error))
     keep_annotations(annotations, collector)
     return [collector]
+
+
+def _read_turn(turn: Element, parent: bool | None, line: int, collector: Collector) -> list[Annotation]:
+    parse = turn.findtext("parse")
+    words = chat_words(" ".join(_as_chat(turn))) if parent or parse else []
+    if parent is None:
+        collector.problem(line, "speaker missing from <Participants>")
+    elif not parent:
+        collector.skipped[NOT_A_PARENT] += 1
+    elif parse and turn.find(".//w") is None:
+        collector.hear(words_of(read_tree(parse).tokens), line)
+    else:
+        collector.hear(words, line)
+    if parse is None:
+        return []
+    labelled = read_pointers(parse, map(_labels, turn.iter("proposition")))
+    return [Annotation(*labelled, line, bool(parent), words)]
 
 
 def _note_child(participant: Element, collector: Collector) -> None:

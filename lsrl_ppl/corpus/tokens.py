@@ -33,7 +33,7 @@ _REDUCTIONS = {
 }
 _REDUCED = {"".join(pieces): pieces for pieces in _REDUCTIONS}
 # Transcribers link phrases such as `have_to` and `thank_you`, which the parses keep apart.
-_PHRASE_WORDS = frozenset({"to", "of", "you", "about", "up", "lot", "as", "so", "at", "come", "for", "one"})
+_PHRASE_WORDS = frozenset({"to", "of", "you", "about", "up", "lot", "as", "so", "at", "come", "for", "gone"})
 _MARKS = {";": ",", ":": ",", "„": ",", "‡": ",", "-": ",", "–": ",", "—": ",", "…": "."}
 _APOSTROPHES = str.maketrans(dict.fromkeys("’‘ʼ´`", "'") | dict.fromkeys("\ufeff\u200b\xad"))
 _TITLES = frozenset({"mr.", "mrs.", "ms.", "dr.", "st.", "sr.", "sra."})
@@ -43,8 +43,8 @@ _JOINER = re.compile(rf"(?<={_LETTER})[-+_](?={_LETTER})")
 _CLITIC = re.compile(f"(?:{'|'.join(sorted(CLITICS))})$", re.IGNORECASE)
 # Inside a number or a string of initials, a mark belongs to the word.
 _PIECE = re.compile(
-    rf"""(?:{_LETTER}\.){{2,}}(?!\w)|[.?!…]+|[,;:–—„‡]|--+
-    |(?:[^\s.?!…,;:–—„‡"“”«»()\[\]{{}}¿¡-]|-(?!-)|(?<=\d)[.,:](?=\d))+""",
+    rf"""(?:{_LETTER}\.){{2,8}}(?!\w)|[.?!…]+|[,;:–—„‡]|--+
+    |(?:[^\s.?!…,;:–—„‡"“”«»()\[\]{{}}¿¡-]|-(?!-)|(?<=\d)[.,:](?=\d))++""",
     re.VERBOSE,
 )
 
@@ -133,7 +133,7 @@ def _split_chunk(chunk: str) -> tuple[tuple[str, str], ...]:
     chunk = unicodedata.normalize("NFC", chunk.translate(_APOSTROPHES))
     if (title := chunk.lstrip("\"“'(")).lower() in _TITLES:
         return ((title, normalise(title)),)
-    pieces = []
+    pieces: list[tuple[str, str]] = []
     for piece in _PIECE.findall(chunk):
         links = piece.split("_")
         for link in links if _PHRASE_WORDS.intersection(map(str.lower, links)) else [piece]:

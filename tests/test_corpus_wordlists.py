@@ -1,0 +1,65 @@
+import pytest
+from corpus_samples import write
+
+from lsrl_ppl.corpus.wordlists import animate_nouns, function_words, seed_nouns
+from lsrl_ppl.errors import LsrlError
+
+
+def test_default_lists_follow_the_chapter():
+    assert {"the", "to", "in", "not", "n't", "ca", "'ll", "oh", "okay"} <= function_words()
+    assert not {"like", "have", "you", "what", "is", "look", "see"} & function_words()
+    assert {"me", "mine", "you", "i", "adam", "eve", "sarah", "mommy", "truck"} <= seed_nouns()
+    assert {"she", "babies", "men", "dogs", "adam"} <= animate_nouns()
+    assert not {"it", "truck"} & animate_nouns() and not seed_nouns() & function_words()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "dog\nniño\nteddybear\n",
+        "\ufeff# my nouns\r\n\r\n  Dog \r\nNIN\u0303O # Spanish\r\nteddy+bear",
+        '"word"\n"dog"\n"niño"\n"Teddy-bear"\n',
+        "dog,,\nniño,,\n,,\nteddybear,,\n",
+        "sep=;\nMy seed nouns;;\n\nKind;Word;Share\nanimal;dog;0,8\nperson;niño;0,5\ntoy;teddybear;0,3\n",
+        "1\tdog\n2\tniño\n3\tteddybear\n",
+        "dog 30\nniño 12\nteddybear 3\n",
+        "dog, niño, teddybear\n",
+    ],
+    ids=range(8),
+)
+def test_a_list_however_it_is_saved(tmp_path, content, caplog):
+    assert seed_nouns(write(tmp_path, "list.csv", content)) == {"dog", "niño", "teddybear"}
+    assert not caplog.text
+
+
+def test_entries_are_tokenised_like_speech(tmp_path):
+    assert function_words(write(tmp_path, "list.txt", "Can’t\n's\nword\nthe\n")) == {
+        "ca",
+        "n't",
+        "'s",
+        "word",
+        "the",
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        ("dog\nbelly button\ncat\n", "line 2: 'belly button' is not one word"),
+        ("dog,pet\ncat,pet\n", "several columns"),
+    ],
+)
+def test_doubtful_lists_are_reported(tmp_path, content, warning, caplog):
+    assert animate_nouns(write(tmp_path, "list.csv", content)) == {"dog", "cat"}
+    assert warning in caplog.text
+
+
+def test_unusable_lists_name_their_cause(tmp_path):
+    with pytest.raises(LsrlError, match="list.txt: no words"):
+        seed_nouns(write(tmp_path, "list.txt", "# nothing\n\n"))
+    with pytest.raises(LsrlError, match="missing.txt: No such file"):
+        seed_nouns(tmp_path / "missing.txt")
+    path = write(tmp_path, "list.txt", "dog\nniño".encode("cp1252"))
+    with pytest.raises(LsrlError, match="line 2: .*--encoding"):
+        seed_nouns(path)
+    assert seed_nouns(path, "cp1252") == {"dog", "niño"}
