@@ -74,6 +74,13 @@ def test_a_table_from_a_spreadsheet(tmp_path):
     assert (speech(transcript), transcript.age) == (SPEECH, 27.4928)
 
 
+@pytest.mark.parametrize("age", ["8.368125E+02", "2;3.15", "#VALUE!"])
+def test_an_odd_age_loses_no_speech(tmp_path, age):
+    transcript = read_one(tmp_path, "a.csv", CSV.replace("836.8125", age, 1) + "Total,,,,,,3347,\n")
+    assert (speech(transcript), transcript.age) == (SPEECH, pytest.approx(27.493, abs=1e-3))
+    assert [problem.line for problem in transcript.problems] == ([2, 6] if "#" in age else [6])
+
+
 def test_a_table_holds_a_transcript_for_each_id(tmp_path):
     path = write(tmp_path, "a.csv", CSV.replace("4,7", "4,8"))
     assert [(t.name, len(t.text)) for t in read_corpus(path).transcripts] == [("a-7", 2), ("a-8", 1)]

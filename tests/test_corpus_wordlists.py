@@ -22,10 +22,11 @@ def test_default_lists_follow_the_chapter():
         "dog,,\nniño,,\n,,\nteddybear,,\n",
         "sep=;\nMy seed nouns;;\n\nKind;Word;Share\nanimal;dog;0,8\nperson;niño;0,5\ntoy;teddybear;0,3\n",
         "1\tdog\n2\tniño\n3\tteddybear\n",
+        "Lexicon,\nword,kind\ndog,pet\nniño,person\nteddybear,toy\n",
         "dog 30\nniño 12\nteddybear 3\n",
         "dog, niño, teddybear\n",
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_list_however_it_is_saved(tmp_path, content, caplog):
     assert seed_nouns(write(tmp_path, "list.csv", content)) == {"dog", "niño", "teddybear"}

@@ -5,14 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from lsrl_ppl.corpus.chat_words import chat_words
-from lsrl_ppl.corpus.collector import NOT_A_PARENT, Collector, Malformed, NotACorpus, is_parent, months
+from lsrl_ppl.corpus.collector import NOT_A_PARENT, Collector, Malformed, NotACorpus, is_parent
 from lsrl_ppl.corpus.labels import Annotation, keep_annotations
 from lsrl_ppl.corpus.srl_columns import read_columns
 from lsrl_ppl.errors import LsrlError
 
 # A tier runs on over lines that are indented, unless such a line plainly starts another.
 _TIER_START = re.compile(r"\n(?=\S|[ \t]+(?:[*%][\w-]+ ?:|@[A-Za-z]))")
-_AGE = re.compile(r"\s*(\d{1,3});(\d{0,2})\.?(\d{0,2})")
 _USUAL_ROLES = {"MOT": "mother", "FAT": "father", "CHI": "target_child"}
 
 
@@ -27,7 +26,7 @@ def read_chat(text: str, path: str) -> list[Collector]:
             turns.append((line, label[1:].upper(), body))
         elif label[0] == "@":
             headers.append(label)
-            _read_header(label, body, roles, collector)
+            _read_header(label, body, line, roles, collector)
         elif label[0] != "%":
             collector.problem(line, "line that belongs to no tier")
         elif turns:
@@ -78,7 +77,7 @@ def _tiers(text: str) -> Iterator[tuple[int, str, str]]:
         line += tier.count("\n") + 1
 
 
-def _read_header(label: str, body: str, roles: dict[str, str], collector: Collector) -> None:
+def _read_header(label: str, body: str, line: int, roles: dict[str, str], collector: Collector) -> None:
     if label == "@participants":
         for code, *rest in filter(None, map(str.split, body.lower().split(","))):
             roles[code.upper()] = rest[-1] if rest else ""
@@ -91,15 +90,10 @@ def _read_header(label: str, body: str, roles: dict[str, str], collector: Collec
             roles[code.upper()] = role
         collector.collection = collector.collection or collection
         if _is_target(code, role):
-            _set_age(age, collector)
+            collector.note_age(age, line)
     elif label == "@age of chi":
-        _set_age(body, collector)
+        collector.note_age(body, line)
 
 
 def _is_target(code: str, role: str) -> bool:
     return role == "target_child" or (code == "chi" and role == "child")
-
-
-def _set_age(age: str, collector: Collector) -> None:
-    if collector.age is None and (parts := _AGE.match(age)):
-        collector.age = months(*parts.groups())

@@ -3,15 +3,7 @@
 import re
 
 from lsrl_ppl.corpus.chat_words import chat_words, terminator
-from lsrl_ppl.corpus.collector import (
-    DAYS_IN_MONTH,
-    NOT_A_PARENT,
-    Collector,
-    Malformed,
-    NotACorpus,
-    is_parent,
-    read_age,
-)
+from lsrl_ppl.corpus.collector import DAYS_IN_MONTH, NOT_A_PARENT, Collector, Malformed, NotACorpus, is_parent
 from lsrl_ppl.corpus.tables import DELIMITERS, rows
 from lsrl_ppl.errors import LsrlError
 
@@ -34,21 +26,25 @@ def read_childes_db(text: str, path: str) -> list[Collector]:
         raise NotACorpus(f"{path}: a childes-db table of tokens; export its utterances instead")
     last_line = text.count("\n") + 1
     collectors: dict[str, Collector] = {}
-    short_rows = []
+    problems = []
     for line, cells in table:
+        row = {column: cell for column, cell in zip(columns, cells, strict=False) if cell != "NA"}
+        part = row.get("transcript_id", "")
         if len(cells) < len(columns) and line == last_line:
             raise LsrlError(f"{path}, line {line}: the file is truncated: its last row lacks columns")
         if len(cells) < len(columns) or any(cells[len(columns) :]):
-            short_rows.append(line)
-            continue
-        row = {column: cell for column, cell in zip(columns, cells, strict=False) if cell != "NA"}
-        part = row.get("transcript_id", "")
-        if part not in collectors:
-            collectors[part] = Collector(part)
-        _read_row(row, line, collectors[part])
+            problems.append((line, "row with the wrong number of columns"))
+        elif not row.get("speaker_role"):
+            problems.append((line, "row with no speaker_role"))
+        else:
+            if part not in collectors:
+                collectors[part] = Collector(part)
+            _read_row(row, line, collectors[part])
+    if not collectors and not problems:
+        raise NotACorpus(f"{path}: the table has a header but no rows")
     found = list(collectors.values()) or [Collector()]
-    for line in short_rows:
-        found[0].problem(line, "row with the wrong number of columns")
+    for problem in problems:
+        found[0].problem(*problem)
     if any((collector.age or 0) > _MOST_MONTHS for collector in found):
         for collector in found:
             collector.age = collector.age and collector.age / DAYS_IN_MONTH
@@ -58,8 +54,8 @@ def read_childes_db(text: str, path: str) -> list[Collector]:
 def _read_row(row: dict[str, str], line: int, collector: Collector) -> None:
     collector.child = collector.child or row.get("target_child_name", "")
     collector.collection = collector.collection or row.get("corpus_name", "")
+    collector.note_age(row.get("target_child_age", ""), line)
     try:
-        collector.age = collector.age or read_age(row.get("target_child_age", ""))
         if is_parent(row.get("speaker_role", "")):
             collector.hear(chat_words(_tier(row.get("gloss", ""), row.get("type", ""))), line)
         else:

@@ -26,6 +26,9 @@ FOREIGN = "in another language"
 
 _MARKERS = frozenset({UNINTELLIGIBLE, DISFLUENT, UNFINISHED, FOREIGN})
 _NOT_WORDS = CLITICS | set(",.?!")
+_MISSING = ("", ";", ";.", "na", "n/a", "nan", "none", "null", "_", "-")
+_CHAT_AGE = re.compile(r"(\d{1,3});(\d{0,2})\.?(\d{0,2})")
+_NUMBER = re.compile(r"\d{1,5}([.,]\d*)?(e[-+]?\d\d?)?")
 _BATCH = 20_000
 _PARENTS = frozenset({"mother", "father", "parent"})
 
@@ -44,15 +47,6 @@ def is_parent(role: str) -> bool:
 
 def months(years: str | None, whole_months: str | None, days: str | None) -> float:
     return 12 * int(years or 0) + int(whole_months or 0) + int(days or 0) / DAYS_IN_MONTH
-
-
-def read_age(text: str) -> float | None:
-    """An age given as a number, with a decimal point or comma. None if it is missing."""
-    if text.lower() in ("", "na", "n/a", "nan", "none", "null", "_", "-"):
-        return None
-    if not re.fullmatch(r"[0-9]{1,5}([.,][0-9]*)?", text):
-        raise Malformed("age that is not a number")
-    return float(text.replace(",", "."))
 
 
 @dataclass
@@ -92,6 +86,18 @@ class Collector:
         self.sentences.append(sentence)
         for fault in faults:
             self.problem(line, fault)
+
+    def note_age(self, text: str, line: int) -> None:
+        """Take the first age given: a number, or CHAT's `years;months.days`. A bad one loses no speech."""
+        text = text.strip().lower()
+        if self.age is not None or text in _MISSING:
+            return
+        if parts := _CHAT_AGE.match(text):
+            self.age = months(*parts.groups())
+        elif _NUMBER.fullmatch(text):
+            self.age = float(text.replace(",", "."))
+        else:
+            self.problem(line, "age that cannot be read")
 
     def problem(self, line: int, reason: str) -> None:
         if self.problems[-1:] != [(line, reason)]:

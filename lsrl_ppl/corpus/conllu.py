@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lsrl_ppl.corpus.chat_words import chat_words, terminator
-from lsrl_ppl.corpus.collector import NOT_A_PARENT, Collector, Malformed, NotACorpus, is_parent, read_age
+from lsrl_ppl.corpus.collector import NOT_A_PARENT, Collector, Malformed, NotACorpus, is_parent
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.tokens import TERMINATORS, split_words, words_of
 from lsrl_ppl.errors import LsrlError
@@ -32,7 +32,7 @@ def read_conllu(text: str, path: str) -> list[Collector]:
             if any(len(row) < _COLUMNS or not _ID.fullmatch(row[0]) or not row[1] for row in rows):
                 raise Malformed("row that is not CoNLL-U")
             readable = True
-            collector.age = read_age(age)
+            collector.note_age(age, line)
             _read_sentence(comments, [row for row in rows if row[0].isdigit()], line, collector)
         except Malformed as error:
             collector.problem(line, str(error))

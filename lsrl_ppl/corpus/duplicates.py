@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsrl_ppl.corpus.splits import is_test_transcript
+from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.tokens import is_punctuation
 from lsrl_ppl.corpus.transcript import Transcript
 
@@ -22,6 +23,7 @@ _SAME_AGE = 0.5
 _INDEXED = 16
 # A phrase that many recordings hold says little, and comparing them all would take quadratic time.
 _MOST_HOLDERS = 20
+_BLOCK = 20_000
 
 
 class Fingerprinted(NamedTuple):
@@ -32,14 +34,10 @@ class Fingerprinted(NamedTuple):
 
     @classmethod
     def of(cls, transcript: Transcript) -> "Fingerprinted":
-        """Word order counts, and punctuation does not, since formats differ in it."""
         text = transcript.text
-        codes = np.fromiter(map(_code, text.types), np.uint64, len(text.types))[text.ids]
-        place = np.cumsum(codes > 0, dtype=np.uint64)
-        starts = text.offsets[:-1]
-        place -= np.repeat(place[starts] - (codes[starts] > 0), text.lengths)
-        codes *= 2 * place + 1
-        return cls(transcript, np.add.reduceat(codes, starts))
+        codes = np.fromiter(map(_code, text.types), np.uint64, len(text.types))
+        blocks = np.array_split(np.arange(len(text)), 1 + len(text) // _BLOCK)
+        return cls(transcript, np.concatenate([_fingerprints(text.take(block), codes) for block in blocks]))
 
     def telling(self) -> np.ndarray:
         return self.prints[self.transcript.text.lengths >= _LEAST_TOKENS]
@@ -87,6 +85,14 @@ def _same(first: Fingerprinted, second: Fingerprinted) -> bool:
 
 def _has_roles(transcript: Transcript) -> bool:
     return any(sentence.propositions for sentence in transcript.sentences)
+
+
+def _fingerprints(text: Text, codes: np.ndarray) -> np.ndarray:
+    """Word order counts, and punctuation does not, since formats differ in it."""
+    coded, starts = codes[text.ids], text.offsets[:-1]
+    place = np.cumsum(coded > 0, dtype=np.uint64)
+    place -= np.repeat(place[starts] - (coded[starts] > 0), text.lengths)
+    return np.add.reduceat(coded * (2 * place + 1), starts)
 
 
 @lru_cache(maxsize=2**16)

@@ -3,7 +3,7 @@
 import re
 
 from lsrl_ppl.corpus.chat_words import UNINTELLIGIBLE_FORMS
-from lsrl_ppl.corpus.collector import UNINTELLIGIBLE, Collector, Malformed, read_age
+from lsrl_ppl.corpus.collector import UNINTELLIGIBLE, Collector, Malformed
 from lsrl_ppl.corpus.labels import proposition, role_name
 from lsrl_ppl.corpus.sentence import CORE_ROLES, Sentence
 from lsrl_ppl.corpus.tokens import TERMINATORS, is_punctuation, split_pieces, split_sentences
@@ -12,7 +12,7 @@ UNTAGGED = "X"
 
 _ITEM = re.compile(r"\[\s*[^\s\[\]]*|\]|[^\s\[\]]+")
 _TAGGED = re.compile(r"(.+)/([A-Za-z]{1,4}\$?|[.,:])([.,?!]?)")
-_HEADER = re.compile(r"#\s*(child|age)\s*[:=]\s*(\S+)\s*", re.IGNORECASE)
+_HEADER = re.compile(r"#\s*(child|age)\s*[:=]\s*(\S+).*", re.IGNORECASE)
 
 
 def read_plain_text(text: str, path: str) -> list[Collector]:
@@ -29,8 +29,11 @@ def read_bracketed(text: str, path: str) -> list[Collector]:
     collector = Collector()
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         try:
-            if header := _HEADER.fullmatch(line):
-                _read_header(header[1].lower(), header[2], collector)
+            header = _HEADER.fullmatch(line)
+            if header and header[1].lower() == "child":
+                collector.child = header[2]
+            elif header:
+                collector.note_age(header[2], number)
             elif not is_punctuation(line) and not line.startswith("#"):
                 sentence = _read_sentence(line)
                 collector.hear(sentence.words, number)
@@ -39,13 +42,6 @@ def read_bracketed(text: str, path: str) -> list[Collector]:
         except Malformed as error:
             collector.problem(number, str(error))
     return [collector]
-
-
-def _read_header(key: str, value: str, collector: Collector) -> None:
-    if key == "child":
-        collector.child = value
-    else:
-        collector.age = read_age(value)
 
 
 def _read_sentence(line: str) -> Sentence:

@@ -63,8 +63,9 @@ def _entries(table: list[tuple[int, list[str]]], path: str | Path) -> list[tuple
     """The cells under a heading such as `word`, or else of the only row, or of the first column of text."""
     for place, (_, cells) in enumerate(table[:5]):
         headed = [column for column, cell in enumerate(cells) if _HEADING.fullmatch(cell.lower())]
-        # Further down, it is a heading only under a title; otherwise it is the word `word` itself.
-        if headed and all(" " in "".join(title).strip() for _, title in table[:place]) and table[place + 1 :]:
+        # Alone in its row and below other words, `word` is itself a word of the list.
+        below_titles = all(" " in "".join(title) for _, title in table[:place])
+        if headed and (below_titles or sum(map(_has_letters, cells)) > 1):
             return _column(table[place + 1 :], headed[0])
     columns = list(zip_longest(*(cells for _, cells in table), fillvalue=""))
     textual = [index for index, cells in enumerate(columns) if 2 * sum(map(_has_letters, cells)) > len(cells)]
