@@ -1,0 +1,164 @@
+"""Reading files, folders and zips of parsed text."""
+
+import hashlib
+import logging
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import PurePath
+from typing import Generic, TypeVar
+
+from lsrl_ppl.corpus import treebank_rows as rows
+from lsrl_ppl.corpus.sources import Paths, Source, decode, walk
+from lsrl_ppl.corpus.transcript import Problem
+from lsrl_ppl.corpus.treebank import Frame, Treebank
+from lsrl_ppl.errors import LsrlError
+
+log = logging.getLogger(__name__)
+
+_TABLE = re.compile(r"^ *1 *\t.*\t", re.MULTILINE)
+_FORMATS = "CoNLL-U, Universal Propositions or CoNLL-2009, with tabs between columns"
+_MOST_LISTED = 10
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class _File:
+    path: str
+    text: str
+    checksum: str
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Read(Generic[Item]):
+    items: tuple[Item, ...]
+    positions: tuple[int, ...]
+    problems: tuple[Problem, ...]
+
+
+def read_treebanks(paths: Paths, encoding: str = "utf-8") -> tuple[Treebank, ...]:
+    """The trees at `paths`. Roles in stand-off `.conllup` files are joined to their trees."""
+    banks, standoff = [], []
+    for file in _files(paths, encoding):
+        if file.names and "HEAD" not in file.names:
+            standoff.append(file)
+        else:
+            banks.append(_treebank(file))
+    for file in standoff:
+        banks = _join(file, banks)
+    problems = [problem for bank in banks for problem in bank.problems]
+    for problem in problems[:_MOST_LISTED]:
+        log.warning("%s, line %d: sentence skipped: %s", problem.path, problem.line, problem.reason)
+    if len(problems) > _MOST_LISTED:
+        log.warning("%d more sentences were skipped; --json lists them", len(problems) - _MOST_LISTED)
+    return tuple(banks)
+
+
+def _files(paths: Paths, encoding: str) -> Iterator[_File]:
+    seen: dict[int, str] = {}
+    for source in walk(paths):
+        file = _file(source, encoding)
+        if file and hash(file.text.strip()) in seen:
+            log.warning("%s repeats %s, and is counted once", file.path, seen[hash(file.text.strip())])
+        elif file:
+            seen[hash(file.text.strip())] = file.path
+            yield file
+    if not seen:
+        where = ", ".join(map(str, paths)) if isinstance(paths, list | tuple) else paths
+        raise LsrlError(f"{where}: no parsed text; expected {_FORMATS}")
+
+
+def _file(source: Source, encoding: str) -> _File | None:
+    """The file's text, or None for a stray file in a folder."""
+    content = source.read()
+    expected = source.named or PurePath(source.name).suffix.lower().startswith(".conll")
+    if not expected and not _TABLE.match(
+        re.sub(r"(?m)^\s*#.*", "", content[:4096].decode("latin-1")).lstrip("ï»¿\r\n")
+    ):
+        return None
+    text = decode(content, source.path, encoding)
+    if not _TABLE.search(text):
+        raise LsrlError(
+            f"{source.path}: {'unknown format' if text.strip() else 'empty'}; expected {_FORMATS}"
+        )
+    names = tuple(header[1].upper().split()) if (header := rows.GLOBAL_COLUMNS.match(text)) else ()
+    if names and (names[0] != "ID" or not ({"HEAD", "DEPREL", "UPOS"} <= {*names} or "UP:ARGHEADS" in names)):
+        raise LsrlError(f"{source.path}: global.columns needs ID, then UPOS, HEAD and DEPREL, or UP:ARGHEADS")
+    return _File(source.path, text, hashlib.sha256(content).hexdigest(), names)
+
+
+def _sentences(file: _File, parse: Callable[[rows.Block], Item]) -> _Read[Item]:
+    items, positions, problems = [], [], []
+    whole = True
+    for position, (first, lines) in enumerate(rows.paragraphs(file.text)):
+        try:
+            items.append(parse(rows.block_of(first, lines)))
+            positions.append(position)
+            whole = True
+        except rows.BadSentence as error:
+            problems.append(Problem(file.path, *error.args))
+            whole = False
+    if not items:
+        raise LsrlError(
+            f"{file.path}, line {problems[0].line}: no sentence can be read: {problems[0].reason}"
+        )
+    if not whole and file.text[len(file.text.rstrip()) :].count("\n") < 2:
+        raise LsrlError(
+            f"{file.path}, line {problems[-1].line}: the file is cut short: {problems[-1].reason}"
+        )
+    return _Read(tuple(items), tuple(positions), tuple(problems))
+
+
+def _treebank(file: _File) -> Treebank:
+    read = _sentences(file, partial(rows.parse_named, names=file.names) if file.names else rows.parse_fixed)
+    trees, frames = zip(*read.items, strict=True)
+    labelled = any(frame.roles for each in frames for frame in each)
+    checksums = ((file.path, file.checksum),)
+    return Treebank(
+        file.path,
+        file.text,
+        trees,
+        frames if labelled else None,
+        len(trees) + len(read.problems),
+        read.positions,
+        read.problems,
+        checksums,
+    )
+
+
+def _join(file: _File, banks: list[Treebank]) -> list[Treebank]:
+    """Give a stand-off file's roles to the treebank that has its sentences."""
+    read = _sentences(file, lambda block: (block, rows.standoff_frames(block, file.names)))
+    source = read.items[0][0].source
+    named = PurePath(source[0]).name if source else ""
+
+    def matches(bank: Treebank) -> dict[int, int]:
+        """The sentence that each tree is, by name and length."""
+        trees = {(tree.name, len(tree.words)): index for index, tree in enumerate(bank.trees) if tree.name}
+        keys = ((block.name or "".join(block.source[-1:]), len(block.lines)) for block, _ in read.items)
+        return {trees[key]: item for item, key in enumerate(keys) if key in trees}
+
+    options = [(matches(bank), bank) for bank in banks if bank.frames is None]
+    found, bank = max(options, key=lambda option: len(option[0]), default=({}, None))
+    if bank is None or 2 * len(found) < len(read.items):
+        raise LsrlError(
+            f"{file.path} has roles but no trees; also give {named or 'the CoNLL-U file that it annotates'}, "
+            "in the same release, so that sentence ids and lengths match"
+        )
+    frames: list[tuple[Frame, ...]] = [()] * len(bank.trees)
+    for tree, item in found.items():
+        frames[tree] = read.items[item][1]
+    lost = sorted(set(range(len(read.items))) - set(found.values()))
+    unmatched = (
+        Problem(file.path, read.items[item][0].lines[0], "no tree has this id and length") for item in lost
+    )
+    joined = replace(
+        bank,
+        frames=tuple(frames),
+        problems=(*bank.problems, *read.problems, *unmatched),
+        checksums=(*bank.checksums, (file.path, file.checksum)),
+    )
+    return [joined if other is bank else other for other in banks]

@@ -1,0 +1,152 @@
+"""Inducing roles from parsed text, and labelling new text with saved ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lsrl_ppl.corpus.alignments import align, pharaoh, read_alignments
+from lsrl_ppl.corpus.sources import Paths
+from lsrl_ppl.corpus.treebank import Treebank
+from lsrl_ppl.corpus.treebank_files import read_treebanks
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.experiments.induction.language import Language, prepare
+from lsrl_ppl.experiments.induction.lexicon import RoleLexicon, by_size
+from lsrl_ppl.experiments.induction.options import Options
+from lsrl_ppl.experiments.induction.parallel import role_mapping, verb_pairs
+from lsrl_ppl.experiments.induction.result import Induced, Roles
+from lsrl_ppl.experiments.induction.scoring import evaluate
+from lsrl_ppl.experiments.induction.store import load
+from lsrl_ppl.models.files import ModelFile
+
+if TYPE_CHECKING:
+    from lsrl_ppl.inference.induction.search import Problem, Solution
+
+
+@dataclass(frozen=True)
+class Parallel:
+    """Two parsed files that translate each other, their word alignments, and more second-language text.
+
+    Without `alignments`, the `align` extra makes them.
+    """
+
+    first: str | Path
+    second: str | Path
+    alignments: str | Path | None = None
+    more_second: Paths = ()
+
+
+def induce(
+    paths: Paths = (),
+    *,
+    method: str = "coupled",
+    keys: str | None = None,
+    arguments: str | None = None,
+    model: str | Path | ModelFile | None = None,
+    parallel: Parallel | None = None,
+    seed: int = 0,
+    encoding: str = "utf-8",
+) -> Induced:
+    """Cluster each verb's arguments into roles. The search is deterministic; `seed` is the bootstrap's."""
+    options = Options(method, keys, arguments, ModelFile.find(model), seed)
+    options.check(parallel is not None)
+    if parallel:
+        return _crosslingual(paths, parallel, options, encoding)
+    language = prepare(_checked(read_treebanks(paths, encoding), options), options)
+    partition = _learn(language, options)[1].partition if options.learns else language.data.singletons
+    return Induced(options, (_roles(language, partition, seed),), options.model.name, options.model.source)
+
+
+def label(
+    paths: Paths,
+    saved: str | Path,
+    *,
+    language: str = "first",
+    arguments: str | None = None,
+    trust_model: bool = False,
+    seed: int = 0,
+    encoding: str = "utf-8",
+) -> Induced:
+    """Label new parses with saved roles."""
+    stored = load(saved, language)
+    options = stored.options(arguments, seed, trust_model)
+    text = prepare(_checked(read_treebanks(paths, encoding), options), options, stored.lexicon.adverbials)
+    if stored.lexicon.roles.keys().isdisjoint(text.data.verbs):
+        raise LsrlError(
+            f"{saved} knows none of the verbs in {text.banks[0].path}; is it for another language?"
+        )
+    partition = stored.lexicon.partition(text.data)
+    roles = Roles(text, partition, stored.lexicon, evaluate(text, partition, seed))
+    return Induced(options, (roles,), stored.model.name, stored.model.source)
+
+
+def _learn(language: Language, options: Options) -> "tuple[Problem, Solution]":
+    from lsrl_ppl.inference.induction.search import Problem, search
+    from lsrl_ppl.inference.induction.sites import read_priors
+
+    with options.model.blamed():
+        problem = Problem(language.data, read_priors(options.program(), language.data))
+    return problem, search(problem)
+
+
+def _crosslingual(paths: Paths, parallel: Parallel, options: Options, encoding: str) -> Induced:
+    first, first_place = _with_parallel(paths, parallel.first, encoding)
+    second, second_place = _with_parallel(parallel.more_second, parallel.second, encoding)
+    texts, places = (first, second), (first_place, second_place)
+    one, other = (banks[place] for banks, place in zip(texts, places, strict=True))
+    alignments = (
+        read_alignments(parallel.alignments, one, other, encoding)
+        if parallel.alignments
+        else align(one, other)
+    )
+    _checked([bank for banks in texts for bank in banks if bank not in (one, other)] or [one], options)
+    languages = [prepare(banks, options) for banks in texts]
+    pairs = verb_pairs(languages, places, alignments)
+    if not pairs:
+        raise LsrlError(f"{one.path} and {other.path}: the alignments link no arguments of aligned verbs")
+
+    from lsrl_ppl.inference.induction.search import agree
+    from lsrl_ppl.inference.induction.sites import read_weight
+    from lsrl_ppl.models.induction.crosslingual import Crosslingual
+
+    problems, alone = zip(*(_learn(language, options) for language in languages), strict=True)
+    with options.model.blamed():
+        weight = read_weight(
+            Crosslingual(options.program()), (languages[0].data, languages[1].data), pairs[-1]
+        )
+    solutions, leaders = agree(problems, alone, pairs, weight)
+    roles = tuple(
+        _roles(language, solution.partition, options.seed, before.partition)
+        for language, solution, before in zip(languages, solutions, alone, strict=True)
+    )
+    mapping = tuple(role_mapping(languages, [each.partition for each in roles], pairs, leaders))
+    return Induced(
+        options, roles, options.model.name, options.model.source, mapping, pharaoh(alignments, one.sentences)
+    )
+
+
+def _with_parallel(paths: Paths, parallel: str | Path, encoding: str) -> tuple[list[Treebank], int]:
+    """A language's files, and which is the parallel one. It may be among `paths` already."""
+    side, *more = read_treebanks(parallel, encoding)
+    if more:
+        raise LsrlError(f"{parallel}: holds {len(more) + 1} treebanks; each side of --parallel is one file")
+    banks = list(read_treebanks(paths, encoding)) if paths else []
+    for place, bank in enumerate(banks):
+        if bank.text == side.text:
+            return banks, place
+    return [*banks, side], len(banks)
+
+
+def _checked(banks: Sequence[Treebank], options: Options) -> Sequence[Treebank]:
+    for bank in banks:
+        if options.arguments == "gold" and bank.frames is None:
+            raise LsrlError(f"{bank.path} has no roles to mark gold arguments with; use --arguments rules")
+    return banks
+
+
+def _roles(language: Language, partition: np.ndarray, seed: int, alone: np.ndarray | None = None) -> Roles:
+    partition = by_size(language.data, partition)
+    lexicon = RoleLexicon.of(language.data, partition, language.adverbials)
+    return Roles(language, partition, lexicon, evaluate(language, partition, seed, alone))
