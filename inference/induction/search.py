@@ -10,7 +10,7 @@ from lsrl_ppl.inference.induction import kernel
 from lsrl_ppl.inference.induction.sites import Priors
 from lsrl_ppl.models.induction.observations import Observations, VerbPair
 
-ROUNDS = 2
+ROUNDS = 3
 _SIMILARITY_STEPS = 5
 
 

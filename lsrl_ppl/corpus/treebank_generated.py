@@ -1,8 +1,8 @@
 """Generated parallel text, in which one language has the alternation of "blame" and the other does not.
 
 The first language says both "Kim blamed Lee for cheating" and "Kim blamed cheating on Lee". The
-second says both in one way. All roles draw their fillers from one vocabulary, so that only the
-translation shows which keys go together.
+second says both in one way. Fillers mislead: all roles share one vocabulary, and a phrase without a
+preposition is often a pronoun, whatever its role. Only the translation shows which keys go together.
 """
 
 import random
@@ -61,7 +61,9 @@ def _sentence(
     for role, relation, preposition in frame:
         if preposition:
             rows.append((preposition, "ADP", len(rows) + 2, "case", "_"))
-        rows.append((f"{stem}{fillers[role]}", "NOUN", 2, relation, role))
+        pronoun = not preposition and fillers[role] % 3 == 0
+        word, tag = (f"{stem}-pronoun", "PRON") if pronoun else (f"{stem}{fillers[role]}", "NOUN")
+        rows.append((word, tag, 2, relation, role))
         if len(rows) == 1:
             rows.append((verb, "VERB", 0, "root", "V"))
     lines = [f"# sent_id = generated-{number + 1}\n"]
