@@ -21,6 +21,22 @@ model_option = click.option("--model", metavar="FILE|NAME", help="A model file, 
 trust_option = click.option("--trust-model", is_flag=True, help="Let the saved model file's code run.")
 jobs_option = click.option("--jobs", type=POSITIVE, help="Parallel workers.  [default: one per core]")
 
+test_option = click.option(
+    "--test", multiple=True, metavar="GLOB", help="Test on these transcripts, not the chapter's. Repeatable."
+)
+seed_nouns_option = click.option(
+    "--seed-nouns", type=PATH, help="Your list of nouns that the child knows.  [default: English]"
+)
+function_words_option = click.option(
+    "--function-words", type=PATH, help="Your list of function words.  [default: English]"
+)
+noun_rule_option = click.option(
+    "--noun-rule",
+    type=click.Choice(["share", "printed"]),
+    default="share",
+    help="A noun state has four seed tokens, as printed, and by the share rule they are 2% of its tokens.",
+)
+
 
 def show(as_json: bool, result: dict[str, Any], text: str) -> None:
     """Print `result` as JSON, or else `text`."""
@@ -36,6 +52,8 @@ def table(rows: Iterable[Sequence[Any]]) -> str:
 
 
 def _cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if isinstance(value, float):
         return f"{value:.3f}"
     return f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)

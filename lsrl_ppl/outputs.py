@@ -1,12 +1,14 @@
 """Writing results so that no fault leaves half of one, and nothing is lost unasked."""
 
+import csv
 import json
 import os
 import shutil
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -131,6 +133,13 @@ class Checkpoints:
 
 def write_json(path: Path, value: Any) -> None:
     path.write_text(json.dumps(value, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    with new_file(path, overwrite=True) as file:
+        csv.writer(file, lineterminator="\n").writerows(
+            map(spreadsheet_text, row) for row in chain([header], rows)
+        )
 
 
 def spreadsheet_text(value: Any) -> Any:

@@ -40,11 +40,15 @@ class ModelFile:
                 raise LsrlError(f"{model}: not UTF-8 Python source ({error})") from None
         if str(model) not in shipped:
             raise unknown_name("model file or shipped model", str(model), shipped)
-        return cls(str(model), shipped[str(model)].read_text(encoding="utf-8"))
+        return cls.shipped(str(model))
+
+    @classmethod
+    def shipped(cls, name: str) -> "ModelFile":
+        return cls(name, shipped_models()[name].read_text(encoding="utf-8"))
 
     @property
     def is_shipped(self) -> bool:
-        return self.name in shipped_models() and self.source == shipped_models()[self.name].read_text("utf-8")
+        return self.name in shipped_models() and self == self.shipped(self.name)
 
     def pieces(self, program: str) -> dict[str, Any]:
         """The pieces that the file gives to `hmm`, `learner` or `induction`."""

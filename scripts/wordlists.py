@@ -18,6 +18,8 @@ LEAST_IN_CHILDES = 50
 THINGS = ("animals", "vehicles", "toys", "food_drink", "clothing", "body_parts", "household")
 THINGS_AND_PEOPLE = (*THINGS, "furniture_rooms", "outside", "people")
 LEAST_SHARE = 0.4
+# The chapter's seeds were nouns in over 99% of their uses. One such as "drink" marks verb states as nouns.
+MOST_VERB_SHARE = 0.1
 NAMES = ("adam", "eve", "sarah")
 PRONOUNS = ("i", "me", "you", "he", "him", "she", "her", "we", "us", "they", "them", "who")
 REFLEXIVES = ("myself", "yourself", "himself", "herself", "ourselves", "yourselves", "themselves")
@@ -28,8 +30,11 @@ WORDBANK = "Source: Wordbank, American English Words & Sentences norms (Frank et
 
 def word_lists(data: Path) -> dict[str, str]:
     """The text of each list, by file name."""
-    function = _mostly(_treebank_tags(data), LEAST_IN_TREEBANK) | _mostly(_mor_tags(data), LEAST_IN_CHILDES)
-    seeds = _wordbank(data, THINGS_AND_PEOPLE, LEAST_SHARE)
+    spoken = list(_mor_tags(data))
+    interjections = _marked(((word, tag == "co") for word, tag in spoken), LEAST_IN_CHILDES)
+    function = _marked(_treebank_tags(data), LEAST_IN_TREEBANK) | interjections
+    verbs = _marked(((word, tag == "v") for word, tag in spoken), LEAST_IN_CHILDES, MOST_VERB_SHARE)
+    seeds = _wordbank(data, THINGS_AND_PEOPLE, LEAST_SHARE) - verbs
     animate = _wordbank(data, ("people", "animals"), 0)
     return {
         "function_words.txt": _listing(
@@ -44,8 +49,9 @@ def word_lists(data: Path) -> dict[str, str]:
         "seed_nouns.txt": _listing(
             {*seeds, "me", "mine", "you", "i", *NAMES},
             f"English seed nouns: one-word names of things and people that {LEAST_SHARE:.0%} or more of "
-            "children produce at 20 months; plus me, mine, you, i, adam, eve and sarah, as in Connor, "
-            f"Fisher and Roth. {WORDBANK}",
+            f"children produce at 20 months; less those tagged v in over {MOST_VERB_SHARE:.0%} of their uses on "
+            "the %mor tiers of the chapter's CHILDES collections other than Brown (MacWhinney 2000); plus me, "
+            f"mine, you, i, adam, eve and sarah, as in Connor, Fisher and Roth. {WORDBANK}",
         ),
         "animate_nouns.txt": _listing(
             {*animate, *map(_plural, animate), *PRONOUNS, *REFLEXIVES, *NAMES},
@@ -61,20 +67,20 @@ def _treebank_tags(data: Path) -> Iterator[tuple[str, bool]]:
             yield normalise(form), tag in FUNCTION_TAGS
 
 
-def _mor_tags(data: Path) -> Iterator[tuple[str, bool]]:
+def _mor_tags(data: Path) -> Iterator[tuple[str, str]]:
     for source in walk(path for path in sorted((data / "childes").iterdir()) if path.name != "Brown"):
         for tier in re.findall(r"^%mor:.*(?:\n\t.*)*", source.text(), re.MULTILINE):
             for tag, stem in re.findall(r"(?<=\s)([a-z:]+)\|([\w']+)", tier):
-                yield normalise(stem), tag == "co"
+                yield normalise(stem), tag
 
 
-def _mostly(uses: Iterable[tuple[str, bool]], least: int) -> set[str]:
-    """The words with at least `least` uses, more than half of which are marked."""
+def _marked(uses: Iterable[tuple[str, bool]], least: int, share: float = 0.5) -> set[str]:
+    """The words with at least `least` uses, more than `share` of which are marked."""
     counts = Counter(uses)
     return {
         word
         for word, _ in counts
-        if counts[word, True] > counts[word, False] and counts[word, True] + counts[word, False] >= least
+        if (total := counts[word, True] + counts[word, False]) >= least and counts[word, True] > share * total
     }
 
 

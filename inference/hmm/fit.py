@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 import torch
@@ -21,6 +22,10 @@ from lsrl_ppl.models.hmm.prefixes import Batch
 from lsrl_ppl.progress import track
 
 MINIBATCH = 12_000
+BOLD_STEPS = 40
+STOCHASTIC_STEPS = 110
+# The spread of the first log emission counts. Less noise is slower to start, and ends better.
+NOISE = 0.2
 MAX_PASSES = 200
 # A fit has reached its plateau when a pass gains less than this many nats a token.
 PLATEAU = 5e-4
@@ -46,8 +51,8 @@ class Data:
 
     @cached_property
     def minibatches(self) -> list[Batch]:
-        count = max(1, len(self.text) // MINIBATCH)
-        parts = np.array_split(np.random.default_rng(0).permutation(len(self.text)), count)
+        pieces = max(1, len(self.text) // MINIBATCH)
+        parts = np.array_split(np.random.default_rng(0).permutation(len(self.text)), pieces)
         return [Batch(self.text.take(part), self.layout, self.device) for part in parts]
 
     @cached_property
@@ -97,23 +102,14 @@ def random_counts(data: Data) -> Parameters:
     return Parameters.of([tensor.to(data.device) for tensor in (transition[-1], transition[:-1], *emissions)])
 
 
-NOISE = 0.5
-STEPS = (60, 100)
-RATE = 0.5
-
-
 def stochastic_passes(data: Data) -> Iterator[list[tuple[Batch, float]]]:
-    """Passes over minibatches with a falling step size, then over the whole corpus with a step of 1."""
+    """Passes over minibatches, at first with a step of 1, which then falls; then over the whole corpus."""
     batches, step = data.minibatches, 0
-    while len(batches) > 1 and step < STEPS[1]:
-        order = torch.randperm(len(batches)).tolist()
-        yield [(batches[index], rate(step + at)) for at, index in enumerate(order)]
+    while len(batches) > 1 and step < STOCHASTIC_STEPS:
+        order = enumerate(torch.randperm(len(batches)).tolist(), step)
+        yield [(batches[index], 1 / (1 + max(0, at - BOLD_STEPS) / 12)) for at, index in order]
         step += len(batches)
     yield from whole_passes(data)
-
-
-def rate(step):
-    return RATE / (1 + max(0, step - STEPS[0]) / 20)
 
 
 def whole_passes(data: Data) -> Iterator[list[tuple[Batch, float]]]:
@@ -123,7 +119,7 @@ def whole_passes(data: Data) -> Iterator[list[tuple[Batch, float]]]:
 
 def annealed_passes(data: Data) -> Iterator[list[tuple[Batch, float]]]:
     """Passes over the whole corpus with a falling step size, for guides whose gradients are noisy."""
-    for number in range(MAX_PASSES * 1000):
+    for number in count():
         yield [(data.whole, 1 / (1 + (number / 40) ** 2))]
 
 
@@ -149,4 +145,6 @@ def run(
         converged = steps >= MIN_STEPS and len(recent) == 4 and abs(recent[-1] - recent[0]) < 3 * PLATEAU
         if converged and passes is None:
             break
-    return Fit(method.estimate(), tuple(history), converged)
+    estimate = method.estimate()
+    estimate = replace(estimate, counts=expected_counts(estimate.mean, data.whole)[1].emissions)
+    return Fit(estimate, tuple(history), converged)

@@ -7,7 +7,10 @@ from lsrl_ppl.errors import unknown_name
 
 @dataclass(frozen=True)
 class Algorithm:
-    """A `probabilistic` learner sums over readings, and the others take the best. `rate` is the step size."""
+    """A `probabilistic` learner sums over readings, and the others take the best. `rate` is the step size.
+
+    One that `hedges` reads a sentence for the best expected score, not by its best structure.
+    """
 
     description: str
     probabilistic: bool
@@ -15,6 +18,7 @@ class Algorithm:
     rate: float
     epochs: int
     features: str
+    hedges: bool = True
 
 
 LEARNERS = {

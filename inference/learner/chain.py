@@ -4,13 +4,34 @@ Arguments come in sentence order, so for one predicate and one number of argumen
 chain of parts at rising positions. The work grows as the square of the sentence's length.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
+import torch
 
 from lsrl_ppl.corpus.text import ranges
+from lsrl_ppl.inference.learner.decode import Decoded, Scores
+from lsrl_ppl.models.learner.design import Parameters
 from lsrl_ppl.models.learner.space import PATTERNS, SLOTS, Space, argument_parts
 
 
-def best_chains(
+@dataclass(frozen=True)
+class Chains:
+    space: Space
+
+    def best(self, scores: Scores, joint: bool, soft: bool) -> Decoded:
+        part = scores.part + torch.from_numpy(scores.role).amax(-1).numpy() if joint else scores.part
+        totals, parts = _best_chains(self.space, scores.predicate, part)
+        return Decoded(totals, parts, scores.role[parts].argmax(-1))
+
+    def marginals(self, scores: Scores, parameters: Parameters) -> tuple[np.ndarray, np.ndarray]:
+        probability, shares = _chain_marginals(self.space, scores.predicate, scores.part)
+        return probability, torch.from_numpy(scores.role).softmax(-1).numpy() * shares[:, None].astype(
+            np.float32
+        )
+
+
+def _best_chains(
     space: Space, predicate_scores: np.ndarray, part_scores: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each candidate as predicate, its best structure's score, and argument parts or -1: [candidates, 4]."""
@@ -32,24 +53,27 @@ def best_chains(
     return scores, chosen
 
 
-def chain_marginals(
+def _chain_marginals(
     space: Space, predicate_scores: np.ndarray, part_scores: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The log of each candidate's summed weight as predicate, and each part's probability given its predicate."""
-    totals, shares = np.full(len(space.candidates), -np.inf), np.zeros(len(part_scores))
+    """Each candidate's probability as predicate, and each part's given its predicate."""
+    probability, shares = np.zeros(len(space.candidates)), np.zeros(len(part_scores))
     for group in _groups(space):
         grid = group.grid(part_scores, -np.inf)
         through = np.full_like(grid, -np.inf)
-        total = totals[group.candidates]
+        total = np.full(len(grid), -np.inf)
         for count, patterns in _chains(group.size, space.most):
             chain, own = grid[:, patterns], predicate_scores[SLOTS * group.candidates + count - 1]
             forward = _recursion(chain, np.logaddexp)
             backward = _recursion(chain[:, ::-1, ::-1], np.logaddexp)[:, ::-1, ::-1]
             through[:, patterns] = forward + backward - np.nan_to_num(chain, neginf=0) + own[:, None, None]
             total = np.logaddexp(total, np.logaddexp.reduce(forward[:, -1], -1) + own)
-        totals[group.candidates] = total
+        by_sentence = total.reshape(-1, group.size)
+        probability[group.candidates] = np.exp(
+            by_sentence - np.logaddexp.reduce(by_sentence, 1, keepdims=True)
+        ).ravel()
         shares[group.parts] = np.exp(group.values(through - total[:, None, None]))
-    return totals, shares
+    return probability, shares
 
 
 def _recursion(chain: np.ndarray, combine: np.ufunc) -> np.ndarray:

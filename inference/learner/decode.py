@@ -1,58 +1,92 @@
 """Reading new sentences: for each candidate predicate, its best structure and roles.
 
-The structure classifier picks h, and the role classifier then picks y. Algorithm 1, which has no
-structure classifier, picks the pair with the best role score.
+Algorithm 2's structure classifier picks h, and its role classifier then picks y. Algorithm 1 picks the
+pair with the best role score. The marginal learner sums over all readings, and then picks the one
+that it expects to score best: each argument gains its probability of being right, less WORTH.
 """
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import torch
 
 from lsrl_ppl.corpus.sentence import ROLES
-from lsrl_ppl.corpus.text import ranges
+from lsrl_ppl.corpus.text import offsets_of, ranges
 from lsrl_ppl.inference.learner.algorithms import Algorithm
-from lsrl_ppl.inference.learner.chain import best_chains, chain_marginals
 from lsrl_ppl.models.learner.design import Design, Parameters, linear_scores
 from lsrl_ppl.models.learner.space import SLOTS, Space, structures
+
+# A prediction raises the expected F1 when its chance of being right exceeds about half of that F1.
+WORTH = 0.33
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The score of each predicate part, of each argument part, and of each argument part's roles."""
+
+    predicate: np.ndarray
+    part: np.ndarray
+    role: np.ndarray
 
 
 @dataclass(frozen=True)
 class Decoded:
-    """Arrays over candidates. `scores` is -inf where a word cannot be the predicate.
+    """Arrays over candidates, each taken as the predicate. `scores` is -inf where it cannot be.
 
-    `parts` and `roles` are [candidates, 4], with part -1 in an empty slot. A probabilistic learner
-    also gives each candidate's `probability` of being the predicate, and `part_roles`, each argument
-    part's probability of being present with each role, given its predicate.
+    `parts` and `roles` are [candidates, 4], with part -1 in an empty slot. A probabilistic learner also
+    gives the `probability` of the predicate, and given that, the `chances` of each argument with its role.
     """
 
     scores: np.ndarray
     parts: np.ndarray
     roles: np.ndarray
     probability: np.ndarray | None = None
-    part_roles: np.ndarray | None = None
+    chances: np.ndarray | None = None
 
 
-def decode(design: Design, algorithm: Algorithm, parameters: Parameters, seed: int) -> Decoded:
-    """Decode a program with no standing factors, exactly and at any length."""
-    space, u, w = design.space, torch.from_numpy(parameters.u), torch.from_numpy(parameters.w)
-    predicate_scores, part_scores = (
+class Search(Protocol):
+    """Exact maxima and sums over the readings of some sentences."""
+
+    def best(self, scores: Scores, joint: bool, soft: bool) -> Decoded:
+        """Roles count towards the choice of structure if `joint`. Without `soft`, only hard factors apply."""
+
+    def marginals(self, scores: Scores, parameters: Parameters) -> tuple[np.ndarray, np.ndarray]:
+        """Each candidate's probability as predicate, and given that, each part's with each role."""
+
+
+def part_scores(design: Design, parameters: Parameters) -> Scores:
+    u, w = torch.from_numpy(parameters.u), torch.from_numpy(parameters.w)
+    predicate, part = (
         linear_scores(u, rows).double().numpy() for rows in (design.predicate, design.argument)
     )
-    part_noise, role_noise = tie_breaks(space, seed)
-    if not algorithm.learns_structure:
-        part_scores = part_scores + linear_scores(w, design.role).amax(-1).numpy()
-    scores, parts = best_chains(space, predicate_scores, part_scores + part_noise)
-    roles = (linear_scores(w, design.role[parts]).double().numpy() + role_noise).argmax(-1)
+    return Scores(predicate, part, linear_scores(w, design.role).numpy())
+
+
+def decode(
+    search: Search, design: Design, algorithm: Algorithm, parameters: Parameters, seed: int
+) -> Decoded:
+    space, scores = design.space, part_scores(design, parameters)
     if not algorithm.probabilistic:
-        return Decoded(scores, parts, roles)
-    totals, shares = chain_marginals(space, predicate_scores, part_scores)
-    starts, sizes = space.candidate_start[:-1][space.sizes > 0], space.sizes[space.sizes > 0]
-    probability = np.exp(
-        totals - np.repeat(np.nan_to_num(np.logaddexp.reduceat(totals, starts), neginf=0), sizes)
+        return search.best(
+            _with_tie_breaks(scores, space, seed), joint=not algorithm.learns_structure, soft=True
+        )
+    probability, part_roles = search.marginals(scores, parameters)
+    # A word's role is summed over the noun patterns in which it can stand.
+    predicate, argument, _ = space.part_table
+    sizes = np.repeat(space.sizes, space.sizes)
+    first = offsets_of(sizes)[:-1] - np.repeat(space.candidate_start[:-1], space.sizes)
+    pair = torch.from_numpy(first[predicate] + argument)
+    by_pair = torch.zeros(sizes.sum(), len(ROLES)).index_add_(0, pair, torch.from_numpy(part_roles))
+    chances = by_pair.index_select(0, pair).numpy()
+    gains = Scores(np.zeros_like(scores.predicate), np.full_like(scores.part, -WORTH), chances)
+    best = (
+        search.best(gains, joint=True, soft=False)
+        if algorithm.hedges
+        else search.best(scores, joint=False, soft=True)
     )
-    part_roles = linear_scores(w, design.role).softmax(-1).numpy() * shares[:, None].astype(np.float32)
-    return Decoded(scores, parts, roles, probability, part_roles)
+    merit = np.where(best.scores > -np.inf, probability, -np.inf)
+    return Decoded(merit, best.parts, best.roles, probability, chances[best.parts, best.roles].astype(float))
 
 
 def guess(space: Space, seed: int) -> Decoded:
@@ -67,10 +101,9 @@ def guess(space: Space, seed: int) -> Decoded:
     return Decoded(scores, parts, rng.integers(len(ROLES), size=parts.shape))
 
 
-def tie_breaks(space: Space, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Tiny random scores for parts and for roles. A sentence gets the same ones wherever it stands."""
+def _with_tie_breaks(scores: Scores, space: Space, seed: int) -> Scores:
+    """Add tiny random scores. A sentence gets the same ones wherever it stands."""
     roles, parts = np.random.default_rng(seed).spawn(2)
     counts = np.diff(space.part_start)
-    return 1e-7 * parts.random(counts.max())[ranges(np.zeros_like(counts), counts)], 1e-7 * roles.random(
-        len(ROLES)
-    )
+    part = scores.part + 1e-7 * parts.random(counts.max())[ranges(np.zeros_like(counts), counts)]
+    return Scores(scores.predicate, part, scores.role + 1e-5 * roles.random(len(ROLES), np.float32))

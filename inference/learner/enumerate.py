@@ -1,83 +1,91 @@
-"""Decoding a program that has standing factors, by going through each sentence's structures."""
+"""Exact search for a program that has standing factors, by going through each sentence's structures."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from lsrl_ppl.inference.learner.algorithms import Algorithm
-from lsrl_ppl.inference.learner.decode import Decoded, tie_breaks
+from lsrl_ppl.inference.learner.decode import Decoded, Scores
 from lsrl_ppl.inference.learner.labelings import ROLES, best_labeling, compiled
 from lsrl_ppl.inference.learner.likelihood import sum_standing
 from lsrl_ppl.inference.learner.problem import Problem
-from lsrl_ppl.inference.learner.scoring import Work, argument_count, fill_slots, score_structures, work_for
+from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_structures, work_for
 from lsrl_ppl.models.learner.design import Parameters
 from lsrl_ppl.models.learner.space import SLOTS, Space
 
 
-def decode_enumerated(
-    problem: Problem, space: Space, algorithm: Algorithm, parameters: Parameters, seed: int
-) -> Decoded:
-    size = len(space.candidates)
-    best = np.full(size, -np.inf), np.full((size, SLOTS), -1), np.zeros((size, SLOTS), np.int8)
-    probability, part_roles = (
-        np.zeros(size),
-        np.zeros((space.part_start[-1] * algorithm.probabilistic, ROLES)),
-    )
-    joint, noise = not algorithm.learns_structure, tie_breaks(space, seed)
-    _decode(
-        problem, parameters.u, parameters.w, work_for(problem), joint, *noise, *best, probability, part_roles
-    )
-    if not algorithm.probabilistic:
-        return Decoded(*best)
-    given = np.maximum(probability[space.part_table[0], None], np.finfo(float).tiny)
-    return Decoded(*best, probability, (part_roles / given).astype(np.float32))
+@dataclass(frozen=True)
+class Enumeration:
+    problem: Problem
+    space: Space
+
+    def best(self, scores: Scores, joint: bool, soft: bool) -> Decoded:
+        size = len(self.space.candidates)
+        found = np.full(size, -np.inf), np.full((size, SLOTS), -1), np.zeros((size, SLOTS), np.int8)
+        _best(self.problem, scores.predicate, scores.part, scores.role, joint, soft, *found)
+        return Decoded(*found)
+
+    def marginals(self, scores: Scores, parameters: Parameters) -> tuple[np.ndarray, np.ndarray]:
+        predicates, part_roles = np.zeros(len(scores.predicate)), np.zeros(scores.role.shape)
+        _marginals(self.problem, parameters.u, parameters.w, work_for(self.problem), predicates, part_roles)
+        probability = predicates.reshape(-1, SLOTS).sum(1)
+        given = np.maximum(probability[self.space.part_table[0], None], np.finfo(float).tiny)
+        return probability, (part_roles / given).astype(np.float32)
 
 
 @compiled
-def _decode(
+def _marginals(
+    problem: Problem, u: np.ndarray, w: np.ndarray, work: Work, predicates: np.ndarray, part_roles: np.ndarray
+) -> None:
+    for sentence in range(len(problem.structure_start) - 1):
+        if problem.structure_start[sentence] == problem.structure_start[sentence + 1]:
+            continue
+        score_structures(problem, sentence, u, work)
+        if not sum_standing(problem, sentence, w, work, 1.0, False, 0.0) > -np.inf:
+            continue
+        first = problem.predicate_start[sentence]
+        for part in range(problem.predicate_start[sentence + 1] - first):
+            predicates[first + part] = work.predicate_mass[part]
+        first = problem.part_start[sentence]
+        for part in range(problem.part_start[sentence + 1] - first):
+            for role in range(ROLES if work.ready[part] else 0):
+                part_roles[first + part, role] = work.role_mass[part, role]
+
+
+@compiled
+def _best(
     problem: Problem,
-    u: np.ndarray,
-    w: np.ndarray,
-    work: Work,
+    predicate_scores: np.ndarray,
+    part_scores: np.ndarray,
+    role_scores: np.ndarray,
     joint: bool,
-    part_noise: np.ndarray,
-    role_noise: np.ndarray,
+    soft: bool,
     scores: np.ndarray,
     parts: np.ndarray,
     roles: np.ndarray,
-    probability: np.ndarray,
-    part_roles: np.ndarray,
 ) -> None:
-    nothing, labeling = np.full(SLOTS, -1, np.int8), np.zeros(SLOTS, np.int8)
+    nothing, labeling, slots = np.full(SLOTS, -1, np.int8), np.zeros(SLOTS, np.int8), np.zeros((SLOTS, ROLES))
     for sentence in range(len(problem.structure_start) - 1):
-        first, last = problem.structure_start[sentence], problem.structure_start[sentence + 1]
-        if first == last:
-            continue
-        score_structures(problem, sentence, u, work)
-        base = problem.part_start[sentence]
-        if len(part_roles):
-            sum_standing(problem, sentence, w, work, 1.0, False, 0.0)
-            for part in range(problem.part_start[sentence + 1] - base):
-                for role in range(ROLES if work.ready[part] else 0):
-                    part_roles[base + part, role] = work.role_mass[part, role]
-        for structure in range(first, last):
-            candidate = (problem.predicate_start[sentence] + problem.parts[structure, 0]) // SLOTS
-            score, count = work.structure[structure - first], argument_count(problem.parts, structure)
-            if len(part_roles) and work.weight[structure - first] > 0:
-                probability[candidate] += work.weight[structure - first]
-                score = np.log(work.weight[structure - first])
-            elif len(part_roles):
+        first = problem.part_start[sentence]
+        for structure in range(problem.structure_start[sentence], problem.structure_start[sentence + 1]):
+            predicate = problem.predicate_start[sentence] + problem.parts[structure, 0]
+            candidate, count = predicate // SLOTS, argument_count(problem.parts, structure)
+            score = predicate_scores[predicate] + soft * problem.standing[structure]
+            for slot in range(count):
+                score += part_scores[first + problem.parts[structure, 1 + slot]]
+            if not joint and score <= scores[candidate]:
                 continue
             for slot in range(count):
-                score += part_noise[base + problem.parts[structure, 1 + slot]]
-            if joint or score > scores[candidate]:
-                fill_slots(problem, sentence, structure, w, work)
-                for slot in range(count):
-                    for role in range(ROLES):
-                        work.slots[slot, role] += role_noise[role]
-                labeled = best_labeling(work.slots, count, problem.once, nothing, labeling)
-                if labeled > -np.inf and score + joint * labeled > scores[candidate]:
-                    scores[candidate] = score + joint * labeled
-                    for slot in range(SLOTS):
-                        parts[candidate, slot] = (
-                            base + problem.parts[structure, 1 + slot] if slot < count else -1
-                        )
-                        roles[candidate, slot] = labeling[slot]
+                for role in range(ROLES):
+                    slots[slot, role] = role_scores[first + problem.parts[structure, 1 + slot], role]
+                for role in range(ROLES if len(problem.standing_roles) else 0):
+                    factor = problem.standing_roles[structure, slot, role]
+                    if factor < 1 and (soft or factor == 0):
+                        slots[slot, role] += np.log(factor)
+            labeled = best_labeling(slots, count, problem.once, nothing, labeling)
+            if labeled > -np.inf and score + joint * labeled > scores[candidate]:
+                scores[candidate] = score + joint * labeled
+                for slot in range(SLOTS):
+                    parts[candidate, slot] = (
+                        first + problem.parts[structure, 1 + slot] if slot < count else -1
+                    )
+                    roles[candidate, slot] = labeling[slot]

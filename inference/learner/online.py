@@ -13,8 +13,6 @@ from lsrl_ppl.inference.learner.problem import Compiled
 from lsrl_ppl.inference.learner.scoring import work_for
 from lsrl_ppl.models.learner.design import Parameters
 
-K = dict(decay=1.0, stage=1, urate=1.0, avg=0.5, rate=0.1, fall=0.0)
-
 
 @dataclass(frozen=True)
 class Schedule:
@@ -32,31 +30,31 @@ def train(compiled: Compiled, algorithm: Algorithm, schedule: Schedule, seed: in
     rng, work = np.random.default_rng(seed), work_for(problem)
     usable = np.flatnonzero(compiled.usable)
     u, w = prior_u.mean.copy(), prior_w.mean.copy()
-    rate = K["rate"] if algorithm.probabilistic else algorithm.rate
-    u_step = prior_u.variance * np.float32(rate * algorithm.learns_structure * K["urate"])
-    w_step = prior_w.variance * np.float32(rate)
+    rate, stages = np.float32(algorithm.rate), np.array(schedule.stages)
+    u_step, w_step = prior_u.variance * (rate * algorithm.learns_structure), prior_w.variance * rate
+    # With few epochs the early stages are skipped, so that every feature is trained.
+    stages = np.maximum(stages - max(0, stages.max(initial=0) + 1 - schedule.epochs), 0)
+    settled = max(schedule.epochs // 2, stages.max(initial=0)) if schedule.averaged else schedule.epochs
     mean, averaged = Parameters(u, w), 0
     for epoch in range(schedule.epochs):
         order = usable if schedule.in_order else rng.permutation(usable)
         if not algorithm.probabilistic:
             perceptron_steps(problem, order, u, w, u_step, w_step, work, rng)
         else:
-            active = np.array(schedule.stages) <= epoch // K["stage"]
-            staged = (
-                problem
-                if active.all()
-                else problem._replace(role_features=np.ascontiguousarray(problem.role_features[:, active]))
+            active = (
+                problem.role_features.compress(stages <= epoch, 1)
+                if epoch < stages.max()
+                else problem.role_features
             )
-            f = np.float32(1 / (1 + K["fall"] * epoch))
-            marginal_steps(staged, order, u, w, u_step * f, w_step * f, work)
+            marginal_steps(problem._replace(role_features=active), order, u, w, u_step, w_step, work)
             # The prior's own gradient, for the whole epoch at once.
             for weights, prior in ((u, prior_u), (w, prior_w)):
-                weights -= np.float32(rate * K["decay"] * f) * (weights - prior.mean)
+                weights -= rate * (weights - prior.mean)
         if not (np.isfinite(u).all() and np.isfinite(w).all()):
             raise LsrlError(
                 f"the weights overflowed in epoch {epoch + 1}; a prior's scale or a factor is too large"
             )
-        averaged = averaged + 1 if schedule.averaged and epoch >= schedule.epochs * K["avg"] else 1
+        averaged = averaged + 1 if epoch > settled else 1
         if averaged == 1:
             mean = Parameters(u.copy(), w.copy())
         else:

@@ -175,7 +175,11 @@ def score_hmm(hmm: str | Path | FittedHmm, corpus: Paths | Corpus, *, encoding: 
         raise LsrlError("the corpus has no part-of-speech tags to score against; BabySRL files have them")
     text = Text.of(sentence.words for sentence in sentences)
     check_language(fitted, text)
-    table = contingency(fitted.tag(text), Text.of(sentence.tags for sentence in sentences).ids)
+    return match_tags(fitted, text, Text.of(sentence.tags for sentence in sentences))
+
+
+def match_tags(hmm: FittedHmm, text: Text, tags: Text) -> HmmScore:
+    table = contingency(hmm.tag(text), tags.ids)
     return HmmScore(many_to_one(table), variation_of_information(table), len(text.ids))
 
 

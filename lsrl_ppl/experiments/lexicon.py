@@ -27,7 +27,10 @@ class Lexicon:
         """Find the noun states in unlabelled `text`."""
         state, content = hmm.tag(text), hmm.layout.is_content(text)
         is_seed = np.array([word in seeds for word in text.types])[text.ids]
-        nouns = noun_states(state, is_seed, content, hmm.layout.states, rule)
+        nouns = noun_states(
+            *(np.bincount(some, minlength=hmm.layout.states) for some in (state[is_seed & content], state)),
+            rule,
+        )
         counts = np.zeros((hmm.layout.states, SLOTS + 1), np.float32)
         np.add.at(counts, (state, _noun_counts(text, nouns[state] & content)), 1)
         return cls(hmm, nouns, counts / np.maximum(counts.sum(1, keepdims=True), 1))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -11,10 +10,11 @@ from lsrl_ppl.corpus.sentence import ROLES, Sentence
 from lsrl_ppl.experiments.lexicon import Lexicon
 from lsrl_ppl.experiments.settings import Assumptions
 from lsrl_ppl.experiments.verbs import VerbRates
-from lsrl_ppl.inference.learner.decode import Decoded, decode, guess
+from lsrl_ppl.inference.learner.chain import Chains
+from lsrl_ppl.inference.learner.decode import Decoded, Search, decode, guess
 from lsrl_ppl.metrics.roles import LabelledArgument, Prediction
 from lsrl_ppl.models.learner.design import Design, FeatureNames, Parameters
-from lsrl_ppl.models.learner.space import MAX_CANDIDATES, MAX_ENUMERATED, SLOTS
+from lsrl_ppl.models.learner.space import MAX_CANDIDATES, MAX_ENUMERATED
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,69 +63,53 @@ class Unread:
         return list(map(tuple, found))
 
     @cached_property
-    def compiled(self) -> Any:
-        # Imported here and below so that labelling with the stock program does not wait for numba.
+    def search(self) -> Search:
+        if not self.assumptions.program.standing:
+            return Chains(self.space)
+        # Imported here so that labelling with the stock program does not wait for numba.
+        from lsrl_ppl.inference.learner.enumerate import Enumeration
         from lsrl_ppl.inference.learner.problem import compile_program
 
         with self.assumptions.model.blamed():
-            return compile_program(self.assumptions.program, self.design, None)
+            return Enumeration(
+                compile_program(self.assumptions.program, self.design, None).problem, self.space
+            )
 
     def _decode(self, trained: Trained) -> Decoded:
-        algorithm = self.assumptions.settings.algorithm
         if self.assumptions.guesses or not self.space.part_start[-1]:
             return guess(self.space, trained.seed)
-        if not self.assumptions.program.standing:
-            return decode(self.design, algorithm, trained.parameters, trained.seed)
-        from lsrl_ppl.inference.learner.enumerate import decode_enumerated
-
-        return decode_enumerated(
-            self.compiled.problem, self.space, algorithm, trained.parameters, trained.seed
+        return decode(
+            self.search, self.design, self.assumptions.settings.algorithm, trained.parameters, trained.seed
         )
 
     def _best(self, decoded: Decoded) -> np.ndarray:
         """Each sentence's best candidate, or -1."""
         space = self.space
-        merit = decoded.scores if decoded.probability is None else decoded.probability
-        order = np.lexsort((merit, space.heard.sentence_of[space.candidates]))
+        order = np.lexsort((decoded.scores, space.heard.sentence_of[space.candidates]))
         best = np.full(len(space.sizes), -1)
         top = order[space.candidate_start[1:][space.sizes > 0] - 1]
         best[space.sizes > 0] = np.where(decoded.scores[top] > -np.inf, top, -1)
         return best
 
     def _predictions(self, decoded: Decoded, chosen: np.ndarray) -> list[Prediction]:
-        if not len(chosen):
-            return []
-        space = self.space
-        position = space.heard.columns["position"].numpy()[space.candidates]
-        predicate, argument, _ = space.part_table
-        parts, roles = decoded.parts[chosen], decoded.roles[chosen]
-        chances: list[Any] = [[None] * SLOTS] * len(chosen)
-        verb_chances: list[Any] = [None] * len(chosen)
-        if decoded.probability is not None and decoded.part_roles is not None:
-            # A word's role is summed over the noun patterns in which it can stand.
-            place = np.full(len(position), -1)
-            place[chosen] = np.arange(len(chosen))
-            own = np.flatnonzero(place[predicate] >= 0)
-            rows = place[predicate[own]]
-            same = argument[own, None] == argument[parts][rows]
-            sums = np.zeros(parts.shape)
-            np.add.at(sums, rows, same * decoded.part_roles[own[:, None], roles[rows]])
-            chances, verb_chances = (
-                sums.clip(max=1).round(4).tolist(),
-                decoded.probability[chosen].round(4).tolist(),
-            )
-        tokens = np.where(parts >= 0, position[argument[parts]], -1).tolist()
+        position = self.space.heard.columns["position"].numpy()[self.space.candidates]
+        parts = decoded.parts[chosen]
+        tokens = np.full(parts.shape, -1)
+        tokens[parts >= 0] = position[self.space.part_table[1][parts[parts >= 0]]]
+        probability, chances = (
+            np.full(shape, None) if values is None else values[chosen].clip(max=1).round(4)
+            for values, shape in ((decoded.probability, len(chosen)), (decoded.chances, parts.shape))
+        )
+        columns = position[chosen], probability, tokens, decoded.roles[chosen], chances
         return [
             Prediction(
                 verb,
                 tuple(
-                    LabelledArgument(token, ROLES[role], chance)
-                    for token, role, chance in zip(*slots, strict=True)
+                    LabelledArgument(token, ROLES[role], p)
+                    for token, role, p in zip(*slots, strict=True)
                     if token >= 0
                 ),
-                verb_chance,
+                chance,
             )
-            for verb, verb_chance, *slots in zip(
-                position[chosen].tolist(), verb_chances, tokens, roles.tolist(), chances, strict=True
-            )
+            for verb, chance, *slots in zip(*(column.tolist() for column in columns), strict=True)
         ]

@@ -77,6 +77,7 @@ class FittedHmm:
     def write(self, folder: Path) -> None:
         estimate = self.estimate
         tensors = {f"mean.{place}": tensor for place, tensor in enumerate(estimate.mean)}
+        tensors |= {f"counts.{block}": tensor for block, tensor in enumerate(estimate.counts)}
         for kind, values in (
             ("totals", estimate.totals),
             ("spreads", estimate.spreads),
@@ -129,7 +130,13 @@ class FittedHmm:
         )
         return cls(
             Layout(blocks, frozenset(record["function_words"])),
-            Estimate(mean, totals, spreads, tensors("draws")),
+            Estimate(
+                mean,
+                totals,
+                spreads,
+                tensors("draws"),
+                tuple(tensors("counts")[str(block)] for block in range(len(blocks))),
+            ),
             HmmSettings(**record["settings"]),
             ModelFile(**record["model"]),
             tuple(restarts),

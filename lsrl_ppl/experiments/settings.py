@@ -1,35 +1,22 @@
 """The settings of a training run, and the program that they and a model file describe."""
 
-import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.inference.learner.algorithms import Algorithm, algorithm_of
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.learner.conditions import CONDITIONS, Condition
-from lsrl_ppl.models.learner.features import REST, Template, Templates, group_names, templates_of
+from lsrl_ppl.models.learner.features import Template, Templates, group_names, templates_of
 from lsrl_ppl.models.learner.program import Learner
 from lsrl_ppl.models.learner.scene import Dials
 from lsrl_ppl.models.learner.space import SLOTS
 
-logger = logging.getLogger(__name__)
-
-# Which of a model file's pieces take part in reading a new sentence.
-PREDICTION_PIECES = (
-    "standing",
-    "candidate",
-    "max_arguments",
-    "role_features",
-    "argument_features",
-    "predicate_features",
-)
-
 
 @dataclass(frozen=True)
 class Settings:
-    """None means the learner's default. `staged` and `averaged` apply to the marginal learner alone.
+    """None means the learner's default. `staged`, `averaged` and `decoding` apply to the marginal learner alone.
 
     `seed_noun_count` gives each run a random choice of so many seed nouns. `whole_sentences` also trains
     on each verb of sentences with several, and `in_order` keeps the transcripts' order.
@@ -48,6 +35,7 @@ class Settings:
     in_order: bool = False
     staged: bool = True
     averaged: bool = True
+    decoding: str = "expected"
 
     def __post_init__(self) -> None:
         if (
@@ -59,14 +47,29 @@ class Settings:
         ):
             raise LsrlError("runs and epochs must be 1 or more, and seed and seed_noun_count 0 or more")
 
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> "Settings":
+        """From flat names, as in SETTING_NAMES: the dials stand among the other settings."""
+        for name in values:
+            if name not in SETTING_NAMES:
+                raise unknown_name("setting", name, SETTING_NAMES)
+        dials = Dials(**{dial: values[name] for name, dial in _DIALS.items() if name in values})
+        return cls(dials=dials, **{name: value for name, value in values.items() if name not in _DIALS})
+
     @property
     def algorithm(self) -> Algorithm:
-        return algorithm_of(self.learner)
+        if self.decoding not in ("expected", "best"):
+            raise unknown_name("decoding", self.decoding, ("expected", "best"))
+        return replace(algorithm_of(self.learner), hedges=self.decoding == "expected")
 
     def resolved(self) -> "Settings":
         """With the defaults written out, so that a saved run does not change when they do."""
         features = ",".join(group_names(self.features or self.algorithm.features))
         return replace(self, features=features, epochs=self.epochs or self.algorithm.epochs)
+
+
+_DIALS = {"scene_seed" if dial.name == "seed" else dial.name: dial.name for dial in fields(Dials)}
+SETTING_NAMES = (*(setting.name for setting in fields(Settings) if setting.name != "dials"), *_DIALS)
 
 
 @dataclass(frozen=True)
@@ -135,6 +138,5 @@ def _functions(model: ModelFile, piece: str, value: Any) -> tuple[Any, ...]:
 
 def _templates(model: ModelFile, functions: Any) -> tuple[Template, ...]:
     return tuple(
-        Template(function.__name__, function, REST)
-        for function in _functions(model, "..._features", functions)
+        Template(function.__name__, function) for function in _functions(model, "..._features", functions)
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +25,18 @@ class Prediction:
     predicate: int | None = None
     arguments: tuple[LabelledArgument, ...] = ()
     probability: float | None = None
+
+    def record(self) -> dict[str, Any]:
+        """The form that it has in JSON."""
+        arguments = [
+            {"token": guess.token, "role": guess.role, **_stated(guess.probability)}
+            for guess in self.arguments
+        ]
+        return {"predicate": self.predicate, **_stated(self.probability), "arguments": arguments}
+
+
+def _stated(probability: float | None) -> dict[str, float]:
+    return {} if probability is None else {"probability": probability}
 
 
 def right_arguments(prediction: Prediction, gold: Proposition) -> list[bool]:

@@ -11,6 +11,7 @@ from lsrl_ppl.corpus.tokens import is_punctuation
 from lsrl_ppl.errors import LsrlError
 
 UNKNOWN = "<unknown>"
+CLOSED_CLASSES = ("function", "punctuation")
 MAX_STATES = 1_000
 MAX_WORDS = 500_000
 MAX_EMISSIONS = 100_000_000
@@ -98,9 +99,7 @@ class Layout:
         """Whether each token is a content word: by its block, or without the split by the word list."""
         names = [block.name for block in self.blocks]
         if "function" in names:
-            closed = np.repeat(
-                [name in ("function", "punctuation") for name in names], np.diff(self.first_word)
-            )
+            closed = np.repeat([name in CLOSED_CLASSES for name in names], np.diff(self.first_word))
             return (
                 ~closed[self.encode(text).ids]
                 & ~np.array([is_punctuation(word) for word in text.types])[text.ids]

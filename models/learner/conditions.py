@@ -11,6 +11,7 @@ from lsrl_ppl.models.learner.constraints import (
 )
 from lsrl_ppl.models.learner.feedback import (
     animate_agent,
+    explained_roles,
     label_set,
     label_superset,
     true_arguments,
@@ -34,7 +35,7 @@ CONDITIONS = {
     "set": Condition((label_set,)),
     "superset": Condition((label_superset,)),
     "superset-hmm": Condition((label_superset, hmm_nouns)),
-    "superset-hmm-soft": Condition((label_superset, hmm_nouns_as_evidence())),
+    "superset-hmm-soft": Condition((label_superset, explained_roles(), hmm_nouns_as_evidence())),
     "superset-true-args": Condition((label_superset, true_arguments)),
     "superset-true-args-pred": Condition((label_superset, true_arguments, true_predicate)),
     "random": Condition(()),

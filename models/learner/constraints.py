@@ -70,10 +70,10 @@ def hmm_nouns(reading: Reading) -> None:
 
 
 def hmm_nouns_as_evidence(strength: float = 1.0) -> Constraint:
-    """Each word on which the reading and the HMM's noun states disagree costs `strength`."""
+    """Each word on which the reading and the HMM's nouns are expected to disagree costs `strength`."""
 
     def hmm_nouns_as_evidence(reading: Reading) -> None:
-        pyro.factor("nouns", -strength * reading.disagreements(reading.tokens.is_noun))
+        pyro.factor("nouns", -strength * reading.disagreements(reading.tokens.noun_probability))
 
     return hmm_nouns_as_evidence
 

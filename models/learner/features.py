@@ -11,6 +11,9 @@ from typing import Any
 from lsrl_ppl.errors import unknown_name
 from lsrl_ppl.models.learner.heard import Labels, Token
 
+# The stages: with only the word to go on, the commonest roles settle before richer features can overfit.
+WORD, POSITION, REST = range(3)
+
 
 @dataclass(frozen=True)
 class Template:
@@ -18,7 +21,7 @@ class Template:
 
     name: str
     values: Callable[[Any], Any]
-    stage: int = 0
+    stage: int = REST
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,6 @@ class Templates:
         return Templates(
             self.role + other.role, self.argument + other.argument, self.predicate + other.predicate
         )
-
-
-WORD, POSITION, REST = range(3)
 
 
 def _window(prefix: str, token: Callable[[Any], Token]) -> tuple[Template, ...]:
@@ -53,15 +53,14 @@ def _suffix(length: int) -> Template:
     return Template(f"verb_suffix{length}", lambda part: part.predicate.word.map(lambda word: word[-length:]))
 
 
-def _marker(part: Any) -> Labels:
-    """The first of the last run of function words before the argument, unless a noun or the verb intervenes."""
-    every = part.argument.heard.tokens
-    function = ~every.is_content
-    start = part.argument.last_before(function & ~every.previous[function])
-    noun = part.argument.last_before(every.is_noun & ~every.next.is_noun)
-    between = (start.position < part.predicate.position) & (part.predicate.position < part.argument.position)
-    cut_off = between | (noun.position > start.position)
-    return Token(start.heard, start.index.masked_fill(cut_off, start.heard.edge)).word
+def _stem(part: Any) -> Labels:
+    """The verb's first three letters, which its inflected forms tend to share."""
+    return part.predicate.word.map(lambda word: word[:3])
+
+
+def _nouns_between(part: Any) -> Any:
+    so_far = part.argument.heard.tokens.is_noun.long().cumsum(0)
+    return (part.argument[so_far] - part.predicate[so_far]).clamp(-2, 3)
 
 
 def _distance(part: Any) -> Any:
@@ -85,20 +84,45 @@ GROUPS = {
     "words": Templates(
         role=(
             Template("word", lambda part: part.argument.word, WORD),
-            Template("verb", lambda part: part.predicate.word, REST),
+            Template("verb", lambda part: part.predicate.word),
         )
     ),
-    "noun-pattern": Templates(role=(Template("noun_pattern", lambda part: part.pattern, REST),)),
+    "noun-pattern": Templates(role=(Template("noun_pattern", lambda part: part.pattern),)),
     "verb-position": Templates(role=(Template("verb_position", lambda part: part.side, POSITION),)),
     "context": Templates(
         role=(
-            Template("previous", lambda part: part.argument.previous.word, REST),
-            Template("next", lambda part: part.argument.next.word, REST),
-            Template("verb_and_pattern", lambda part: (part.predicate.word, part.pattern), REST),
-            Template("verb_and_position", lambda part: (part.predicate.word, part.side), REST),
+            Template("previous", lambda part: part.argument.previous.word),
+            Template("next", lambda part: part.argument.next.word),
+            Template("verb_and_pattern", lambda part: (part.predicate.word, part.pattern)),
+            Template("verb_and_position", lambda part: (part.predicate.word, part.side)),
         )
     ),
-    "extended": Templates(),
+    "extended": Templates(
+        role=(
+            Template("state", lambda part: part.argument.state),
+            Template("state_and_position", lambda part: (part.argument.state, part.side)),
+            Template("state_and_distance", lambda part: (part.argument.state, _distance(part))),
+            Template("previous_state", lambda part: part.argument.previous.state),
+            Template("next_state", lambda part: part.argument.next.state),
+            Template("two_before", lambda part: part.argument.previous.previous.word),
+            Template("marker", lambda part: part.marker),
+            Template("verb_and_marker", lambda part: (part.predicate.word, part.marker)),
+            Template("verb_and_word", lambda part: (part.predicate.word, part.argument.word)),
+            Template("verb_and_state", lambda part: (part.predicate.word, part.argument.state)),
+            Template("verb_state", lambda part: (part.predicate.state, part.side, part.pattern)),
+            Template("before_verb", lambda part: (part.predicate.previous.word, part.side)),
+            Template("after_verb", lambda part: (part.predicate.next.word, part.side)),
+            Template("stem", lambda part: (_stem(part), part.side)),
+            Template("stem_and_marker", lambda part: (_stem(part), part.marker, part.side)),
+            Template("stem_and_nouns_between", lambda part: (_stem(part), _nouns_between(part))),
+        ),
+        argument=(
+            Template("noun_marker", lambda part: part.marker),
+            Template(
+                "noun_and_verb_states", lambda part: (part.argument.state, part.predicate.state, part.side)
+            ),
+        ),
+    ),
 }
 CHAPTER = ("words", "noun-pattern", "verb-position", "context")
 

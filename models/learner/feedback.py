@@ -3,7 +3,7 @@
 import pyro
 import torch
 
-from lsrl_ppl.models.learner.constraints import limit_roles, require
+from lsrl_ppl.models.learner.constraints import Constraint, limit_roles, require
 from lsrl_ppl.models.learner.reading import Reading
 from lsrl_ppl.models.learner.scene import NO_ROLE
 
@@ -38,11 +38,14 @@ def label_superset(reading: Reading) -> None:
     limit_roles("roles", reading, reading.scene.superset[reading.sentence])
 
 
-def explained_roles(strength: float = 1.0):
-    """A role that the reading explains need not have been drawn as a distractor, which is 1 in 19."""
+def explained_roles(credit: float = 2.0) -> Constraint:
+    """Each role of the scene that the reading accounts for, and chance need not, earns `credit`.
+
+    Without it, a reading with one argument fits a superset at least as well as the true one with two.
+    """
 
     def explained_roles(reading: Reading) -> None:
-        pyro.factor("explained", strength * reading.count)
+        pyro.factor("explained", credit * reading.count.float())
 
     return explained_roles
 

@@ -10,11 +10,8 @@ MIN_SEED_TOKENS = 4
 NOUN_RULES = {"share": 0.02, "printed": 0.0}
 
 
-def noun_states(
-    state: np.ndarray, is_seed: np.ndarray, is_content: np.ndarray, states: int, rule: str
-) -> np.ndarray:
-    """Whether each state is a noun state, given each token's state and kind: [states]."""
+def noun_states(seeds: np.ndarray, tokens: np.ndarray, rule: str) -> np.ndarray:
+    """Whether each state is a noun state, given how many seed nouns and how many tokens it has."""
     if rule not in NOUN_RULES:
         raise unknown_name("noun rule", rule, NOUN_RULES)
-    seeds = np.bincount(state[is_seed & is_content], minlength=states)
-    return (seeds >= MIN_SEED_TOKENS) & (seeds >= NOUN_RULES[rule] * np.bincount(state, minlength=states))
+    return (seeds >= MIN_SEED_TOKENS) & (seeds >= NOUN_RULES[rule] * tokens)

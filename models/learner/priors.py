@@ -65,6 +65,11 @@ class Weights:
         raise unknown_name("feature", name, siblings)
 
 
+def normal_prior(site: str, mean: torch.Tensor, scale: torch.Tensor, weights: Weights) -> torch.Tensor:
+    """A prior that is given as numbers."""
+    return pyro.sample(site, dist.Normal(mean, scale).to_event(mean.dim()))
+
+
 def structure_prior(weights: Weights) -> torch.Tensor:
     return pyro.sample("u", dist.Normal(weights.full(0.0), 1.0).to_event(1))
 

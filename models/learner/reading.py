@@ -85,7 +85,7 @@ class Reading:
         return sum((argument[values] for argument in self.arguments), values.new_zeros(()))
 
     def disagreements(self, marked: torch.Tensor) -> torch.Tensor:
-        """How many tokens are marked but are not arguments, or are arguments but are not marked."""
+        """How many tokens are marked but are not arguments, or the reverse. A mark may be a probability."""
         return self.in_sentence(marked) + self.count - 2 * self.in_arguments(marked)
 
     @property

@@ -80,6 +80,19 @@ class ArgumentPart:
     def side(self) -> Labels:
         return Labels((self.argument.index > self.predicate.index).long(), ("before", "after"))
 
+    @cached_property
+    def marker(self) -> Labels:
+        """The function word that opens the argument's phrase, as `in` does in "put it in the big box".
+
+        It starts the last run of function words before the argument, unless a noun or the verb intervenes.
+        """
+        argument, verb, every = self.argument, self.predicate.position, self.argument.heard.tokens
+        function = ~every.is_content
+        start = argument.last_before(function & ~every.previous[function])
+        noun = argument.last_before(every.is_noun & ~every.next.is_noun)
+        cut_off = (noun.position > start.position) | (start.position < verb) & (verb < argument.position)
+        return Token(every.heard, start.index.masked_fill(cut_off, every.heard.edge)).word
+
 
 @dataclass(frozen=True, eq=False)
 class Space:

@@ -1,0 +1,34 @@
+"""`lsrl develop`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lsrl_ppl.cli import common, training
+from lsrl_ppl.cli.sweep import show_grid
+
+
+@click.command("develop")
+@click.argument("corpus", type=common.PATH)
+@common.out_option
+@click.option("--hmm", type=common.PATH, help="A saved HMM, used at every age.")
+@click.option(
+    "--text",
+    type=common.PATH,
+    multiple=True,
+    help="Transcripts to fit the HMM to. Repeatable.  [default: CORPUS's own]",
+)
+@click.option("--growing-hmm", is_flag=True, help="Refit the HMM at each age, to speech heard by then.")
+@training.options
+def command(corpus: Path, out: Path, as_json: bool, **options: Any) -> None:
+    """Train in transcript order, and plot scores and novel-verb tests against the child's age.
+
+    \b
+    Example:
+      lsrl develop DATA/babysrl/Adam --growing-hmm --runs 5 --out ages
+    """
+    from lsrl_ppl.report.grid import develop_with_plots
+
+    settings = training.take_settings(options)
+    show_grid(develop_with_plots(corpus, out, settings=settings, **options), out, as_json)

@@ -1,0 +1,49 @@
+"""`lsrl diagnose`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lsrl_ppl.cli import common
+
+MARKS = {True: "ok  ", False: "BAD ", None: "    "}
+
+
+@click.command("diagnose")
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=common.PATH)
+@common.out_option
+@click.option("--chains", type=click.IntRange(2, 32), default=4, help="NUTS chains.")
+@click.option("--draws", type=click.IntRange(20, 20_000), default=200, help="Draws kept from each chain.")
+@click.option("--svi-steps", type=click.IntRange(10), default=200, help="Steps of SVI over all role weights.")
+@common.seed_nouns_option
+@common.trust_option
+@common.seed_option
+@common.encoding_option
+@common.overwrite_option
+@common.json_option
+def command(runs: tuple[Path, ...], out: Path, as_json: bool, **options: Any) -> None:
+    """Check saved runs or HMMs, and compare each with the first. Writes posterior.nc and report.html.
+
+    \b
+    Example:
+      lsrl diagnose stock mine --out report
+    """
+    from lsrl_ppl.report.diagnose import diagnose
+
+    diagnosis = diagnose(runs, out, **options)
+    lines = []
+    for subject in diagnosis.subjects:
+        lines += [
+            subject.name,
+            *(f"  {MARKS[finding.sound]}{finding.text}" for finding in subject.findings),
+            "",
+        ]
+    if differences := diagnosis.comparison.differences:
+        rows = [
+            (row.measure, row.name, row.reference, row.difference, row.standard_error) for row in differences
+        ]
+        lines.append(common.table([("measure", "of", "less that of", "difference", "standard error"), *rows]))
+    files = {"report": str(out / "report.html"), "posterior": str(out / "posterior.nc")}
+    lines += [*diagnosis.comparison.refused, f"Saved {' and '.join(files.values())}"]
+    common.show(as_json, diagnosis.record() | files, "\n".join(lines))

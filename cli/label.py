@@ -1,0 +1,67 @@
+"""`lsrl label`"""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from lsrl_ppl.cli import common
+
+
+@click.command("label")
+@click.argument("run", type=common.PATH)
+@click.argument("file", type=click.File("rb"), default="-", required=False)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "jsonl", "csv", "conll"]),
+    default="text",
+    help="A readable view, JSON Lines, CSV or CoNLL-2005 columns.",
+)
+@click.option("--out", type=common.PATH, help="File to write.  [default: standard output]")
+@click.option(
+    "--run", "member", type=click.IntRange(0), help="Which of the runs to use.  [default: the most typical]"
+)
+@common.trust_option
+@common.encoding_option
+@common.overwrite_option
+@common.json_option
+def command(
+    run: Path,
+    file: BinaryIO,
+    form: str,
+    out: Path | None,
+    member: int | None,
+    trust_model: bool,
+    encoding: str,
+    overwrite: bool,
+    as_json: bool,
+) -> None:
+    """Say who did what to whom in the sentences of FILE, or of standard input.
+
+    \b
+    Example:
+      echo "Adam krads Mommy." | lsrl label run
+    """
+    if as_json and form != "text":
+        raise click.UsageError("choose either --json or --format")
+    from lsrl_ppl.corpus.lines import stream_lines
+    from lsrl_ppl.experiments.label import BATCH_SIZE, label
+    from lsrl_ppl.outputs import new_file
+    from lsrl_ppl.report.labels import WRITERS
+
+    source = getattr(file, "name", "<stdin>")
+    lines = stream_lines(file, source, encoding)
+    # Someone typing wants each answer at once.
+    labelled = label(
+        run,
+        lines,
+        member=member,
+        trust_model=trust_model,
+        source=source,
+        batch_size=1 if file.isatty() else BATCH_SIZE,
+    )
+    with new_file(out, overwrite) if out else nullcontext(sys.stdout) as target:
+        WRITERS["json" if as_json else form](labelled, target)

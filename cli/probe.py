@@ -1,0 +1,57 @@
+"""`lsrl probe`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lsrl_ppl.cli import common
+
+SHOWN_SHARE = 0.01
+
+
+@click.command("probe")
+@click.argument("run", type=common.PATH)
+@click.option(
+    "--templates",
+    type=common.PATH,
+    help="More templates, a line each, such as 'passive: {noun} is {verb}ed by {noun}.'",
+)
+@click.option(
+    "--nouns",
+    type=common.PATH,
+    help="Your list of familiar animate nouns.  [default: family names that the learner heard]",
+)
+@click.option("--out", type=common.PATH, help="Folder for probe.png and probe.csv.")
+@common.trust_option
+@common.seed_option
+@common.encoding_option
+@common.overwrite_option
+@common.json_option
+def command(run: Path, out: Path | None, seed: int, overwrite: bool, as_json: bool, **options: Any) -> None:
+    """Test a run on made-up verbs: how does it read "Adam krads Mommy" and "Adam and Mommy krad"?
+
+    \b
+    Example:
+      lsrl probe run --out probe
+    """
+    from lsrl_ppl.experiments.probe import probe
+
+    responses = probe(run, **options)
+    intervals = {name: response.intervals(seed) for name, response in responses.items()}
+    if out:
+        from lsrl_ppl.report.probe import save_probe
+
+        save_probe(responses, out, seed, overwrite)
+    rows: list[tuple[Any, ...]] = [("template", "example", "roles", "share", "95% interval over runs")]
+    for name, response in responses.items():
+        for rank, (pattern, share) in enumerate(response.shares.items()):
+            heading = ("", "") if rank else (name, response.example)
+            rows += [(*heading, pattern, share, "{:.2f} to {:.2f}".format(*intervals[name][pattern]))] * (
+                share >= SHOWN_SHARE
+            )
+    result = {
+        "templates": {name: response.shares for name, response in responses.items()},
+        "intervals": intervals,
+    }
+    common.show(as_json, result, common.table(rows) + (f"\nSaved to {out}" if out else ""))

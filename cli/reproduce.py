@@ -1,0 +1,56 @@
+"""`lsrl reproduce`"""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lsrl_ppl.cli import common
+
+
+@click.command("reproduce")
+@click.argument("corpus", type=common.PATH)
+@click.option(
+    "--text",
+    type=common.PATH,
+    multiple=True,
+    help="Transcripts to fit the HMMs to. Repeatable.  [default: CORPUS's own]",
+)
+@common.out_option
+@click.option("--quick", is_flag=True, help="Two runs a row and small samples, to see that all works.")
+@common.test_option
+@common.seed_option
+@common.jobs_option
+@common.encoding_option
+@common.overwrite_option
+@common.json_option
+def command(corpus: Path, out: Path, as_json: bool, **options: Any) -> None:
+    """Make the chapter's Tables 4 to 7 and Figures 2 and 3, with the marginal learner beside them.
+
+    After an interruption, the same command goes on from where it stopped.
+
+    \b
+    Example:
+      lsrl reproduce DATA/babysrl/Adam --text DATA/childes --out chapter
+    """
+    from lsrl_ppl.report.reproduce import TITLES, by_table, reproduce
+
+    result, blocks = reproduce(corpus, out, **options), []
+    for name, rows in by_table(result).items():
+        cells = [
+            (label, *(f"{s.mean:.3f} ({s.sd:.2f})" for s in scores), scores[-1].published_mean)
+            for label, scores in rows.items()
+        ]
+        header = (
+            "",
+            *(score.metric for score in next(iter(rows.values()))),
+            "published role_f1" * name.startswith("table"),
+        )
+        blocks.append(f"{TITLES[name]}\n{common.table([header, *cells])}\n")
+    report = out / "report.html"
+    common.show(
+        as_json,
+        {"scores": [asdict(score) for score in result.scores], "report": str(report)},
+        "\n".join([*blocks, f"Saved {report}"]),
+    )

@@ -1,0 +1,66 @@
+"""`lsrl sweep`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lsrl_ppl.cli import common
+
+if TYPE_CHECKING:
+    from lsrl_ppl.experiments.sweep import Grid
+
+
+@click.command("sweep")
+@click.argument("file", type=common.PATH)
+@common.out_option
+@click.option(
+    "--data",
+    type=common.PATH,
+    help="Folder that the file's `corpus` and `text` paths start from.  [default: the file's]",
+)
+@common.jobs_option
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+@common.encoding_option
+@common.overwrite_option
+@common.json_option
+def command(file: Path, out: Path, as_json: bool, **options: Any) -> None:
+    """Train over the grid in FILE.toml, and write one tidy CSV and plots. Finished cells are skipped.
+
+    \b
+    Example:
+      lsrl sweep sweeps/superset_size.toml --data DATA --out sizes
+    """
+    from lsrl_ppl.report.grid import sweep_with_plots
+
+    show_grid(sweep_with_plots(file, out, **options), out, as_json)
+
+
+def show_grid(grid: "Grid", out: Path, as_json: bool) -> None:
+    """Print each cell's mean scores. The exit code is 1 if any cell failed."""
+    shown = ("predicate", "argument_f1", "role_f1")
+    varied = [place for place in range(len(grid.axes)) if place in grid.varied or not grid.varied]
+    rows = [
+        [
+            *(str(point[place]) for place in varied),
+            *(sum(result.values[name]) / len(result.values[name]) for name in shown),
+        ]
+        for point, result in grid.measured
+    ]
+    failures = [dict(zip(grid.axes, point, strict=True)) | {"cause": cause} for point, cause in grid.failures]
+    result = {
+        "cells": len(grid.points),
+        "reused": grid.reused,
+        "failed": failures,
+        "results": str(out / "results.csv"),
+    }
+    summary = f"{len(grid.points)} cells, of which {grid.reused} were already finished. Saved to {result['results']}"
+    common.show(
+        as_json,
+        result,
+        common.table([[*(grid.axes[place] for place in varied), *shown], *rows]) + f"\n{summary}",
+    )
+    if failures:
+        raise click.ClickException(
+            f"{len(failures)} of the cells failed; see {out / 'failures.csv'}. The first: {failures[0]['cause']}"
+        )

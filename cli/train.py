@@ -1,0 +1,66 @@
+"""`lsrl train`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lsrl_ppl.cli import common, training
+
+
+@click.command("train")
+@click.argument("corpus", type=common.PATH)
+@common.out_option
+@click.option(
+    "--hmm",
+    type=common.PATH,
+    multiple=True,
+    help="A saved HMM. Repeat it to spread the runs over several.  [default: fit one to CORPUS]",
+)
+@click.option("--in-order", is_flag=True, help="Hear the sentences in transcript order, not shuffled.")
+@training.options
+def command(corpus: Path, out: Path, as_json: bool, **options: Any) -> None:
+    """Learn verbs, arguments and roles from the role-labelled CORPUS, and score the result.
+
+    \b
+    Example:
+      lsrl train DATA/babysrl/Adam --hmm hmm --condition superset-hmm --runs 20 --out run
+    """
+    from lsrl_ppl.experiments.saved_run import report_of
+    from lsrl_ppl.experiments.train import train
+
+    settings = training.take_settings(options)
+    report = report_of(train(corpus, out, settings=settings, **options))
+    common.show(as_json, report | {"out": str(out)}, f"{_describe(report)}\nSaved to {out}")
+
+
+def _describe(report: dict[str, Any]) -> str:
+    several = report.get("several_verbs")
+    header = [
+        "",
+        "mean",
+        "sd",
+        "95% interval",
+        *([f"several verbs ({several['sentences']})"] if several else []),
+    ]
+    rows = [
+        [name, summary["mean"], summary["sd"], "{:.3f} to {:.3f}".format(*report["intervals"][name])]
+        + ([several["metrics"][name]["mean"]] if several else [])
+        for name, summary in report["metrics"].items()
+    ]
+    lines = [
+        f"{report['learner']} under {report['condition']}; runs: {report['runs']}",
+        f"Training sentences: {report['training_sentences']:,}",
+        *(f"  skipped, {reason}: {count:,}" for reason, count in report["skipped"].items()),
+        f"Test sentences: {report['test_sentences']:,}, from {', '.join(report['test_files'])}",
+        f"  missed, no structure: {report['test_sentences_without_structure']:,}",
+        "",
+        common.table([header, *rows]),
+        "",
+        "The sd is over runs, and the interval over test sentences.",
+        *(
+            f"Calibration error of {name} probabilities: {error:.3f}"
+            for name, error in report.get("calibration_error", {}).items()
+        ),
+    ]
+    return "\n".join(lines)

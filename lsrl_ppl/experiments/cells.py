@@ -1,0 +1,155 @@
+"""The steps that sweeps, development curves and the reproduction are made of."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+from lsrl_ppl import __version__
+from lsrl_ppl.corpus.splits import Split, is_test_transcript
+from lsrl_ppl.corpus.text import Text
+from lsrl_ppl.corpus.transcript import Transcript
+from lsrl_ppl.experiments.baselines import baseline_scores
+from lsrl_ppl.experiments.hmm import fit_text
+from lsrl_ppl.experiments.probe import probe_learners
+from lsrl_ppl.experiments.run import Lists
+from lsrl_ppl.experiments.saved_hmm import FittedHmm, HmmSettings
+from lsrl_ppl.experiments.saved_run import load_learners
+from lsrl_ppl.experiments.settings import Assumptions, Settings
+from lsrl_ppl.experiments.train import check_hmm, train_split
+from lsrl_ppl.experiments.workers import Failure, Task
+from lsrl_ppl.experiments.workspace import Workspace
+from lsrl_ppl.metrics.roles import METRICS
+from lsrl_ppl.models.files import ModelFile
+from lsrl_ppl.saved import fingerprint
+
+
+@dataclass(frozen=True, eq=False)
+class Speech:
+    """Text for HMMs, with the name and checksum of each transcript in it."""
+
+    text: Text
+    inputs: tuple[tuple[str, str], ...]
+
+    @classmethod
+    def of(cls, transcripts: Sequence[Transcript]) -> "Speech":
+        return cls(Text.join(transcript.text for transcript in transcripts), _inputs(transcripts))
+
+    @cached_property
+    def key(self) -> str:
+        return fingerprint(self.inputs, len(self.text.ids))
+
+
+def without_tests(transcripts: Iterable[Transcript], splits: Iterable[Split]) -> list[Transcript]:
+    """The transcripts less the default test ones, and any with the name of one that these splits test on."""
+    tested = {transcript.name for parts in splits for transcript in parts.test}
+    return [t for t in transcripts if t.name not in tested and not is_test_transcript(t)]
+
+
+@dataclass(frozen=True, eq=False)
+class HmmJob:
+    speech: Speech
+    settings: HmmSettings
+    model: ModelFile
+    function_words: frozenset[str]
+
+    @cached_property
+    def key(self) -> str:
+        return fingerprint(
+            __version__,
+            self.speech.key,
+            asdict(self.settings),
+            self.model.source,
+            sorted(self.function_words),
+        )
+
+    @property
+    def task(self) -> Task:
+        return Task(
+            fit_text, (self.speech.text, self.settings, self.model, self.function_words, self.speech.inputs)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """Several runs under one setting. `hmms` are keys of HMMs, and `extras` may hold `probe` and `baselines`."""
+
+    parts: Split
+    hmms: tuple[str, ...]
+    settings: Settings
+    model: ModelFile
+    lists: Lists
+    extras: tuple[str, ...] = ()
+    check: bool = True
+
+    @cached_property
+    def key(self) -> str:
+        inputs = _inputs(self.parts.train), _inputs(self.parts.test)
+        lists = sorted(self.lists.seeds), sorted(self.lists.animate)
+        return fingerprint(
+            __version__,
+            inputs,
+            self.hmms,
+            asdict(self.settings.resolved()),
+            self.model.source,
+            lists,
+            self.extras,
+        )
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Each measure's value in each run, and for the contract's scores a 95% interval over test sentences."""
+
+    values: dict[str, list[float]]
+    intervals: dict[str, list[float]]
+
+
+def run_cells(
+    space: Workspace, cells: Sequence[Cell], hmms: Mapping[str, FittedHmm | Failure]
+) -> tuple[list[Measured | Failure], int]:
+    """Each cell's result, in order, and how many were already finished."""
+    tasks, failed = {}, {}
+    for cell in cells:
+        own = [hmms[key] for key in cell.hmms]
+        if failure := next((hmm for hmm in own if isinstance(hmm, Failure)), None):
+            failed[cell.key] = Failure(f"its HMM could not be fitted: {failure.cause}")
+        else:
+            tasks[cell.key] = Task(
+                _measure, (cell.parts, (cell.settings, cell.model, cell.lists, cell.extras, cell.check), *own)
+            )
+    results, reused = space.cells(tasks, "Training")
+    found = [(results | failed)[cell.key] for cell in cells]
+    return [result if isinstance(result, Failure) else Measured(**result) for result in found], reused
+
+
+def _measure(
+    parts: Split, job: tuple[Settings, ModelFile, Lists, tuple[str, ...], bool], *hmms: FittedHmm
+) -> dict[str, Any]:
+    settings, model, lists, extras, check = job
+    for hmm in hmms if check else ():
+        check_hmm(hmm, parts)
+    run = train_split(parts, hmms, Assumptions.of(settings, model), lists, jobs=1)
+    values = dict(zip(METRICS, run.scores.T.tolist(), strict=True))
+    if run.several:
+        values |= {
+            f"several_verbs.{name}": scores
+            for name, scores in zip(METRICS, run.whole_scores.T.tolist(), strict=True)
+        }
+    if "probe" in extras:
+        for name, response in probe_learners(load_learners(run)).items():
+            values |= {
+                f"probe.{name}.{pattern}": shares
+                for pattern, shares in zip(response.patterns, response.by_run.T.tolist(), strict=True)
+            }
+    if "baselines" in extras:
+        for name, by_run in baseline_scores(run).items():
+            values |= {
+                f"baseline.{name}.{metric}": scores
+                for metric, scores in zip(METRICS, by_run.T.tolist(), strict=True)
+            }
+    return asdict(Measured(values, {name: list(bounds) for name, bounds in run.intervals.items()}))
+
+
+def _inputs(transcripts: Sequence[Transcript]) -> tuple[tuple[str, str], ...]:
+    return tuple((transcript.name, transcript.checksum) for transcript in transcripts)

@@ -1,0 +1,57 @@
+"""The chapter's main finding in miniature, on generated speech."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from lsrl_ppl.corpus.generate import generate, write_generated
+from lsrl_ppl.experiments.hmm import fit_hmm
+from lsrl_ppl.experiments.label import Labelled, label
+from lsrl_ppl.experiments.run import Summary
+from lsrl_ppl.experiments.settings import Settings
+from lsrl_ppl.experiments.train import train
+from lsrl_ppl.outputs import new_folder
+from lsrl_ppl.progress import track
+
+UNLABELLED = 40_000
+LABELLED = 4_000
+RUNS = 10
+SENTENCES = ("Adam krads Mommy.", "Did you give the dog a cookie?")
+TRIALS = {
+    "full": ("full labels", "full", "latent-classifier"),
+    "superset": ("ambiguous scenes alone", "superset", "latent-classifier"),
+    "superset-hmm": ("ambiguous scenes and seed nouns", "superset-hmm", "latent-classifier"),
+    "marginal": ("the same, summing over readings", "superset-hmm-soft", "marginal"),
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    folder: str
+    description: str
+    condition: str
+    learner: str
+    metrics: dict[str, Summary]
+
+
+@dataclass(frozen=True)
+class Demo:
+    trials: tuple[Trial, ...]
+    labelled: tuple[Labelled, ...]
+
+
+def demo(out: str | Path, *, seed: int = 0, overwrite: bool = False) -> Demo:
+    """Generate speech, cluster its words and train under four kinds of feedback, saving each step at `out`."""
+    with new_folder(out, "demo", overwrite) as draft:
+        corpus = generate(LABELLED, seed)
+        write_generated(corpus, draft.folder / "corpus")
+        hmm = fit_hmm(generate(UNLABELLED, seed + 1), draft.folder / "hmm", restarts=3, seed=seed)
+        trials = []
+        for folder, (description, condition, learner) in track(TRIALS.items(), "Training"):
+            run = train(
+                corpus,
+                draft.folder / folder,
+                hmm=hmm,
+                settings=Settings(condition, learner, runs=RUNS, seed=seed),
+            )
+            trials.append(Trial(folder, description, condition, learner, run.metrics))
+        return Demo(tuple(trials), tuple(label(run, SENTENCES)))

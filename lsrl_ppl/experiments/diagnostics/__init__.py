@@ -1,0 +1,1 @@
+"""Checks of fitted HMMs and runs, and comparisons between them."""

@@ -1,0 +1,207 @@
+"""Starting a model file, listing what one can use, and checking one."""
+
+import ast
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from lsrl_ppl.corpus import wordlists
+from lsrl_ppl.corpus.generate import generate
+from lsrl_ppl.experiments.hmm import fit_text, prepare
+from lsrl_ppl.experiments.lesson import Lesson, examples_of
+from lsrl_ppl.experiments.lexicon import Lexicon
+from lsrl_ppl.experiments.saved_hmm import HmmSettings
+from lsrl_ppl.experiments.settings import Assumptions, Settings
+from lsrl_ppl.inference.hmm.sites import plan_for
+from lsrl_ppl.inference.learner.algorithms import LEARNERS
+from lsrl_ppl.inference.learner.sites import Prior
+from lsrl_ppl.inference.scope import own_state
+from lsrl_ppl.models.files import PIECES, ModelFile, shipped_models
+from lsrl_ppl.models.hmm.program import Hmm
+from lsrl_ppl.models.learner import constraints, feedback
+from lsrl_ppl.models.learner.conditions import CONDITIONS
+from lsrl_ppl.models.learner.features import GROUPS, STRUCTURE, Templates
+from lsrl_ppl.models.learner.priors import Weights
+from lsrl_ppl.outputs import new_file
+
+SAMPLE_UTTERANCES = 3000
+SAMPLE_SENTENCES = 200
+
+STARTER = '''\
+"""What the child knows at the start. Whatever this file does not name stays as in the stock model.
+
+List the pieces with `lsrl model list`, and try the file with `lsrl model check`.
+"""
+
+import pyro
+import pyro.distributions as dist
+
+
+def role_prior(weights):
+    """An inborn hunch, which experience can undo: the first of two nouns is the agent."""
+    mean = weights.full(0.0, {("noun_pattern=1 of 2", "A0"): 1.0})
+    return pyro.sample("w", dist.Normal(mean, 1.0).to_event(2))
+
+
+# A standing constraint always applies. Tensors hold many readings at once, so use & | ~ for and, or, not.
+# def few_arguments(reading):
+#     pyro.factor("cost", -0.5 * (reading.count > 2))
+#
+# standing = [few_arguments]
+
+# A feedback constraint applies only in training, on top of the condition's own.
+# from lsrl_ppl.models.learner.constraints import no_repeated_core_role
+#
+# feedback = [no_repeated_core_role]
+
+# A role feature of your own. A run that has one needs --trust-model to label sentences.
+# def ending(part):
+#     return part.argument.word.map(lambda word: word[-2:])
+#
+# role_features = [ending]
+
+# The HMM's priors are pieces too, for `lsrl hmm fit --model`.
+# import torch
+#
+# def emission_prior(block):
+#     return pyro.sample("emission", dist.Dirichlet(torch.full(block.shape, 0.01)).to_event(1))
+'''
+
+
+@dataclass(frozen=True)
+class Site:
+    program: str
+    name: str
+    what: str
+    fitted_by: str
+
+
+@dataclass(frozen=True)
+class Checked:
+    """`skipped` counts, by condition and reason, the generated sentences that were left no reading."""
+
+    pieces: tuple[str, ...]
+    sites: tuple[Site, ...]
+    sentences: int
+    skipped: dict[str, int]
+
+
+def new_model(path: str | Path, overwrite: bool = False) -> None:
+    with new_file(path, overwrite) as file:
+        file.write(STARTER)
+
+
+def list_pieces() -> dict[str, dict[str, str]]:
+    """Each kind of thing that options and model files can name, with a line on each."""
+    shipped = {
+        name: _summary(ast.get_docstring(ast.parse(path.read_bytes())))
+        for name, path in shipped_models().items()
+    }
+    functions = [
+        pair
+        for module in (constraints, feedback)
+        for pair in vars(module).items()
+        if getattr(pair[1], "__module__", "") == module.__name__
+    ]
+    conditions = {
+        name: " + ".join(piece.__name__ for piece in (*condition.standing, *condition.feedback))
+        or "no training: it guesses"
+        for name, condition in CONDITIONS.items()
+    }
+    return {
+        "shipped models": shipped,
+        **{f"{program} pieces": pieces for program, pieces in PIECES.items()},
+        "constraints": {
+            _call(function): _summary(function.__doc__)
+            for name, function in functions
+            if not name.startswith("_")
+        },
+        "conditions": conditions,
+        "learners": {name: algorithm.description for name, algorithm in LEARNERS.items()},
+        "feature groups": {
+            name: _template_names(group) for name, group in (GROUPS | {"(always)": STRUCTURE}).items()
+        },
+    }
+
+
+def check_model(
+    model: str | Path | ModelFile, condition: str | None = None, learner: str = "latent-classifier"
+) -> Checked:
+    """Run a model file on a few generated sentences, and say how each of its sites will be fitted."""
+    model = ModelFile.find(model)
+    named = {program: model.pieces(program) for program in PIECES}
+    corpus, words = generate(SAMPLE_UTTERANCES), wordlists.function_words()
+    with model.blamed(), own_state(0):
+        program = Hmm(**named["hmm"])
+        plan = plan_for(program, prepare(corpus.text, program, words, HmmSettings()).held_out)
+    sites = [Site("hmm", *site) for site in plan.sites]
+    hmm = fit_text(corpus.text, HmmSettings(passes=25), ModelFile(), words)
+    lexicon = Lexicon.of(hmm, corpus.text, wordlists.seed_nouns())
+    examples, skipped = examples_of(corpus.sentences, False)[:SAMPLE_SENTENCES], {}
+    own = named["learner"].get("conditions")
+    for name in (
+        [condition] if condition else list(own) if own and isinstance(own, dict) else [Settings.condition]
+    ):
+        assumptions = _lenient(Assumptions.of(Settings(name, learner, "all"), model))
+        lesson = Lesson.of(assumptions, lexicon, examples, wordlists.animate_nouns())
+        sites += _learner_sites(f"learner, {name}", lesson)
+        skipped |= {f"{name}: {reason}": count for reason, count in lesson.skipped.items()}
+    if named["induction"]:
+        from lsrl_ppl.experiments.induction.check import describe
+
+        sites += [Site("induction", *site) for site in describe(model)]
+    return Checked(
+        tuple(name for pieces in named.values() for name in pieces), tuple(sites), len(examples), skipped
+    )
+
+
+def _lenient(assumptions: Assumptions) -> Assumptions:
+    """Let priors name words that the real corpus has and the generated sentences lack."""
+
+    def lenient(prior: Callable[[Weights], object]) -> Callable:
+        return lambda weights: prior(replace(weights, sample=True))
+
+    program = assumptions.program
+    priors = {"structure_prior": lenient(program.structure_prior), "role_prior": lenient(program.role_prior)}
+    return replace(assumptions, program=replace(program, **priors))  # type: ignore[arg-type]
+
+
+def _learner_sites(program: str, lesson: Lesson) -> Iterator[Site]:
+    sites, algorithm = lesson.compiled.sites, lesson.assumptions.settings.algorithm
+    online = "starts at the mean; steps scale with the variance"
+    online += "; drawn back to the mean" if algorithm.probabilistic else ""
+    search = "summed out" if algorithm.probabilistic else "maximised"
+    yield Site(program, "u", _normal(sites.u), online if algorithm.learns_structure else "stays at the mean")
+    yield Site(program, "w", _normal(sites.w), online)
+    most = lesson.assumptions.program.max_arguments
+    yield Site(program, "structure", f"one predicate and 1 to {most} arguments", f"enumerated and {search}")
+    yield Site(program, "roles", "one role for each argument", f"enumerated and {search}")
+    for factor in sites.factors:
+        when = "always applies" if factor.standing else "training only"
+        yield Site(program, factor.name, factor.description, f"evaluated once into arrays; {when}")
+
+
+def _normal(prior: Prior) -> str:
+    def span(values: np.ndarray) -> str:
+        return " to ".join(dict.fromkeys(f"{bound:.3g}" for bound in (values.min(), values.max())))
+
+    return f"Normal({span(prior.mean)}, {span(np.sqrt(prior.variance))}) {list(prior.mean.shape)}"
+
+
+def _summary(docstring: str | None) -> str:
+    return (docstring or "").partition("\n")[0]
+
+
+def _call(function: Callable) -> str:
+    parameters = list(inspect.signature(function).parameters)
+    return function.__name__ + ("" if parameters == ["reading"] else f"({', '.join(parameters)})")
+
+
+def _template_names(group: Templates) -> str:
+    kinds = {"w": group.role, "u": group.argument + group.predicate}
+    return "; ".join(
+        f"{site}: {', '.join(t.name for t in templates)}" for site, templates in kinds.items() if templates
+    )

@@ -1,0 +1,295 @@
+"""The saved form of a run. Opening one executes no code that came with it, unless that is trusted."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from lsrl_ppl.corpus.sentence import Argument, Proposition, Sentence
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.experiments.lexicon import Lexicon
+from lsrl_ppl.experiments.predict import Trained
+from lsrl_ppl.experiments.run import Lists, Outcome, Run, summaries
+from lsrl_ppl.experiments.saved_hmm import FittedHmm
+from lsrl_ppl.experiments.settings import Assumptions, Settings
+from lsrl_ppl.experiments.verbs import VerbRates
+from lsrl_ppl.metrics.roles import LabelledArgument, Prediction
+from lsrl_ppl.models.files import ModelFile, shipped_models
+from lsrl_ppl.models.learner.conditions import CONDITIONS
+from lsrl_ppl.models.learner.design import FeatureNames, Parameters
+from lsrl_ppl.models.learner.priors import normal_prior
+from lsrl_ppl.models.learner.scene import Dials
+from lsrl_ppl.outputs import write_json
+from lsrl_ppl.saved import opened, read_arrays, read_json, write_arrays
+
+# The pieces of a model file that reading a new sentence needs, and those that training again needs too.
+TO_PREDICT = ("standing", "candidate", "role_features", "argument_features", "predicate_features")
+TO_RETRAIN = (*TO_PREDICT, "feedback", "conditions")
+
+
+def report_of(run: Run) -> dict[str, Any]:
+    """The run's figures, as `lsrl train --json` prints them."""
+    settings = run.assumptions.settings
+    report = {
+        "condition": settings.condition,
+        "learner": settings.learner,
+        "runs": settings.runs,
+        "metrics": {name: asdict(summary) for name, summary in run.metrics.items()},
+        "intervals": run.intervals,
+        "training_sentences": len(run.training),
+        "skipped": run.skipped,
+        "test_files": run.test_files,
+        "test_sentences": len(run.test),
+        "test_sentences_without_structure": run.unread,
+    }
+    if run.several:
+        whole = {name: asdict(summary) for name, summary in summaries(run.whole_scores).items()}
+        report["several_verbs"] = {"sentences": len(run.several), "metrics": whole}
+    return report | ({"calibration_error": run.calibration} if run.calibration else {})
+
+
+def write_run(run: Run, folder: Path) -> None:
+    assumptions, model = run.assumptions, run.assumptions.model
+    hmms: list[FittedHmm] = []
+    members = []
+    for number, outcome in enumerate(run.outcomes):
+        trained, lexicon = outcome.trained, outcome.trained.lexicon
+        if lexicon.hmm not in hmms:
+            _write_hmm(trained, folder / f"hmm{len(hmms)}")
+            hmms.append(lexicon.hmm)
+        arrays = {"nouns": lexicon.nouns, "noun_counts": lexicon.counts, **vars(trained.parameters)}
+        arrays |= {"verbs_by_word": trained.verbs.by_word, "verbs_by_state": trained.verbs.by_state}
+        # A perceptron leaves most rows of w untouched.
+        arrays["w_rows"] = np.flatnonzero(arrays["w"].any(1)).astype(np.int32)
+        write_arrays(folder / f"run{number}.safetensors", arrays | {"w": arrays["w"][arrays["w_rows"]]})
+        members.append({"hmm": hmms.index(lexicon.hmm), "seed": trained.seed})
+    record: dict[str, Any] = {
+        "settings": asdict(assumptions.settings),
+        "model": asdict(model),
+        "pieces": list(model.pieces("learner")),
+        "shipped": model.is_shipped,
+        "max_arguments": assumptions.program.max_arguments,
+        "lists": {name: sorted(words) for name, words in vars(run.lists).items()},
+        "inputs": run.inputs,
+        "runs": members,
+        "typical": run.typical,
+        "report": report_of(run),
+    }
+    write_json(folder / "run.json", record)
+    if {"structure_prior", "role_prior"}.intersection(record["pieces"]):
+        write_arrays(folder / "priors.safetensors", run.priors)
+    sides = {"training": run.training, "test": run.test, "several": run.several}
+    _write_lines(
+        folder / "sentences.jsonl",
+        ({"side": side, **_sentence_record(s)} for side, some in sides.items() for s in some),
+    )
+    numbered = list(enumerate(run.outcomes))
+    _write_lines(
+        folder / "predictions.jsonl",
+        (
+            {"run": number, "file": sentence.file, "tokens": sentence.tokens, **prediction.record()}
+            for number, outcome in numbered
+            for sentence, prediction in zip(run.test, outcome.predictions, strict=True)
+        ),
+    )
+    _write_lines(
+        folder / "several_verbs.jsonl",
+        (
+            {
+                "run": number,
+                "file": sentence.file,
+                "tokens": sentence.tokens,
+                "propositions": [p.record() for p in found],
+            }
+            for number, outcome in numbered
+            for sentence, found in zip(run.several, outcome.whole, strict=True)
+        ),
+    )
+
+
+@dataclass(frozen=True)
+class Learners:
+    """As much of a saved run as reading new sentences needs."""
+
+    assumptions: Assumptions
+    trained: tuple[Trained, ...]
+
+
+def load_learners(source: str | Path | Run, trust_model: bool = False, which: int | str = "all") -> Learners:
+    """The learners of a run: `all`, the `typical` one, or one by number."""
+    if isinstance(source, Run):
+        numbers = _numbers(which, len(source.outcomes), source.typical)
+        return Learners(source.assumptions, tuple(source.outcomes[number].trained for number in numbers))
+    with opened(source, "run") as folder:
+        record = read_json(folder / "run.json")
+        assumptions = _assumptions(source, record, TO_PREDICT, trust_model)
+        return Learners(
+            assumptions,
+            tuple(_trained(folder, record, _numbers(which, len(record["runs"]), record["typical"]))),
+        )
+
+
+def load_run(source: str | Path | Run, trust_model: bool = False) -> Run:
+    """A whole saved run, which can be trained again."""
+    if isinstance(source, Run):
+        return source
+    with opened(source, "run") as folder:
+        record = read_json(folder / "run.json")
+        assumptions = _assumptions(source, record, TO_RETRAIN, trust_model)
+        learners = list(_trained(folder, record, range(len(record["runs"]))))
+        priors = (
+            read_arrays(folder / "priors.safetensors") if (folder / "priors.safetensors").exists() else {}
+        )
+        if priors and assumptions.model == ModelFile():
+            assumptions = _with_saved_priors(assumptions, priors)
+        lines = {
+            name: list(map(json.loads, (folder / f"{name}.jsonl").read_bytes().splitlines()))
+            for name in ("sentences", "predictions", "several_verbs")
+        }
+        single: list[list[Prediction]] = [[] for _ in learners]
+        whole: list[list[tuple[Prediction, ...]]] = [[] for _ in learners]
+        for line in lines["predictions"]:
+            single[line["run"]].append(_prediction(line))
+        for line in lines["several_verbs"]:
+            whole[line["run"]].append(tuple(map(_prediction, line["propositions"])))
+        training, test, several = (
+            tuple(_sentence(s) for s in lines["sentences"] if s["side"] == side)
+            for side in ("training", "test", "several")
+        )
+        return Run(
+            assumptions,
+            Lists(**{name: frozenset(words) for name, words in record["lists"].items()}),
+            tuple(map(Outcome, learners, map(tuple, single), map(tuple, whole))),
+            training,
+            test,
+            several,
+            record["report"]["skipped"],
+            tuple(map(tuple, record["inputs"])),
+            tuple(record["report"]["test_files"]),
+            priors,
+        )
+
+
+def _numbers(which: int | str, runs: int, typical: int) -> Sequence[int]:
+    if which not in ("all", "typical", *range(runs)):
+        raise LsrlError(f"there is no run {which}; they are numbered from 0 to {runs - 1}")
+    return range(runs) if which == "all" else [typical if which == "typical" else int(which)]
+
+
+def _assumptions(
+    path: str | Path, record: dict[str, Any], needed: Sequence[str], trusted: bool
+) -> Assumptions:
+    settings = Settings(**record["settings"] | {"dials": Dials(**record["settings"]["dials"])})
+    model = ModelFile(**record["model"])
+    if trusted:
+        return Assumptions.of(settings, model)
+    if record["shipped"] and model.name in shipped_models():
+        return Assumptions.of(settings, ModelFile.shipped(model.name))
+    if code := [
+        piece
+        for piece in record["pieces"]
+        if piece in needed and (piece != "conditions" or settings.condition not in CONDITIONS)
+    ]:
+        raise LsrlError(
+            f"{path} needs the code of its model file {model.name} (for {', '.join(code)}). That code is saved in "
+            "run.json and could do anything; if you trust it, pass --trust-model"
+        )
+    # A condition of the user's holds only feedback, so any stands in for it when reading new sentences.
+    stock = Assumptions.of(
+        settings if settings.condition in CONDITIONS else replace(settings, condition="full"), ModelFile()
+    )
+    return replace(
+        stock, settings=settings, program=replace(stock.program, max_arguments=record["max_arguments"])
+    )
+
+
+def _write_hmm(trained: Trained, folder: Path) -> None:
+    """An HMM, with the feature names that go with its states."""
+    trained.lexicon.hmm.write(folder)
+    names = {kind: list(index) for kind, index in vars(trained.names).items()}
+    (folder / "features.json").write_text(
+        json.dumps(names | {"words": list(trained.verbs.words)}), encoding="utf-8"
+    )
+
+
+def _with_saved_priors(assumptions: Assumptions, priors: dict[str, np.ndarray]) -> Assumptions:
+    """Priors as numbers, so that a model file that sets nothing else need not run. They fit the first run."""
+    arrays = {name: torch.from_numpy(array) for name, array in priors.items()}
+    structure, role = (
+        partial(normal_prior, site, arrays[f"{site}.mean"], arrays[f"{site}.variance"].sqrt())
+        for site in "uw"
+    )
+    return replace(
+        assumptions, program=replace(assumptions.program, structure_prior=structure, role_prior=role)
+    )
+
+
+def _trained(folder: Path, record: dict[str, Any], numbers: Iterable[int]) -> Iterator[Trained]:
+    @cache
+    def shared(hmm: int) -> tuple[FittedHmm, FeatureNames, dict[str, int]]:
+        lists = read_json(folder / f"hmm{hmm}" / "features.json")
+        names = FeatureNames(
+            *(dict(zip(lists[kind], range(len(lists[kind])), strict=True)) for kind in ("structure", "role"))
+        )
+        return (
+            FittedHmm.read(folder / f"hmm{hmm}"),
+            names,
+            {word: number for number, word in enumerate(lists["words"], 1)},
+        )
+
+    for number in numbers:
+        member, arrays = record["runs"][number], read_arrays(folder / f"run{number}.safetensors")
+        hmm, names, words = shared(int(member["hmm"]))
+        w = np.zeros((len(names.role), arrays["w"].shape[1]), np.float32)
+        w[arrays["w_rows"]] = arrays["w"]
+        verbs = VerbRates(words, arrays["verbs_by_word"], arrays["verbs_by_state"])
+        yield Trained(
+            Lexicon(hmm, arrays["nouns"], arrays["noun_counts"]),
+            names,
+            Parameters(arrays["u"], w),
+            verbs,
+            member["seed"],
+        )
+
+
+def _write_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
+def _sentence_record(sentence: Sentence) -> dict[str, Any]:
+    propositions = [
+        [p.predicate, [(a.role, a.tokens) for a in p.arguments], p.lemma] for p in sentence.propositions
+    ]
+    return {
+        "file": sentence.file,
+        "tokens": sentence.tokens,
+        "words": sentence.words,
+        "tags": sentence.tags,
+        "propositions": propositions,
+    }
+
+
+def _sentence(record: dict[str, Any]) -> Sentence:
+    propositions = tuple(
+        Proposition(
+            tuple(predicate), tuple(Argument(role, tuple(tokens)) for role, tokens in arguments), lemma
+        )
+        for predicate, arguments, lemma in record["propositions"]
+    )
+    return Sentence(
+        tuple(record["tokens"]), tuple(record["words"]), record["file"], tuple(record["tags"]), propositions
+    )
+
+
+def _prediction(record: dict[str, Any]) -> Prediction:
+    return Prediction(
+        record["predicate"],
+        tuple(LabelledArgument(**argument) for argument in record["arguments"]),
+        record.get("probability"),
+    )

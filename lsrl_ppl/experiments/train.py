@@ -1,0 +1,211 @@
+"""Training the learner under a condition, several times over, and scoring it on the test transcripts."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from lsrl_ppl.corpus import wordlists
+from lsrl_ppl.corpus.sentence import Sentence
+from lsrl_ppl.corpus.sources import Paths
+from lsrl_ppl.corpus.splits import Split, split
+from lsrl_ppl.corpus.text import Text
+from lsrl_ppl.corpus.transcript import Corpus
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.experiments.hmm import as_corpus, fit_transcripts
+from lsrl_ppl.experiments.lesson import Lesson, examples_of
+from lsrl_ppl.experiments.lexicon import Lexicon
+from lsrl_ppl.experiments.overlap import check_language, heard_by
+from lsrl_ppl.experiments.predict import Unread
+from lsrl_ppl.experiments.run import Lists, Outcome, Run
+from lsrl_ppl.experiments.saved_hmm import FittedHmm, HmmSettings, load_hmm
+from lsrl_ppl.experiments.saved_run import write_run
+from lsrl_ppl.experiments.settings import Assumptions, Settings
+from lsrl_ppl.models.files import ModelFile
+from lsrl_ppl.outputs import maybe_folder
+from lsrl_ppl.progress import track
+
+logger = logging.getLogger(__name__)
+
+HmmSource = str | Path | FittedHmm
+
+
+def train(
+    corpus: Paths | Corpus,
+    out: str | Path | None = None,
+    *,
+    hmm: HmmSource | Sequence[HmmSource] = (),
+    settings: Settings | None = None,
+    model: str | Path | ModelFile | None = None,
+    test: Sequence[str] = (),
+    seed_nouns: str | Path | None = None,
+    function_words: str | Path | None = None,
+    animate_nouns: str | Path | None = None,
+    allow_test_text: bool = False,
+    jobs: int | None = None,
+    encoding: str = "utf-8",
+    overwrite: bool = False,
+) -> Run:
+    """Train, score and save at `out`. Runs take the HMMs in turn; with none, one is fitted to the corpus."""
+    model = ModelFile.find(model)
+    model.require("learner", "hmm")
+    assumptions = Assumptions.of(settings or Settings(), model)
+    lists = Lists(
+        wordlists.seed_nouns(seed_nouns, encoding), wordlists.animate_nouns(animate_nouns, encoding)
+    )
+    with maybe_folder(out, "run", overwrite) as draft:
+        hmms = [load_hmm(source) for source in ([hmm] if isinstance(hmm, HmmSource) else hmm)]
+        parts = split(as_corpus(corpus, encoding), test)
+        if hmms:
+            check_given(hmms, parts, model, function_words, allow_test_text)
+        else:
+            _examples(parts, assumptions)
+            words = wordlists.function_words(function_words, encoding)
+            hmms = [fit_transcripts(parts.train, HmmSettings(seed=assumptions.settings.seed), model, words)]
+        run = train_split(parts, hmms, assumptions, lists, jobs)
+        if draft:
+            write_run(run, draft.folder)
+    return run
+
+
+def train_split(
+    parts: Split, hmms: Sequence[FittedHmm], assumptions: Assumptions, lists: Lists, jobs: int | None = None
+) -> Run:
+    """The runs, in `jobs` threads. The result does not depend on how many there are."""
+    settings = assumptions.settings
+    training, simple, several = _examples(parts, assumptions)
+    text = Text.join([transcript.text for transcript in parts.train])
+    text = text if len(text) else Text.of(sentence.words for sentence in training)
+    known = sorted(lists.seeds.intersection(text.types))
+    if not known:
+        raise LsrlError(
+            "no seed noun occurs in the training transcripts; give a list for their language with --seed-nouns"
+        )
+    if (settings.seed_noun_count or 0) > len(known):
+        raise LsrlError(
+            f"{settings.seed_noun_count} seed nouns were asked for, but only {len(known)} occur in training"
+        )
+    if len(hmms) > settings.runs:
+        raise LsrlError(f"{len(hmms)} HMMs need at least as many runs; pass --runs {len(hmms)}")
+    seeds = [
+        int(np.random.SeedSequence([settings.seed, run]).generate_state(1)[0]) for run in range(settings.runs)
+    ]
+    # Runs share a lesson unless each has its own seed nouns.
+    groups = len(hmms) if settings.seed_noun_count is None else settings.runs
+    outcomes: dict[int, Outcome] = {}
+    skipped: list[dict[str, int]] = []
+    priors: dict[str, np.ndarray] = {}
+
+    def prepared(group: int) -> tuple[Lesson, Unread, Unread | None]:
+        nouns = np.random.default_rng(seeds[group]).permutation(known)[: settings.seed_noun_count].tolist()
+        lexicon = Lexicon.of(hmms[group % len(hmms)], text, frozenset(nouns), settings.noun_rule)
+        lesson = Lesson.of(
+            assumptions, lexicon, examples_of(training, settings.whole_sentences), lists.animate
+        )
+        skipped.append(lesson.skipped)
+        for site in "uw" * (group == 0):
+            priors.update(
+                {
+                    f"{site}.{name}": value
+                    for name, value in vars(getattr(lesson.compiled.sites, site)).items()
+                }
+            )
+        names = lesson.design.names
+        return (
+            lesson,
+            Unread(assumptions, lexicon, names, simple),
+            Unread(assumptions, lexicon, names, several) if several else None,
+        )
+
+    order = [run for group in range(groups) for run in range(group, settings.runs, groups)]
+    pool = ThreadPoolExecutor(jobs or torch.get_num_threads())
+    try:
+        for run in track(order, "Training"):
+            if run < groups:
+                lesson, test, whole = prepared(run)
+                learning = pool.map(lesson.learn, seeds[run::groups])
+            trained = next(learning)
+            outcomes[run] = Outcome(
+                trained, tuple(test.single(trained)), tuple(whole.whole(trained)) if whole else ()
+            )
+    finally:
+        pool.shutdown(cancel_futures=True)
+    run_skipped = {
+        reason: max(counts.get(reason, 0) for counts in skipped)
+        for reason in sum(map(Counter, skipped), Counter())
+    }
+    inputs = tuple((transcript.name, transcript.checksum) for transcript in (*parts.train, *parts.test))
+    ordered = tuple(outcomes[run] for run in range(settings.runs))
+    return Run(
+        assumptions,
+        lists,
+        ordered,
+        tuple(training),
+        tuple(simple),
+        tuple(several),
+        run_skipped,
+        inputs,
+        tuple(t.name for t in parts.test),
+        priors,
+    )
+
+
+def _examples(
+    parts: Split, assumptions: Assumptions
+) -> tuple[list[Sentence], list[Sentence], list[Sentence]]:
+    """The training sentences, the test sentences with one verb, and those with several."""
+    whole = assumptions.settings.whole_sentences
+    transcripts = (
+        sorted(parts.train, key=lambda t: t.age or 0) if assumptions.settings.in_order else parts.train
+    )
+    training = [s for transcript in transcripts for s in transcript.sentences if examples_of([s], whole)]
+    test = [sentence for transcript in parts.test for sentence in transcript.sentences]
+    simple = [sentence for sentence in test if sentence.is_simple]
+    for side, sentences in (("training", training), ("test", simple)):
+        if not sentences:
+            raise LsrlError(
+                f"the {side} transcripts have no role-labelled sentences with one verb; BabySRL files have them"
+            )
+    if not all(sentence.tags for sentence in training):
+        raise LsrlError(
+            "the training sentences have no part-of-speech tags, which feedback needs to find noun arguments"
+        )
+    return training, simple, [sentence for sentence in test if len(examples_of([sentence], True)) > 1]
+
+
+def check_hmm(hmm: FittedHmm, parts: Split, allow_test_text: bool = False) -> None:
+    """Stop if the HMM does not suit the corpus, or has heard its test transcripts."""
+    sentences = [sentence for transcript in parts.train for sentence in transcript.sentences]
+    if sentences:
+        check_language(hmm, Text.of(sentence.words for sentence in sentences))
+    if heard := heard_by(hmm, parts.test):
+        message = f"the HMM was fitted to text that includes the test transcripts {', '.join(heard)}"
+        if not allow_test_text:
+            raise LsrlError(
+                f"{message}. Refit it with --exclude for each, or accept the leak with --allow-test-text"
+            )
+        logger.warning("%s, so the scores may be optimistic", message)
+
+
+def check_given(
+    hmms: Sequence[FittedHmm], parts: Split, model: ModelFile, function_words: object, allow_test_text: bool
+) -> None:
+    if hmms and function_words is not None:
+        raise LsrlError(
+            "the function words are part of the HMM; give --function-words to `lsrl hmm fit` instead"
+        )
+    for hmm in hmms:
+        check_hmm(hmm, parts, allow_test_text)
+        if (pieces := model.pieces("hmm")) and hmm.model.source != model.source:
+            logger.warning(
+                "%s sets %s, but the given HMM was fitted with %s and is used as it is; refit it with --model to apply them",
+                model.name,
+                ", ".join(pieces),
+                "another version of that file"
+                if hmm.model.name == model.name
+                else f"the model '{hmm.model.name}'",
+            )

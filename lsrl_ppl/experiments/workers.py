@@ -1,0 +1,108 @@
+"""Running independent tasks in local processes, or on a Dask cluster, with the same results."""
+
+import pickle
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import joblib
+import torch
+
+from lsrl_ppl.errors import LsrlError
+
+CONNECT_SECONDS = 10
+WAIT_FOR_WORKER_SECONDS = 120
+
+# Pyro's handler stack is global, and a Dask worker may have several threads.
+_one_at_a_time = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Failure:
+    cause: str
+
+
+@dataclass(frozen=True)
+class Task:
+    """A function and all that it needs, as values: workers share no files."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+
+
+Runner = Callable[[Mapping[str, Task]], Iterator[tuple[str, Any]]]
+
+
+@contextmanager
+def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Runner]:
+    """Give a function that yields each task's name and its result or `Failure`, as they finish."""
+    if scheduler is None:
+        yield lambda tasks: _locally(tasks, jobs)
+        return
+    if jobs is not None:
+        raise LsrlError("--jobs is for local processes; with --scheduler the cluster's workers decide")
+    try:
+        import distributed
+    except ImportError:
+        raise LsrlError("--scheduler needs Dask; install lsrl-ppl with its `dask` extra") from None
+    try:
+        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise LsrlError(f"no Dask scheduler answers at {scheduler} ({error})") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=WAIT_FOR_WORKER_SECONDS)
+        except TimeoutError:
+            raise LsrlError(f"the Dask scheduler at {scheduler} has no workers") from None
+        yield lambda tasks: _on_cluster(tasks, client)
+
+
+def _locally(tasks: Mapping[str, Task], jobs: int | None) -> Iterator[tuple[str, Any]]:
+    count = max(1, min(jobs or joblib.cpu_count(), len(tasks)))
+    parallel = joblib.Parallel(count, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+    try:
+        yield from parallel(
+            joblib.delayed(_attempt)(name, task.function, *task.arguments) for name, task in tasks.items()
+        )
+    except joblib.externals.loky.process_executor.TerminatedWorkerError:
+        raise LsrlError(
+            "a worker was killed, perhaps for lack of memory. Finished cells are kept; repeat the command"
+        ) from None
+
+
+def _on_cluster(tasks: Mapping[str, Task], client: Any) -> Iterator[tuple[str, Any]]:
+    import distributed
+
+    # Each large value is a task of its own: it travels once, and can be made again if its worker dies.
+    values = {id(value): value for task in tasks.values() for value in task.arguments}
+    sent = {
+        key: client.submit(pickle.loads, pickle.dumps(value), pure=False) for key, value in values.items()
+    }
+    names = {
+        client.submit(
+            _attempt, name, task.function, *(sent[id(value)] for value in task.arguments), pure=False
+        ): name
+        for name, task in tasks.items()
+    }
+    for future in distributed.as_completed(names, loop=client.loop):
+        try:
+            yield future.result()
+        except Exception as error:
+            yield names[future], Failure(f"{type(error).__name__}: {error}")
+
+
+def _attempt(name: str, function: Callable[..., Any], *arguments: Any) -> tuple[str, Any]:
+    with _one_at_a_time:
+        threads = torch.get_num_threads()
+        # One thread everywhere, since the order of floating-point sums depends on their number.
+        torch.set_num_threads(1)
+        try:
+            return name, function(*arguments)
+        except Exception as error:
+            return name, Failure(
+                str(error) if isinstance(error, LsrlError) else f"{type(error).__name__}: {error}"
+            )
+        finally:
+            torch.set_num_threads(threads)

@@ -1,0 +1,114 @@
+"""`lsrl diagnose`: check runs and HMMs, compare them, and write the export and the report."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.experiments.diagnostics.compare import Comparison, check_comparable, compare
+from lsrl_ppl.experiments.diagnostics.finding import Finding
+from lsrl_ppl.experiments.diagnostics.hmm import HmmDiagnosis
+from lsrl_ppl.experiments.diagnostics.learner import Effort, RunDiagnosis
+from lsrl_ppl.experiments.saved_hmm import load_hmm
+from lsrl_ppl.experiments.saved_run import load_run
+from lsrl_ppl.experiments.states import describe_states, states_of
+from lsrl_ppl.metrics.bootstrap import interval
+from lsrl_ppl.outputs import new_folder
+from lsrl_ppl.report import diagnostic_plots
+from lsrl_ppl.report.export import mixing, posterior_tree
+from lsrl_ppl.report.figures import NAMES
+from lsrl_ppl.report.page import embedded, render
+from lsrl_ppl.saved import saved_kind
+
+MEASURES = NAMES | {
+    "psis_loo": "PSIS-LOO of the feedback (nats)",
+    "gold_log_likelihood": "Held-out log-likelihood of gold structure and roles (nats)",
+    "word_log_likelihood": "Held-out log-likelihood of the words (nats)",
+}
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A run or an HMM. `chains` holds the worst R-hat and ESS of a run's NUTS chains, and their divergences."""
+
+    name: str
+    findings: tuple[Finding, ...]
+    chains: dict[str, float] | None = None
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    subjects: tuple[Subject, ...]
+    comparison: Comparison
+
+    def record(self) -> dict[str, Any]:
+        return {"subjects": [asdict(subject) for subject in self.subjects], **asdict(self.comparison)}
+
+
+def diagnose(
+    paths: str | Path | Sequence[str | Path],
+    out: str | Path,
+    *,
+    chains: int = Effort.chains,
+    draws: int = Effort.draws,
+    svi_steps: int = Effort.svi_steps,
+    seed: int = 0,
+    seed_nouns: str | Path | None = None,
+    trust_model: bool = False,
+    encoding: str = "utf-8",
+    overwrite: bool = False,
+) -> Diagnosis:
+    """Diagnose saved runs and HMMs, each against the first, into `posterior.nc` and `report.html` at `out`."""
+    if chains < 2 or draws < 20 or svi_steps < 10:
+        raise LsrlError("diagnosis needs at least 2 chains, 20 draws and 10 SVI steps")
+    with new_folder(out, "diagnosis", overwrite) as draft:
+        runs, hmms = [], []
+        for path in dict.fromkeys(map(str, [paths] if isinstance(paths, str | Path) else paths)):
+            if saved_kind(path) == "hmm":
+                hmm = load_hmm(path)
+                hmms.append(
+                    HmmDiagnosis(
+                        path, hmm, describe_states(hmm, seed_nouns=seed_nouns, encoding=encoding), seed
+                    )
+                )
+            else:
+                runs.append(
+                    RunDiagnosis(path, load_run(path, trust_model), Effort(chains, draws, svi_steps, seed))
+                )
+        if seed_nouns is not None and not hmms:
+            raise LsrlError("--seed-nouns is for a saved HMM; a run has its own")
+        check_comparable(runs, hmms)
+        for run in runs:
+            hmms += [own for own in [_hmm_of(run, seed)] if not any(_same(own, other) for other in hmms)]
+        subjects = (*map(_subject, runs), *(Subject(hmm.name, tuple(hmm.findings)) for hmm in hmms))
+        diagnosis = Diagnosis(subjects, compare(runs, hmms, seed))
+        # Through bytes: HDF5 can crash the process when the disk fills under it.
+        (draft.folder / "posterior.nc").write_bytes(posterior_tree(runs, hmms).to_netcdf(engine="h5netcdf"))
+        values = {"plots": diagnostic_plots, "embedded": embedded, "measures": MEASURES, "interval": interval}
+        page = render("diagnose.html", diagnosis=diagnosis, runs=runs, hmms=hmms, **values)
+        (draft.folder / "report.html").write_text(page, encoding="utf-8")
+    return diagnosis
+
+
+def _hmm_of(run: RunDiagnosis, seed: int) -> HmmDiagnosis:
+    """The first run's HMM, with the noun states that the run found."""
+    lexicon = run.run.outcomes[0].trained.lexicon
+    states = [
+        replace(state, is_noun=bool(lexicon.nouns[state.state]))
+        for state in states_of(lexicon.hmm, frozenset())
+    ]
+    return HmmDiagnosis(f"the HMM of {run.name}", lexicon.hmm, states, seed)
+
+
+def _same(one: HmmDiagnosis, other: HmmDiagnosis) -> bool:
+    return one.hmm.history == other.hmm.history and one.hmm.inputs == other.hmm.inputs
+
+
+def _subject(run: RunDiagnosis) -> Subject:
+    if run.posterior is None or run.posterior.chains is None:
+        return Subject(run.name, tuple(run.findings))
+    figures, finding = mixing(run.posterior.chains)
+    return Subject(
+        run.name, tuple(sorted([*run.findings, finding], key=lambda found: found.sound is None)), figures
+    )

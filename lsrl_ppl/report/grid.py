@@ -1,0 +1,93 @@
+"""Plots of a sweep or of development: the mean and standard deviation over runs at each point."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from lsrl_ppl.experiments.develop import develop
+from lsrl_ppl.experiments.sweep import Grid, sweep
+from lsrl_ppl.report.figures import NAMES, literal, panels, save
+
+SCORES = {name: NAMES[name] for name in ("predicate", "argument_f1", "role_f1")}
+PROBES = {f"probe.{name}.A0-A1": f"{name.capitalize()} read as A0-A1" for name in ("transitive", "conjoined")}
+MAX_LEGEND = 16
+MAX_CATEGORIES = 40
+
+
+def sweep_with_plots(file: str | Path, out: str | Path, **options: Any) -> Grid:
+    """`sweep`, then `scores.png` and, if it probes, `probe.png`."""
+    return _plotted(sweep(file, out, **options), Path(out))
+
+
+def develop_with_plots(corpus: Any, out: str | Path, **options: Any) -> Grid:
+    """`develop`, then `scores.png` and `probe.png`."""
+    return _plotted(develop(corpus, out, **options), Path(out))
+
+
+def _plotted(grid: Grid, out: Path) -> Grid:
+    names = {name for _, result in grid.measured for name in result.values}
+    for file, measures, present in (
+        ("scores.png", SCORES, names),
+        ("probe.png", PROBES, any(n.startswith("probe.") for n in names)),
+    ):
+        if present:
+            save(plot_grid(grid, measures), out / file)
+        else:
+            (out / file).unlink(missing_ok=True)
+    return grid
+
+
+def plot_grid(grid: Grid, measures: Mapping[str, str]) -> Figure:
+    """The longest numeric axis runs along the plot, or else the longest. Seeds are pooled as more runs."""
+    levels = {
+        place: list(dict.fromkeys(point[place] for point in grid.points)) for place in range(len(grid.axes))
+    }
+    varied = [place for place in grid.varied if not grid.axes[place].endswith("seed")] or [0]
+    numeric = {place: type(levels[place][0]) in (int, float) for place in varied}
+    along = max(varied, key=lambda place: (numeric[place], len(levels[place])))
+    steps = sorted(levels[along]) if numeric[along] else levels[along]
+    lines: dict[str, dict[Any, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    for point, result in grid.measured:
+        name = ", ".join(_level(grid.axes[place], point[place]) for place in varied if place != along)
+        lines[name][point[along]].append(result.values)
+    height = 3.6 if numeric[along] else 1.6 + 0.3 * min(len(steps), MAX_CATEGORIES)
+    figure, axes = panels(
+        len(measures), width=10, height=height + 0.12 * min(len(lines), MAX_LEGEND), sharey=True
+    )
+    for panel, (measure, title) in zip(axes, measures.items(), strict=True):
+        for number, (name, by_step) in enumerate(lines.items()):
+            present = [step for step in steps if step in by_step]
+            samples = [
+                [
+                    value
+                    for values in by_step[step]
+                    for value in values.get(measure, [0] * len(values["role_f1"]))
+                ]
+                for step in present
+            ]
+            mean, sd = ([summary(sample) for sample in samples] for summary in (np.mean, np.std))
+            if numeric[along]:
+                panel.errorbar(present, mean, sd, marker="o", markersize=4, capsize=2, label=literal(name))
+                panel.set(xlabel=grid.axes[along].replace("_", " "), ylim=(-0.02, 1.02))
+            else:
+                rows = [steps.index(step) + 0.6 * ((number + 0.5) / len(lines) - 0.5) for step in present]
+                panel.errorbar(mean, rows, xerr=sd, fmt="o", markersize=4, capsize=2, label=literal(name))
+                panel.set_yticks(
+                    range(len(steps)), [literal(_level(grid.axes[along], step)) for step in steps]
+                )
+                panel.set(xlim=(-0.02, 1.02), ylim=(len(steps) - 0.5, -0.5))
+        panel.set_title(title)
+    figure.suptitle("Mean and standard deviation over runs", fontsize=9, x=0.01, ha="left")
+    if 1 < len(lines) <= MAX_LEGEND:
+        figure.legend(
+            *axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False
+        )
+    return figure
+
+
+def _level(axis: str, value: Any) -> str:
+    return Path(value).name if isinstance(value, str) else f"{axis.replace('_', ' ')} {value}"
