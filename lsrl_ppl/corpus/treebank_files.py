@@ -1,5 +1,6 @@
 """Reading files, folders and zips of parsed text."""
 
+import codecs
 import hashlib
 import logging
 import re
@@ -18,6 +19,7 @@ from lsrl_ppl.errors import LsrlError
 log = logging.getLogger(__name__)
 
 _TABLE = re.compile(r"^ *1 *\t.*\t", re.MULTILINE)
+_STARTS_AS_TABLE = re.compile(rb"(?:\s*+#.*+)*+\s*+1(?:\t[^\t\n]*+){9}")
 _FORMATS = "CoNLL-U, Universal Propositions or CoNLL-2009, with tabs between columns"
 _MOST_LISTED = 10
 
@@ -75,9 +77,7 @@ def _file(source: Source, encoding: str) -> _File | None:
     """The file's text, or None for a stray file in a folder."""
     content = source.read()
     expected = source.named or PurePath(source.name).suffix.lower().startswith(".conll")
-    if not expected and not _TABLE.match(
-        re.sub(r"(?m)^\s*#.*", "", content[:4096].decode("latin-1")).lstrip("ï»¿\r\n")
-    ):
+    if not expected and not _STARTS_AS_TABLE.match(content[:65536].removeprefix(codecs.BOM_UTF8)):
         return None
     text = decode(content, source.path, encoding)
     if not _TABLE.search(text):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import zip_longest
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -101,9 +102,18 @@ def parse_fixed(block: Block) -> Parsed:
         return _parse_2009(block)
     if len(columns) < 10:
         raise BadSentence(block.lines[0], f"{len(columns)} columns, where there should be 10 or more")
-    # Universal Propositions 1.0 has the roleset in column 11 for English, and else in 10 after a Y.
-    marks, start = (columns[8], 10) if "Y" in columns[8] else (columns[10] if columns[10:] else (), 11)
-    return Parsed(_tree(block, "ud", *columns[1:8]), _frames(block, marks, columns[start:]))
+    return Parsed(_tree(block, "ud", *columns[1:8]), _frames(block, *_role_columns(columns)))
+
+
+def _role_columns(columns: list[Column]) -> tuple[Column, list[Column]]:
+    """The column that marks predicates and one of roles for each, in Universal Propositions 1.0."""
+    if "Y" in columns[8]:
+        return columns[8], columns[10:]
+    if "Roleset=" in columns[9][0] and "Args=" in columns[9][0]:
+        fields = [dict(field.partition("=")[::2] for field in cell.split("|")) for cell in columns[9]]
+        roles = zip_longest(*(each.get("Args", "").split("/") for each in fields), fillvalue="_")
+        return tuple(each.get("Roleset", "_") for each in fields), list(roles)
+    return columns[10] if columns[10:] else (), columns[11:]
 
 
 def parse_named(block: Block, names: Sequence[str]) -> Parsed:

@@ -4,6 +4,7 @@ Everything here reads trees alone. The rules use universal relations, tags and f
 spellings of UD 1 and UD 2; `conll2009.py` has the counterparts for CoNLL-2009 trees.
 """
 
+import re
 from typing import NamedTuple
 
 from lsrl_ppl.corpus.treebank import ROOT, Tree, main_type
@@ -14,6 +15,7 @@ OBJECTS = ("obj", "dobj")
 COMPLEMENTS = (*OBJECTS, "ccomp", "xcomp")
 AUXILIARIES = ("aux", "auxpass", "cop")
 
+_RELATIVE = re.compile(r"PronType=[\w,]*Rel")
 _DEPENDENTS = {*SUBJECTS, *COMPLEMENTS, "iobj", "obl", "nmod", "advmod", "advcl", "neg", "discourse"}
 _PASSIVES = {"aux:pass", "nsubj:pass", "csubj:pass", "obl:agent", "auxpass", "nsubjpass", "csubjpass"}
 
@@ -78,7 +80,7 @@ def is_passive(tree: Tree, verb: int) -> bool:
 
 def is_relative(tree: Tree, token: int) -> bool:
     """Whether the word is a relative pronoun or adverb."""
-    return "Rel" in tree.features[token] or tree.fine_tags[token] in ("WDT", "WP", "PRELS")
+    return bool(_RELATIVE.search(tree.features[token])) or tree.fine_tags[token] in ("WDT", "WP", "PRELS")
 
 
 def identify(tree: Tree, verb: int) -> list[int]:
@@ -107,7 +109,7 @@ def _of_copula(tree: Tree, verb: int) -> list[int]:
     if tree.relations[verb] != "cop" or complement == ROOT:
         return []
     subject = tree.child(complement, *SUBJECTS)
-    return [complement] if subject in (None, verb) else sorted([complement, subject or 0])
+    return [complement] if subject is None else sorted([complement, subject])
 
 
 def _is_modal(tree: Tree, token: int) -> bool:

@@ -80,6 +80,6 @@ def identify(tree: Tree, verb: int) -> list[int]:
         if tree.relations[below] in ("APPO", "NMOD"):
             return sorted(found | {above})
         subject = tree.child(above, *_SUBJECTS)
-        if subject not in (None, below):
-            found.add(subject or 0)
+        if subject is not None and subject != below:
+            found.add(subject)
     return sorted(found)

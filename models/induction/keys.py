@@ -48,12 +48,14 @@ def plain_key(argument: Argument) -> Key:
 
 def normalised_key(argument: Argument) -> Key:
     """The argument's function in a plain active clause, with its preposition or its adverb."""
-    function, word = _in_2009(argument) if argument.tree.scheme == "conll2009" else _in_ud(argument)
-    if function == "agent" or (argument.passive and function == "oblique" and word in _AGENT_MARKERS):
+    tree, verb, _, passive, adverbial = argument
+    function, word = _in_2009(argument) if tree.scheme == "conll2009" else _in_ud(argument)
+    if function == "agent" or (passive and function == "oblique" and word in _AGENT_MARKERS):
         return Key("subject")
-    if function == "subject" and argument.passive:
-        return Key("object")
-    if function == "oblique" and argument.adverbial:
+    if function == "subject" and passive:
+        # In "she was given a book", the object's place is taken.
+        return Key("object" if tree.child(verb, *OBJECTS, "ccomp") is None else "iobj")
+    if function == "oblique" and (adverbial or tree.tags[argument.head] == "NUM"):
         return Key("adverbial")
     return Key(function, word)
 
@@ -93,6 +95,10 @@ def _own_function(argument: Argument) -> tuple[str, str]:
     tree, token = argument.tree, argument.token
     relation, features = argument.relation, tree.features[token]
     function = _FUNCTIONS.get(relation) or _FUNCTIONS.get(main_type(relation)) or main_type(relation)
+    if function == "expl":
+        return "subject" if argument.side == "left" and "Reflex" not in features else function, ""
+    if function == "adverb" and tree.child(token, *_BARE) is not None:
+        return "adverbial", ""
     if function == "adverb":
         return ("negation", "") if "=Neg" in features else (function, tree.lemmas[token])
     if function == "oblique":
@@ -103,7 +109,9 @@ def _own_function(argument: Argument) -> tuple[str, str]:
 def _question_adverb(tree: Tree, clause: int) -> str:
     """A word like "when", which introduces a clause as a subordinator does."""
     for child in tree.children[clause]:
-        if tree.relations[child] == "advmod" and ("Int" in tree.features[child] or is_relative(tree, child)):
+        if tree.relations[child] == "advmod" and (
+            "PronType=Int" in tree.features[child] or is_relative(tree, child)
+        ):
             return tree.lemmas[child]
     return ""
 
@@ -111,6 +119,9 @@ def _question_adverb(tree: Tree, clause: int) -> str:
 def _gap(argument: Argument, clause: list[int]) -> tuple[str, str]:
     """The function of a noun inside the clause that modifies it; `clause` runs up from the verb."""
     tree, verb = argument.tree, argument.predicate
+    for child in tree.children[verb]:
+        if tree.tags[child] == "ADP" and tree.relations[child] in ("obl", "nmod"):
+            return "oblique", tree.lemmas[child]
     for child in tree.children[verb]:
         if is_relative(tree, child) and tree.relations[child] != "mark":
             return _own_function(argument._replace(token=child))
@@ -122,7 +133,8 @@ def _gap(argument: Argument, clause: list[int]) -> tuple[str, str]:
         infinitive = "VerbForm=Inf" in tree.features[verb] and len(clause) == 1
         if not infinitive or tree.child(verb, *COMPLEMENTS) is not None:
             return "subject", ""
-    return "oblique" if argument.passive or tree.child(verb, *OBJECTS) is not None else "object", ""
+    taken = argument.passive or tree.child(verb, *OBJECTS) is not None
+    return "oblique" if taken or argument.adverbial else "object", ""
 
 
 def _in_2009(argument: Argument) -> tuple[str, str]:

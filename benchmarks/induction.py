@@ -1,0 +1,105 @@
+"""Role induction's time against `conllu.parse`, and its growth on ten times the text.
+
+Run as `python benchmarks/induction.py DATA`. Every measurement is made in a new process.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+REPEATS = 3
+
+_PARSE = """
+import conllu
+texts = [path.read_text("utf-8") for path in paths]
+start = time.perf_counter()
+sentences = [conllu.parse(text) for text in texts]
+"""
+_INDUCE = """
+import lsrl_ppl.inference.induction.search
+from lsrl_ppl.experiments.induction.induce import induce
+start = time.perf_counter()
+induce(paths)
+"""
+_TIMED = "import pathlib, sys, time\npaths = [*map(pathlib.Path, sys.argv[1:])]{}print(time.perf_counter() - start)"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    printed: str
+
+
+def measure(data: Path) -> list[tuple[str, str, str]]:
+    """Rows of work, measured and target."""
+    files = sorted((data / "induction" / "en_ewt_pb").glob("*.conllu"))
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        # The first run compiles the search, which happens once for each installation.
+        _command(files[:1], folder)
+        runs = [
+            (_timed(_PARSE, files), _timed(_INDUCE, files), _command(files, folder)) for _ in range(REPEATS)
+        ]
+        large = _command(_tenfold(files, folder), folder)
+    parse, function, command = (
+        statistics.median(cost.seconds for cost in costs) for costs in zip(*runs, strict=True)
+    )
+    memory = runs[0][2].megabytes
+    return [
+        ("`conllu.parse` on EWT", f"{parse:.1f} s", ""),
+        (
+            "`induce()` on EWT, after imports",
+            f"{function:.1f} s, {function / parse:.1f}x the parse",
+            "3x at most",
+        ),
+        ("`lsrl induce --out` on EWT", f"{command:.1f} s, {command / parse:.1f}x the parse", "3x at most"),
+        ("Time on ten times EWT", f"{large.seconds:.1f} s, {large.seconds / command:.1f}x", "10x at most"),
+        (
+            "Memory on ten times EWT",
+            f"{large.megabytes:,.0f} MB, {large.megabytes / memory:.1f}x",
+            "10x at most",
+        ),
+    ]
+
+
+def _tenfold(files: list[Path], folder: Path) -> list[Path]:
+    """Ten copies, each with nouns of its own, so that every verb gets ten times the fillers too."""
+    copies = []
+    for copy in range(10):
+        for file in files:
+            text = file.read_text("utf-8").replace("\tNOUN\t", f"{copy}\tNOUN\t")
+            copies.append(folder / f"{copy}-{file.name}")
+            copies[-1].write_text(text, "utf-8")
+    return copies
+
+
+def _timed(code: str, files: list[Path]) -> Cost:
+    cost = _run("-c", _TIMED.format(code), *files)
+    return cost._replace(seconds=float(cost.printed))
+
+
+def _command(files: list[Path], folder: Path) -> Cost:
+    main = "from lsrl_ppl.cli.main import main; main()"
+    return _run("-c", main, "induce", *files, "--out", folder / "roles", "--overwrite")
+
+
+def _run(*arguments: str | Path) -> Cost:
+    start = time.perf_counter()
+    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        printed = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), process.args)
+    unit = 2**20 if sys.platform == "darwin" else 2**10
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / unit, printed)
+
+
+if __name__ == "__main__":
+    for row in measure(Path(sys.argv[1])):
+        print(*row, sep=" | ")
