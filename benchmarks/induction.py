@@ -26,7 +26,12 @@ from lsrl_ppl.experiments.induction.induce import induce
 start = time.perf_counter()
 induce(paths)
 """
-_TIMED = "import pathlib, sys, time\npaths = [*map(pathlib.Path, sys.argv[1:])]{}print(time.perf_counter() - start)"
+_TIMED = """
+import pathlib, sys, time
+paths = [pathlib.Path(name) for name in sys.argv[1:]]
+{}
+print(time.perf_counter() - start)
+"""
 
 
 class Cost(NamedTuple):

@@ -41,8 +41,8 @@ PASSIVE_2009 = "it/PRP/2/SBJ be/VBD/0/ROOT eaten/VBN/2/VC by/IN/3/LGS mice/NNS/4
         (conll2009, PASSIVE_2009, {"it": "object", "by": "subject"}),
         (
             ud,
-            "we/PRON/5/nsubj will/AUX/5/aux not/PART/5/advmod/Polarity=Neg often/ADV/5/advmod sit/VERB/0/root "
-            "on/ADP/7/case mats/NOUN/5/obl at/ADP/9/case six/NUM/5/obl !/PUNCT/5/punct",
+            "we/PRON/5/nsubj will/AUX/5/aux not/PART/5/advmod/Polarity=Neg often/ADV/5/advmod "
+            "sit/VERB/0/root on/ADP/7/case mats/NOUN/5/obl at/ADP/9/case six/NUM/5/obl !/PUNCT/5/punct",
             {"we": "subject", "will": "aux", "not": "negation", "often": "adverb:often"}
             | {"mats": "oblique:on", "six": "adverbial"},
         ),

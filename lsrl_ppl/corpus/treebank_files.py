@@ -61,12 +61,12 @@ def read_treebanks(paths: Paths, encoding: str = "utf-8") -> tuple[Treebank, ...
 
 def _files(paths: Paths, encoding: str) -> Iterator[_File]:
     seen: dict[int, str] = {}
-    for source in walk(paths):
-        file = _file(source, encoding)
-        if file and hash(file.text.strip()) in seen:
-            log.warning("%s repeats %s, and is counted once", file.path, seen[hash(file.text.strip())])
-        elif file:
-            seen[hash(file.text.strip())] = file.path
+    for file in filter(None, (_file(source, encoding) for source in walk(paths))):
+        content = hash(file.text.strip())
+        if content in seen:
+            log.warning("%s repeats %s, and is counted once", file.path, seen[content])
+        else:
+            seen[content] = file.path
             yield file
     if not seen:
         where = ", ".join(map(str, paths)) if isinstance(paths, list | tuple) else paths

@@ -29,6 +29,7 @@ class RoleRow(NamedTuple):
     name: str
     size: int
     keys: list[tuple[str, int]]
+    other_keys: int
     fillers: list[tuple[str, int]]
     examples: list[list[tuple[str, str]]]
     translation: str
@@ -68,6 +69,8 @@ def page(induced: Induced) -> str:
 
 def score_rows(evaluation: Evaluation, method: str) -> list[tuple[str, ...]]:
     """A table of scores in per cent, with 95% intervals. The first row is its header."""
+    if evaluation.overall.baselines[0].name == "monolingual":
+        method = "crosslingual"
     rows: list[tuple[str, ...]] = [
         ("Verbs", "Roles from", "Purity", "Collocation", "F1", f"Gain of {method}")
     ]
@@ -76,7 +79,7 @@ def score_rows(evaluation: Evaluation, method: str) -> list[tuple[str, ...]]:
         if scores:
             rows.append((f"{title} ({scores.verbs:,})", method, *_cells(scores.induced), ""))
             for each in scores.baselines:
-                gain = "{:+.1f} ({:+.1f} to {:+.1f})".format(
+                gain = "{:+.2f} ({:+.2f} to {:+.2f})".format(
                     *100 * np.array([each.gain, *each.gain_interval])
                 )
                 if each.name != method and (each.name, method) != ("keys", "syntax"):
@@ -106,7 +109,8 @@ def _verbs(roles: Roles, translations: dict[tuple[str, str], str]) -> Iterator[V
                 RoleRow(
                     role,
                     len(indices),
-                    [(str(data.keys[key]), count) for key, count in keys],
+                    [(str(data.keys[key]), count) for key, count in keys[:_LISTED]],
+                    len(keys[_LISTED:]),
                     Counter(lemma(arguments[index]) for index in indices).most_common(_LISTED),
                     [_example(arguments[index]) for index in dict.fromkeys([*shown, indices[-1]])][
                         :_EXAMPLES

@@ -15,8 +15,7 @@ class KeyPairs:
     """The pairs `keys[first[i]]`, `keys[second[i]]` that some verb has both of. Tensors are [pairs].
 
     `same_relation`, `same_word` and `bare` (neither has a word) are 0 or 1. `overlap` is the
-    Bhattacharyya coefficient of the two keys' first view of fillers. `together` counts the verb
-    occurrences with both keys, and `expected` is that count if they were independent given the verb.
+    Bhattacharyya coefficient of the two keys' first view of fillers.
     """
 
     keys: tuple[Key, ...]
@@ -26,31 +25,22 @@ class KeyPairs:
     same_word: torch.Tensor
     bare: torch.Tensor
     overlap: torch.Tensor
-    together: torch.Tensor
-    expected: torch.Tensor
 
     def __len__(self) -> int:
         return len(self.first)
 
     @classmethod
     def of(cls, data: Observations) -> "KeyPairs":
-        first, second, pair = data.key_pairs
-        key, (later, earlier), sizes = data.slot_key[data.slot], data.links, np.bincount(data.slot)
-        relation, word = (numbered([each[field] for each in data.keys])[1] for field in (0, 1))
-        bare = np.array([not each.word for each in data.keys])
-        chance = sizes[later] * sizes[earlier] / data.occurrences[data.slot_verb[later]]
-
-        def products(table: scipy.sparse.csr_array) -> np.ndarray:
-            gram = (table @ table.T).sorted_indices()
-            return gram[first, second] if len(first) else np.zeros(0)
-
-        shares = 1 / np.bincount(key)[key]
+        first, second, _ = data.key_pairs
+        relation = numbered([key.relation for key in data.keys])[1]
+        word = numbered([key.word for key in data.keys])[1]
+        bare = np.array([not key.word for key in data.keys])
+        key = data.slot_key[data.slot]
+        roots = scipy.sparse.csr_array((1 / np.bincount(key)[key], (key, data.views[0].values))).sqrt()
         columns = (
             relation[first] == relation[second],
             (word[first] == word[second]) & ~bare[first],
             bare[first] & bare[second],
-            products(scipy.sparse.csr_array((shares, (key, data.views[0].values))).sqrt()),
-            products(scipy.sparse.csr_array((shares, (key, data.occurrence))).sign()),
-            np.bincount(pair, chance, len(first)),
+            (roots @ roots.T).sorted_indices()[first, second] if len(first) else np.zeros(0),
         )
         return cls(data.keys, first, second, *(torch.as_tensor(column.astype(float)) for column in columns))

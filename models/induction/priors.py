@@ -14,10 +14,9 @@ def partition_prior(similarity: torch.Tensor) -> torch.Tensor:
 
 
 def similarity_prior(pairs: KeyPairs) -> torch.Tensor:
-    """Keys are alike if they share syntax and fillers, and if they shun each other's company."""
-    avoidance = torch.log((pairs.expected + 10) / (pairs.together + 10))
-    syntax = 0.5 * pairs.same_relation + 2.5 * pairs.same_word + (2 + 1.5 * pairs.same_relation) * pairs.bare
-    mode = torch.exp(syntax + 2.5 * pairs.overlap + avoidance - 2)
+    """Keys are alike if they share syntax, and if the corpus fills them with the same words."""
+    syntax = pairs.same_relation + 2.5 * pairs.same_word + (2 + 1.5 * pairs.same_relation) * pairs.bare
+    mode = torch.exp(syntax + 1.5 * pairs.overlap - 2)
     return pyro.sample("similarity", dist.Gamma(1.5, 0.5 / mode).to_event(1))
 
 

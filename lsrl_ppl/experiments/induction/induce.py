@@ -79,7 +79,7 @@ def label(
         )
     partition = stored.lexicon.partition(text.data)
     roles = Roles(text, partition, stored.lexicon, evaluate(text, partition, seed))
-    return Induced(options, (roles,), stored.model.name, stored.model.source)
+    return Induced(options, (roles,), stored.model.name, stored.model.source, using=str(saved))
 
 
 def _learn(language: Language, options: Options) -> "tuple[Problem, Solution]":

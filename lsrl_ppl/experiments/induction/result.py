@@ -65,6 +65,7 @@ class Induced:
     """The roles of one language or two. With two, `alignments` is their text in Pharaoh format.
 
     `model_name` and `model_source` are those of the model file that the roles were induced with.
+    `using` is the saved folder that they came from, if this text was only labelled.
     """
 
     options: Options
@@ -73,6 +74,7 @@ class Induced:
     model_source: str
     mapping: tuple[RoleLink, ...] = ()
     alignments: str = ""
+    using: str | None = None
 
     def summary(self) -> dict[str, Any]:
         """The first language's figures at the top, and the second's under `second`."""

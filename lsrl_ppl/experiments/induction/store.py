@@ -56,6 +56,7 @@ def write(induced: Induced, folder: Path) -> None:
         "arguments": [roles.language.source_of_arguments for roles in induced.languages],
         "seed": options.seed,
         "model": induced.model_name,
+        "using": induced.using,
         "inputs": [{"path": path, "sha256": checksum} for path, checksum in inputs],
     }
     write_json(folder / "settings.json", settings)
