@@ -1,16 +1,13 @@
 """Role induction's time against `conllu.parse`, and its growth on ten times the text.
 
-Run as `python benchmarks/induction.py DATA`. Every measurement is made in a new process.
+Every measurement is made in a new process.
 """
 
-import os
 import statistics
-import subprocess
-import sys
-import tempfile
-import time
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+
+from timing import LSRL, Cost, Row, process
 
 REPEATS = 3
 
@@ -34,23 +31,12 @@ print(time.perf_counter() - start)
 """
 
 
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
-    printed: str
-
-
-def measure(data: Path) -> list[tuple[str, str, str]]:
-    """Rows of work, measured and target."""
+def measure(data: Path, folder: Path) -> list[Row]:
     files = sorted((data / "induction" / "en_ewt_pb").glob("*.conllu"))
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        # The first run compiles the search, which happens once for each installation.
-        _command(files[:1], folder)
-        runs = [
-            (_timed(_PARSE, files), _timed(_INDUCE, files), _command(files, folder)) for _ in range(REPEATS)
-        ]
-        large = _command(_tenfold(files, folder), folder)
+    # The first run compiles the search, which happens once for each installation.
+    _command(files[:1], folder)
+    runs = [(_timed(_PARSE, files), _timed(_INDUCE, files), _command(files, folder)) for _ in range(REPEATS)]
+    large = _command(_tenfold(files, folder), folder)
     parse, function, command = (
         statistics.median(cost.seconds for cost in costs) for costs in zip(*runs, strict=True)
     )
@@ -84,27 +70,9 @@ def _tenfold(files: list[Path], folder: Path) -> list[Path]:
 
 
 def _timed(code: str, files: list[Path]) -> Cost:
-    cost = _run("-c", _TIMED.format(code), *files)
-    return cost._replace(seconds=float(cost.printed))
+    cost = process(_TIMED.format(code), *files)
+    return replace(cost, seconds=float(cost.printed))
 
 
 def _command(files: list[Path], folder: Path) -> Cost:
-    main = "from lsrl_ppl.cli.main import main; main()"
-    return _run("-c", main, "induce", *files, "--out", folder / "roles", "--overwrite")
-
-
-def _run(*arguments: str | Path) -> Cost:
-    start = time.perf_counter()
-    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout
-        printed = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), process.args)
-    unit = 2**20 if sys.platform == "darwin" else 2**10
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / unit, printed)
-
-
-if __name__ == "__main__":
-    for row in measure(Path(sys.argv[1])):
-        print(*row, sep=" | ")
+    return process(LSRL, "induce", *files, "--out", folder / "roles", "--overwrite")

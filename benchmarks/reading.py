@@ -1,16 +1,13 @@
-"""Reading all of childes/ beside pylangacq: python benchmarks/reading.py DATA
+"""Reading all of childes/ beside pylangacq.
 
 Each figure is a whole process, from start-up to exit, with an empty cache of its own.
 """
 
-import os
 import random
-import subprocess
-import sys
-import tempfile
-import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+
+from timing import LSRL, Cost, Row, process
 
 from lsrl_ppl.corpus.read import read_corpus
 
@@ -20,32 +17,19 @@ import pathlib, sys, pylangacq
 for file in sorted(pathlib.Path(sys.argv[1]).rglob("*.cha")):
     pylangacq.CHAT.from_files([str(file)], strict=False, mor_tier=None, gra_tier=None)
 """
-LSRL = "from lsrl_ppl.cli.main import main; main()"
-# A child process inherits its parent's peak in getrusage, so each reads its own on the way out.
-PEAK = """
-import atexit, pathlib, re, sys
-status = pathlib.Path("/proc/self/status")
-atexit.register(lambda: print(re.search(r"VmHWM:\\s*(\\d+)", status.read_text())[1], file=sys.stderr))
-"""
 SCALE = 10
 
 
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    megabytes: float
+def measure(data: Path, scratch: Path) -> list[Row]:
+    def run(code: str, *arguments: str | Path) -> Cost:
+        return process(code, *arguments, env={"LSRL_CACHE": str(scratch / "reading-cache")})
 
-
-def measure(data: Path) -> list[tuple[str, str, str]]:
-    """The work, what was measured, and its target."""
     childes = data / "childes"
-    with tempfile.TemporaryDirectory() as scratch:
-        cache = Path(scratch) / "cache"
-        # The first pass over the files also brings them into the system's memory, for both readers.
-        peer = min((_run(cache, PYLANGACQ, childes) for _ in range(2)), key=lambda cost: cost.seconds)
-        first = _run(cache, LSRL, "corpus", childes)
-        again = min(_run(cache, LSRL, "corpus", childes).seconds for _ in range(3))
-        small, large = (_run(cache, LSRL, "corpus", file) for file in _scaled_text(childes, Path(scratch)))
+    # The first pass over the files also brings them into the system's memory, for both readers.
+    peer = min((run(PYLANGACQ, childes) for _ in range(2)), key=lambda cost: cost.seconds)
+    first = run(LSRL, "corpus", childes)
+    again = min(run(LSRL, "corpus", childes).seconds for _ in range(3))
+    small, large = (run(LSRL, "corpus", file) for file in scaled_text(childes, scratch))
     return [
         (
             "Reading all of childes/",
@@ -62,18 +46,7 @@ def measure(data: Path) -> list[tuple[str, str, str]]:
     ]
 
 
-def _run(cache: Path, code: str, *arguments: str | Path) -> Cost:
-    start = time.perf_counter()
-    done = subprocess.run(
-        [sys.executable, "-c", PEAK + code, *arguments],
-        env=os.environ | {"LSRL_CACHE": str(cache)},
-        capture_output=True,
-        check=True,
-    )
-    return Cost(time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024)
-
-
-def _scaled_text(childes: Path, folder: Path) -> list[Path]:
+def scaled_text(childes: Path, folder: Path) -> list[Path]:
     """The corpus as plain text once, and `SCALE` times with half of the word types new in each round."""
     text = read_corpus(childes).text
     files = [folder / "once.txt", folder / "scaled.txt"]
@@ -84,10 +57,3 @@ def _scaled_text(childes: Path, folder: Path) -> list[Path]:
                 types = (f"{w}{round_}" if w.isalpha() and choose.random() < 0.5 else w for w in text.types)
                 file.writelines(" ".join(words) + "\n" for words in replace(text, types=tuple(types)))
     return files
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    for row in measure(Path(sys.argv[1])):
-        print(*row, sep=" | ")

@@ -6,7 +6,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -36,12 +36,22 @@ class Draft:
 def locked(target: Path) -> Iterator[None]:
     """Hold the right to write `target`, or fail at once if another command has it."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(target.with_name(f".{target.name}.lock")).acquire(timeout=0)
-    except filelock.Timeout:
-        raise LsrlError(f"{target}: another command is writing this output") from None
-    with lock:
-        yield
+    path = target.with_name(f".{target.name}.lock")
+    with ExitStack() as held:
+        try:
+            path.touch()
+            before = path.stat()
+            held.enter_context(filelock.FileLock(path).acquire(timeout=0))
+            # The last holder removes the file, so the one just locked may no longer be the one at the path.
+            if not os.path.samestat(before, path.stat()):
+                raise FileNotFoundError
+        except (filelock.Timeout, FileNotFoundError):
+            raise LsrlError(f"{target}: another command is writing this output") from None
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                path.unlink()
 
 
 @contextmanager
@@ -52,6 +62,9 @@ def new_file(target: str | Path, overwrite: bool = False) -> Iterator[IO[str]]:
         raise _exists(target)
     with replacing(target) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         yield file
+        # Another command may have finished the same file in the meantime.
+        if target.exists() and not overwrite:
+            raise _exists(target)
 
 
 @contextmanager

@@ -57,7 +57,7 @@ def read_json(path: Path) -> Any:
 
 def write_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
     # Through bytes, so that a full disk is an OSError and the file gets the usual permissions.
-    path.write_bytes(safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in arrays.items()}))
+    path.write_bytes(safetensors.numpy.save({k: np.asarray(v, order="C") for k, v in arrays.items()}))
 
 
 def read_arrays(path: Path) -> dict[str, np.ndarray]:

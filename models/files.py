@@ -2,6 +2,8 @@
 
 import ast
 import importlib.util
+import re
+import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -74,6 +76,12 @@ class ModelFile:
                 lines, cause = [error.lineno], f"SyntaxError: {error.msg}"
             else:
                 cause = str(error) if isinstance(error, LsrlError) else f"{type(error).__name__}: {error}"
+            if (
+                isinstance(error, ImportError)
+                and error.name in sys.modules
+                and (name := re.search("name '(.+?)'", cause))
+            ):
+                cause = str(unknown_name("name", name[1], _offered(sys.modules[error.name])))
             if not lines:
                 raise
             # Pyro appends a table of every site's shape, which buries the cause.
@@ -110,6 +118,16 @@ class ModelFile:
 
 def shipped_models() -> dict[str, Path]:
     return {path.stem.replace("_", "-"): path for path in sorted(SHIPPED.glob("[a-z]*.py"))}
+
+
+def _offered(module: object) -> list[str]:
+    """The public names that a module defines itself."""
+    own = vars(module)["__name__"]
+    return [
+        name
+        for name, value in vars(module).items()
+        if name[0] != "_" and getattr(value, "__module__", own) == own and not isinstance(value, type(sys))
+    ]
 
 
 def _defined(tree: ast.Module) -> Iterator[tuple[str, int]]:

@@ -41,7 +41,8 @@ def word_lists(data: Path) -> dict[str, str]:
             (function | {"not", "n't"}) - {"like", "have"},
             "English function words, by the rule of Connor, Fisher and Roth: words seen at least "
             f"{LEAST_IN_TREEBANK} times in the training files of UD English EWT, more than half of them "
-            f"tagged {', '.join(FUNCTION_TAGS)}; plus not and n't; less like and have. Also interjections: "
+            f"tagged {', '.join(FUNCTION_TAGS)}; plus not and n't; less like and have. We add the forms of be,"
+            " which BabySRL never labels. Also interjections: "
             f"words seen at least {LEAST_IN_CHILDES} times on the %mor tiers of the chapter's CHILDES "
             "collections other than Brown, more than half of them tagged co. Sources: UD English EWT 2.16 "
             "(Silveira et al. 2014; CC BY-SA 4.0) and CHILDES (MacWhinney 2000).",
@@ -63,8 +64,10 @@ def word_lists(data: Path) -> dict[str, str]:
 
 def _treebank_tags(data: Path) -> Iterator[tuple[str, bool]]:
     for source in walk(sorted((data / "induction" / "en_ewt_pb").glob("train*.conllu"))):
-        for form, tag in re.findall(r"^\d+\t([^\t]+)\t[^\t]+\t[^\t]+\t([^\t]+)", source.text(), re.MULTILINE):
-            yield normalise(form), tag in FUNCTION_TAGS
+        for form, lemma, tag in re.findall(
+            r"^\d+\t([^\t]+)\t([^\t]+)\t[^\t]+\t([^\t]+)", source.text(), re.MULTILINE
+        ):
+            yield normalise(form), tag in FUNCTION_TAGS or lemma == "be"
 
 
 def _mor_tags(data: Path) -> Iterator[tuple[str, str]]:

@@ -32,3 +32,79 @@ def data(tmp_path_factory):
     with filelock.FileLock(f"{folder}.lock"):
         subprocess.run([unpack, folder], check=True)
     return folder
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    from lsrl_ppl.corpus.generate import generate
+
+    return generate(2500, seed=1)
+
+
+@pytest.fixture(scope="session")
+def small_corpus():
+    from lsrl_ppl.corpus.generate import generate
+
+    return generate(500, seed=2)
+
+
+@pytest.fixture(scope="session")
+def corpus_folder(small_corpus, tmp_path_factory):
+    from lsrl_ppl.corpus.generate import write_generated
+
+    folder = tmp_path_factory.mktemp("generated") / "corpus"
+    write_generated(small_corpus, folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def hmm_folder(tmp_path_factory):
+    from lsrl_ppl.corpus.generate import generate
+    from lsrl_ppl.experiments.hmm import fit_hmm
+
+    folder = tmp_path_factory.mktemp("fitted") / "hmm"
+    fit_hmm(generate(15_000, seed=3), folder, restarts=2)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def hmm(hmm_folder):
+    from lsrl_ppl.experiments.saved_hmm import load_hmm
+
+    return load_hmm(hmm_folder)
+
+
+@pytest.fixture(scope="session")
+def run_folder(corpus, hmm, tmp_path_factory):
+    return _saved_run(corpus, hmm, tmp_path_factory, "latent-classifier")
+
+
+@pytest.fixture(scope="session")
+def marginal_folder(corpus, hmm, tmp_path_factory):
+    return _saved_run(corpus, hmm, tmp_path_factory, "marginal")
+
+
+@pytest.fixture
+def lsrl(tmp_path, monkeypatch):
+    """Run a command in an empty folder, check its exit code, and give its result."""
+    from click.testing import CliRunner
+
+    from lsrl_ppl.cli.main import lsrl as group
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, code=0, input=None):
+        result = CliRunner().invoke(group, list(map(str, arguments)), input=input, catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return result
+
+    return run
+
+
+def _saved_run(corpus, hmm, tmp_path_factory, learner):
+    from lsrl_ppl.experiments.settings import Settings
+    from lsrl_ppl.experiments.train import train
+
+    folder = tmp_path_factory.mktemp("trained") / learner
+    train(corpus, folder, hmm=hmm, settings=Settings("full", learner, runs=2, whole_sentences=True))
+    return folder

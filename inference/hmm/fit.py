@@ -24,8 +24,8 @@ from lsrl_ppl.progress import track
 MINIBATCH = 12_000
 BOLD_STEPS = 40
 STOCHASTIC_STEPS = 110
-# The spread of the first log emission counts. Less noise is slower to start, and ends better.
-NOISE = 0.2
+# The spread of the first log emission counts. More of it keeps states apart, and less ends at a higher ELBO.
+NOISE = 0.7
 MAX_PASSES = 200
 # A fit has reached its plateau when a pass gains less than this many nats a token.
 PLATEAU = 5e-4

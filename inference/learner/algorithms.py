@@ -7,24 +7,29 @@ from lsrl_ppl.errors import unknown_name
 
 @dataclass(frozen=True)
 class Algorithm:
-    """A `probabilistic` learner sums over readings, and the others take the best. `rate` is the step size.
+    """A `probabilistic` learner sums over readings, and the others take the best.
 
-    One that `hedges` reads a sentence for the best expected score, not by its best structure.
+    `u_rate` and `w_rate` are step sizes. One that `hedges` reads a sentence for the best expected
+    score, not by its best structure.
     """
 
     description: str
     probabilistic: bool
-    learns_structure: bool
-    rate: float
+    u_rate: float
+    w_rate: float
     epochs: int
     features: str
     hedges: bool = True
 
+    @property
+    def learns_structure(self) -> bool:
+        return self.u_rate > 0
+
 
 LEARNERS = {
-    "latent-classifier": Algorithm("the chapter's Algorithm 2", False, True, 0.1, 5, "chapter"),
-    "purely-latent": Algorithm("the chapter's Algorithm 1", False, False, 0.1, 5, "chapter"),
-    "marginal": Algorithm("gradient ascent with structures and roles summed out", True, True, 0.1, 8, "all"),
+    "latent-classifier": Algorithm("the chapter's Algorithm 2", False, 0.2, 0.1, 10, "chapter"),
+    "purely-latent": Algorithm("the chapter's Algorithm 1", False, 0.0, 0.1, 10, "chapter"),
+    "marginal": Algorithm("gradient ascent with structures and roles summed out", True, 0.1, 0.1, 8, "all"),
 }
 
 

@@ -30,8 +30,8 @@ def train(compiled: Compiled, algorithm: Algorithm, schedule: Schedule, seed: in
     rng, work = np.random.default_rng(seed), work_for(problem)
     usable = np.flatnonzero(compiled.usable)
     u, w = prior_u.mean.copy(), prior_w.mean.copy()
-    rate, stages = np.float32(algorithm.rate), np.array(schedule.stages)
-    u_step, w_step = prior_u.variance * (rate * algorithm.learns_structure), prior_w.variance * rate
+    u_step, w_step = prior_u.variance * algorithm.u_rate, prior_w.variance * algorithm.w_rate
+    stages = np.array(schedule.stages) * algorithm.probabilistic
     # With few epochs the early stages are skipped, so that every feature is trained.
     stages = np.maximum(stages - max(0, stages.max(initial=0) + 1 - schedule.epochs), 0)
     settled = max(schedule.epochs // 2, stages.max(initial=0)) if schedule.averaged else schedule.epochs
@@ -48,7 +48,7 @@ def train(compiled: Compiled, algorithm: Algorithm, schedule: Schedule, seed: in
             )
             marginal_steps(problem._replace(role_features=active), order, u, w, u_step, w_step, work)
             # The prior's own gradient, for the whole epoch at once.
-            for weights, prior in ((u, prior_u), (w, prior_w)):
+            for weights, prior, rate in ((u, prior_u, algorithm.u_rate), (w, prior_w, algorithm.w_rate)):
                 weights -= rate * (weights - prior.mean)
         if not (np.isfinite(u).all() and np.isfinite(w).all()):
             raise LsrlError(

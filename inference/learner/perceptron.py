@@ -7,7 +7,9 @@ from lsrl_ppl.inference.learner.problem import Problem
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, fill_slots, score_roles, score_structures
 from lsrl_ppl.models.learner.space import SLOTS
 
-MARGIN = 1.0
+# The chapter's margin of 1 with a step of 1, in units of a tenth. Argmaxes do not depend on the unit, and
+# this one lets priors and factors that are written as log odds carry weight.
+MARGIN = 0.1
 # Scores this close are tied: they differ only by the rounding of single-precision weights.
 TIE = 1e-4
 

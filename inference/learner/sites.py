@@ -100,6 +100,10 @@ def read_sites(program: Program, design: Design, scenes: Scenes | None) -> Sites
 def log_factor(site: dict[str, Any]) -> torch.Tensor:
     """A factor's values, in the smallest shape that broadcasts to them."""
     values = site["fn"].log_prob(site["value"])
+    if values.dtype == torch.bool:
+        raise LsrlError(
+            f"factor '{site['name']}' holds truth values; multiply them by a weight, or pass them to require"
+        )
     if site["mask"] is not None or not _plain(site):
         values = dist.util.scale_and_mask(values, site["scale"], site["mask"])
     values = values[tuple(slice(None) if stride else slice(1) for stride in values.stride())].detach().float()

@@ -9,13 +9,16 @@ from lsrl_ppl.experiments.label import Labelled, label
 from lsrl_ppl.experiments.run import Summary
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
+from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.outputs import new_folder
 from lsrl_ppl.progress import track
 
 UNLABELLED = 40_000
 LABELLED = 4_000
-RUNS = 10
-SENTENCES = ("Adam krads Mommy.", "Did you give the dog a cookie?")
+RUNS = 20
+# The grammar has a few hundred words, too few for the chapter's 80 states.
+SMALL_HMM = ModelFile("demo", 'states = {"punctuation": 2, "function": 16, "content": 24}')
+SENTENCES = ("Adam krads the dog.", "Did you put the cookie in the box?")
 TRIALS = {
     "full": ("full labels", "full", "latent-classifier"),
     "superset": ("ambiguous scenes alone", "superset", "latent-classifier"),
@@ -44,7 +47,9 @@ def demo(out: str | Path, *, seed: int = 0, overwrite: bool = False) -> Demo:
     with new_folder(out, "demo", overwrite) as draft:
         corpus = generate(LABELLED, seed)
         write_generated(corpus, draft.folder / "corpus")
-        hmm = fit_hmm(generate(UNLABELLED, seed + 1), draft.folder / "hmm", restarts=3, seed=seed)
+        hmm = fit_hmm(
+            generate(UNLABELLED, seed + 1), draft.folder / "hmm", restarts=3, seed=seed, model=SMALL_HMM
+        )
         trials = []
         for folder, (description, condition, learner) in track(TRIALS.items(), "Training"):
             run = train(

@@ -82,13 +82,10 @@ class Lesson:
     def epochs(self, seed: int) -> Iterator[Parameters]:
         """The weights after each epoch."""
         settings = self.assumptions.settings
-        marginal = settings.algorithm.probabilistic
         stages = tuple(
             template.stage * settings.staged for template in self.assumptions.program.templates.role
         )
-        schedule = online.Schedule(
-            settings.epochs or 1, stages, marginal and settings.averaged, settings.in_order
-        )
+        schedule = online.Schedule(settings.epochs or 1, stages, settings.averaged, settings.in_order)
         return online.train(self.compiled, settings.algorithm, schedule, seed)
 
     def trained(self, parameters: Parameters, seed: int) -> Trained:

@@ -16,7 +16,7 @@ from lsrl_ppl.models.learner.space import SLOTS
 
 @dataclass(frozen=True)
 class Settings:
-    """None means the learner's default. `staged`, `averaged` and `decoding` apply to the marginal learner alone.
+    """None means the learner's default. `staged` and `decoding` apply to the marginal learner alone.
 
     `seed_noun_count` gives each run a random choice of so many seed nouns. `whole_sentences` also trains
     on each verb of sentences with several, and `in_order` keeps the transcripts' order.

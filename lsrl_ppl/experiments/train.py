@@ -54,6 +54,13 @@ def train(
     model = ModelFile.find(model)
     model.require("learner", "hmm")
     assumptions = Assumptions.of(settings or Settings(), model)
+    own = model.pieces("learner").get("conditions")
+    if own and assumptions.settings.condition not in own:
+        logger.warning(
+            "%s adds conditions, but none is in use; choose one with --condition %s",
+            model.name,
+            next(iter(own)),
+        )
     lists = Lists(
         wordlists.seed_nouns(seed_nouns, encoding), wordlists.animate_nouns(animate_nouns, encoding)
     )

@@ -68,15 +68,28 @@ class Learner:
 
     def space(self, heard: Heard) -> Space:
         """The support of `structure`."""
-        return Space(heard, self.candidate(heard.tokens).nonzero()[:, 0].numpy(), self.max_arguments)
+        chosen = self.candidate(heard.tokens)
+        if (
+            not isinstance(chosen, torch.Tensor)
+            or chosen.dtype != torch.bool
+            or chosen.shape != (heard.edge,)
+        ):
+            raise LsrlError("candidate must return a truth value for each token, such as token.is_content")
+        return Space(heard, chosen.nonzero()[:, 0].numpy(), self.max_arguments)
 
 
 def _apply(kind: str, constraints: tuple[Constraint, ...], reading: Reading) -> None:
     """Run constraints, naming their sites `kind/constraint/site`."""
     names = [getattr(constraint, "__name__", "constraint") for constraint in constraints]
     for place, (name, constraint) in enumerate(zip(names, constraints, strict=True)):
-        with scope(prefix=kind), scope(prefix=f"{name}_{place}" if name in names[:place] else name):
-            if constraint(reading) is not None:
-                raise LsrlError(
-                    f"constraint '{name}' returned a value; it should call pyro.factor or require instead"
-                )
+        with (
+            scope(prefix=kind),
+            scope(prefix=f"{name}_{place}" if name in names[:place] else name),
+            pyro.poutine.trace() as own,
+        ):
+            returned = constraint(reading)
+        if callable(returned):
+            raise LsrlError(f"'{name}' makes a constraint, so call it in the list: {name}()")
+        if returned is not None or not own.trace.nodes:
+            fault = "adds no factor" if returned is None else "returned a value"
+            raise LsrlError(f"constraint '{name}' {fault}; it should call pyro.factor or require")

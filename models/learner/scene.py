@@ -42,7 +42,7 @@ class Scenes:
     """For each sentence, how often each role is among its `labels` and its `superset`: [sentences, roles].
 
     For each token: the role of the noun argument that it heads, or that of any argument that it lies
-    in, or NO_ROLE; and whether it is the predicate. `distractor_share` is each role's chance as padding.
+    in, or NO_ROLE; and whether it is the predicate.
     """
 
     labels: torch.Tensor
@@ -50,7 +50,6 @@ class Scenes:
     head_role: torch.Tensor
     span_role: torch.Tensor
     is_predicate: torch.Tensor
-    distractor_share: torch.Tensor
     animate: frozenset[str]
 
     @classmethod
@@ -73,28 +72,37 @@ class Scenes:
                 if role in number:
                     head_role[start + head] = number[role]
                     labels[index, number[role]] += 1
+        swapping, dropping, padding, placing = np.random.default_rng(dials.seed).spawn(4)
+        # The label sets and supersets depend on nothing but the true label sets.
+        size = len(labels)
+        wrong = swapping.random(size) < dials.wrong_scenes
+        others = (np.arange(size) + swapping.integers(1, max(size, 2), size)) % size
+        seen = dropping.binomial(np.where(wrong[:, None], labels[others], labels), 1 - dials.missing_roles)
+        for index in np.flatnonzero(wrong | (seen != labels).any(1)):
+            own = slice(starts[index], starts[index + 1])
+            _relabel(head_role[own], span_role[own], seen[index], wrong[index], placing)
         weights = labels.sum(0) + 1.0 if dials.distractors == "frequency" else np.ones(len(ROLES))
-        share = weights / weights.sum()
-        arrays = (
-            *_offered(labels, dials, share),
-            head_role,
-            span_role,
-            is_predicate,
-            share.astype(np.float32),
+        superset = seen.copy()
+        for _ in range(dials.superset):
+            extra = padding.choice(len(ROLES), size, p=weights / weights.sum())
+            superset[np.arange(size), extra] += superset.sum(1) < dials.superset
+        counts = (torch.from_numpy(array.astype(np.int8)) for array in (seen, superset))
+        return cls(
+            next(counts),
+            next(counts),
+            torch.from_numpy(head_role),
+            torch.from_numpy(span_role),
+            torch.from_numpy(is_predicate),
+            animate,
         )
-        labelled, superset, heads, spans, predicates, shares = map(torch.from_numpy, arrays)
-        return cls(labelled, superset, heads, spans, predicates, shares, animate)
 
 
-def _offered(labels: np.ndarray, dials: Dials, share: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The label sets and supersets under the dials. They depend on nothing but the true label sets."""
-    swapping, dropping, padding = np.random.default_rng(dials.seed).spawn(3)
-    size = len(labels)
-    others = (np.arange(size) + swapping.integers(1, max(size, 2), size)) % size
-    labels = np.where(swapping.random((size, 1)) < dials.wrong_scenes, labels[others], labels)
-    labels = dropping.binomial(labels, 1 - dials.missing_roles)
-    superset = labels.copy()
-    for _ in range(dials.superset):
-        extra = padding.choice(len(ROLES), size, p=share)
-        superset[np.arange(size), extra] += superset.sum(1) < dials.superset
-    return labels.astype(np.int8), superset.astype(np.int8)
+def _relabel(
+    heads: np.ndarray, spans: np.ndarray, seen: np.ndarray, wrong: bool, rng: np.random.Generator
+) -> None:
+    """Give a sentence's nouns only the roles that were `seen`: their own, or from a wrong scene any."""
+    left = rng.permutation(np.repeat(np.arange(len(ROLES)), seen)).tolist()
+    spans[:] = NO_ROLE
+    for head in rng.permutation(np.flatnonzero(heads != NO_ROLE)):
+        role = left[0] if wrong and left else heads[head]
+        heads[head] = left.pop(left.index(role)) if role in left else NO_ROLE

@@ -1,0 +1,66 @@
+"""Whole commands, from start-up to exit, with compiled code and the corpus cache warm."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from timing import LSRL, Row, fastest, fitted_hmm, process
+
+
+def measure(data: Path, scratch: Path) -> Iterator[Row]:
+    adam, hmm, run = data / "babysrl" / "Adam", fitted_hmm(data, scratch), scratch / "run"
+
+    def seconds(*arguments: object, repeats: int = 3) -> float:
+        return fastest(lambda: process(LSRL, *arguments), repeats)
+
+    def saving(*arguments: object, repeats: int = 1) -> float:
+        return seconds(
+            *arguments, "--out", scratch / f"{arguments[0]}-output", "--overwrite", repeats=repeats
+        )
+
+    pyro = fastest(lambda: process("import pyro"), 5)
+    yield "`lsrl --help`", f"{seconds('--help') / pyro:.2f}x `import pyro` ({pyro:.2f} s)", "at most 0.2x"
+    (scratch / "one.txt").write_text("Adam krads Mommy.\n")
+    for learner, condition in (("latent-classifier", "superset-hmm"), ("marginal", "superset-hmm-soft")):
+        training = (
+            "train",
+            adam,
+            "--hmm",
+            hmm,
+            "--learner",
+            learner,
+            "--condition",
+            condition,
+            "--out",
+            run,
+            "--overwrite",
+        )
+        one, twenty = (seconds(*training, "--runs", runs, repeats=2) for runs in (1, 20))
+        yield (
+            f"20 runs of `{learner}`",
+            f"{twenty / one:.1f}x one run ({twenty:.1f} s against {one:.1f} s)",
+            "at most 5x",
+        )
+        yield (
+            "... and `lsrl label` on one sentence with them",
+            f"{seconds('label', run, scratch / 'one.txt') / pyro:.2f}x `import pyro`",
+            "at most 1.5x",
+        )
+    times = {
+        "`lsrl hmm fit` on Adam alone; on `childes/`": (
+            saving("hmm", "fit", adam),
+            saving("hmm", "fit", data / "childes"),
+        ),
+        "`lsrl hmm score`; `lsrl probe`; `lsrl model check`": (
+            seconds("hmm", "score", hmm, adam),
+            seconds("probe", run),
+            seconds("model", "check", "agent-first"),
+        ),
+        "`lsrl diagnose` on the HMM; on the marginal run": (saving("diagnose", hmm), saving("diagnose", run)),
+        "`lsrl demo`; `lsrl develop` on Adam; `lsrl reproduce --quick`": (
+            saving("demo"),
+            saving("develop", adam, "--hmm", hmm),
+            saving("reproduce", adam, "--text", data / "childes", "--quick"),
+        ),
+    }
+    for work, values in times.items():
+        yield work, "; ".join(f"{value:.1f} s" for value in values), ""

@@ -1,0 +1,106 @@
+"""An EM pass beside its peers, and SVI beside batch VB, on all of childes/ less the test transcripts."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import hmm_peers
+import numpy as np
+from timing import LSRL, Row, fastest, process
+
+from lsrl_ppl.corpus import wordlists
+from lsrl_ppl.corpus.read import read_corpus
+from lsrl_ppl.corpus.text import Text
+from lsrl_ppl.experiments.cells import Speech, without_tests
+from lsrl_ppl.experiments.hmm import prepare
+from lsrl_ppl.experiments.saved_hmm import HmmSettings
+from lsrl_ppl.inference.hmm import fit
+from lsrl_ppl.inference.hmm.em import Em
+from lsrl_ppl.inference.hmm.sites import plan_for
+from lsrl_ppl.inference.hmm.svi import Svi
+from lsrl_ppl.inference.scope import own_state
+from lsrl_ppl.models.hmm.kernel import Parameters, log_likelihood
+from lsrl_ppl.models.hmm.program import Hmm
+
+SEEDS = range(5)
+
+
+def measure(data: Path, scratch: Path) -> Iterator[Row]:
+    text = Speech.of(without_tests(read_corpus(data / "childes").transcripts, [])).text
+    ours, parameters, prepared = _em_pass(text, Hmm(), split=True)
+    yield "EM pass, 80 states, function-word split", f"{ours:.2f} s for {len(prepared.text.ids):,} tokens", ""
+    peers = {
+        "dynamax": hmm_peers.dynamax_seconds,
+        "hmmlearn": hmm_peers.hmmlearn_seconds,
+        "Pyro enumeration": hmm_peers.pyro_seconds,
+    }
+    for (name, peer), target in zip(peers.items(), ("15x; aim 25x", "100x", "500x"), strict=True):
+        seconds = peer(parameters, prepared.whole)
+        yield f"... against {name}", f"{seconds / ours:,.0f}x ({seconds:.1f} s)", target
+
+    ours, parameters, prepared = _em_pass(text, Hmm(), split=False)
+    seconds, products = (
+        hmm_peers.hmmlearn_seconds(parameters, prepared.whole),
+        hmm_peers.products_seconds(prepared.whole),
+    )
+    yield "The same without the split, against hmmlearn", f"{seconds / ours:.0f}x ({ours:.2f} s)", "60x"
+    yield (
+        "... against three dense products a token",
+        f"{ours / products:.2f}x their {products:.2f} s",
+        "at most 1.5x",
+    )
+    wide = _em_pass(text, Hmm({"punctuation": 20, "function": 120, "content": 180}), split=True)[0]
+    yield "EM pass, 320 states, function-word split", f"{wide:.2f} s", ""
+    cost = process(
+        LSRL,
+        "hmm",
+        "fit",
+        data / "childes",
+        "--method",
+        "em",
+        "--passes",
+        3,
+        "--no-function-words",
+        "--out",
+        scratch / "em",
+    )
+    yield "Peak memory of `lsrl hmm fit --method em`", f"{cost.megabytes:,.0f} MB", "under 1,500 MB"
+
+    shares = sorted(_svi_share(text, seed) for seed in SEEDS)
+    listed = ", ".join(f"{share:.2f}" if share < np.inf else "never" for share in shares)
+    yield (
+        "SVI's time to the held-out likelihood of 50 batch VB passes, as a share of theirs",
+        f"median {np.median(shares):.2f} (five starts: {listed})",
+        "at most 0.17",
+    )
+
+
+def _em_pass(text: Text, program: Hmm, split: bool) -> tuple[float, Parameters, fit.Data]:
+    """A pass's time once the parameters have left their random start."""
+    data = prepare(text, program, wordlists.function_words(), HmmSettings(split=split))
+    with own_state(0):
+        em = Em(fit.random_counts(data))
+    for _ in range(5):
+        em.step(data.whole)
+    return fastest(lambda: em.step(data.whole), 5), em.parameters(), data
+
+
+def _svi_share(text: Text, seed: int) -> float:
+    """Both begin at the same random start, and pay for building their own batches but not for scoring."""
+
+    def course(schedule: str, steps: int) -> Iterator[tuple[float, float]]:
+        data, spent = prepare(text, Hmm(), wordlists.function_words(), HmmSettings()), 0.0
+        with own_state(seed):
+            svi = Svi(Hmm(), plan_for(Hmm(), data.held_out), fit.random_counts(data), len(data.text))
+            updates = (update for one_pass in getattr(fit, schedule)(data) for update in one_pass)
+            for _ in range(steps):
+                start = time.perf_counter()
+                svi.step(*next(updates))
+                spent += time.perf_counter() - start
+                yield spent, log_likelihood(svi.parameters(), data.held_out).sum().item()
+
+    *_, (batch_seconds, goal) = course("whole_passes", 50)
+    stochastic = course("stochastic_passes", fit.STOCHASTIC_STEPS + 30)
+    seconds = next((spent for spent, reached in stochastic if reached >= goal), np.inf)
+    stochastic.close()
+    return seconds / batch_seconds

@@ -1,0 +1,145 @@
+"""Labelling new sentences, and the novel-verb tests."""
+
+import csv
+import io
+import json
+from itertools import cycle, islice
+from pathlib import Path
+
+import pytest
+
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.experiments.label import label
+from lsrl_ppl.experiments.probe import probe, read_templates
+from lsrl_ppl.experiments.settings import Settings
+from lsrl_ppl.experiments.train import train
+
+
+def said(run, text):
+    return [
+        [
+            (one.tokens[found.predicate], *(f"{a.role} {one.tokens[a.token]}" for a in found.arguments))
+            for found in one.propositions
+        ]
+        for one in label(run, text)
+    ]
+
+
+@pytest.mark.parametrize("folder", ["run_folder", "marginal_folder"])
+def test_novel_verbs_several_verbs_and_none(folder, request):
+    assert said(
+        request.getfixturevalue(folder),
+        "Adam krads the ball.\n\nThe big ball. Oh!\n...\nYou want to eat the cookie",
+    ) == [
+        [("krads", "A0 Adam", "A1 ball")],
+        [],
+        [],
+        [("want", "A0 You", "A1 cookie"), ("eat", "A0 You", "A1 cookie")],
+    ]
+
+
+def test_a_sentence_is_read_the_same_wherever_it_stands(run_folder, corpus):
+    lines = [" ".join(sentence.tokens) for sentence in corpus.sentences[:60]] + ["zib zab zob", "oh"]
+    together, apart = (list(label(run_folder, lines, batch_size=size)) for size in (10**6, 1))
+    assert together == apart
+
+
+def test_forty_content_words_and_the_limits(marginal_folder, small_corpus, hmm):
+    (long,) = label(marginal_folder, "you take the ball and " * 14)
+    assert len(long.propositions) == 14
+    with pytest.raises(LsrlError, match="line 2: a sentence can have at most 100 content words"):
+        list(label(marginal_folder, ["you see it", "ball " * 101]))
+    with pytest.raises(LsrlError, match="line 1: a sentence of 100,001 words"):
+        list(label(marginal_folder, "the " * 100_000))
+    with pytest.raises(LsrlError, match="at most 24 content words, because this run has standing"):
+        list(label(train(small_corpus, hmm=hmm, model="agent-first"), "ball " * 25))
+
+
+def test_input_is_streamed(run_folder):
+    assert len(list(islice(label(run_folder, cycle(["you see it"])), 5000))) == 5000
+
+
+def test_each_format(lsrl, marginal_folder):
+    def output(*options):
+        return lsrl("label", marginal_folder, *options, input="you see it\nthe ball\n").stdout
+
+    assert output().splitlines()[1].startswith("  see [")
+    first, second = map(json.loads, output("--format", "jsonl").splitlines())
+    assert json.loads(output("--json")) == {"sentences": [first, second]}
+    assert [(a["token"], a["role"]) for a in first["propositions"][0]["arguments"]] == [(0, "A0"), (2, "A1")]
+    assert 0.9 < first["propositions"][0]["probability"] <= 1 and second["propositions"] == []
+    rows = list(csv.DictReader(io.StringIO(output("--format", "csv"))))
+    assert [(row["predicate"], row["argument"], row["role"]) for row in rows] == [
+        ("see", "you", "A0"),
+        ("see", "it", "A1"),
+        ("", "", ""),
+    ]
+    assert (
+        output("--format", "conll")
+        == "you\t-\t(A0*)\nsee\tsee\t(V*)\nit\t-\t(A1*)\n.\t-\t*\n\nthe\t-\nball\t-\n.\t-\n\n"
+    )
+
+
+def test_a_formula_stays_text_in_csv(lsrl, run_folder):
+    rows = list(
+        csv.reader(
+            io.StringIO(lsrl("label", run_folder, "--format", "csv", input="=1+1 eats @cookie\n").stdout)
+        )
+    )
+    assert rows[1][2] == "'=1+1 eats @cookie ." and not any(
+        cell.startswith(("=", "@")) for row in rows for cell in row
+    )
+
+
+def test_files_as_people_save_them(lsrl, run_folder):
+    Path("clean.txt").write_text("you don't see the café\n", encoding="utf-8")
+    Path("messy.txt").write_bytes("\ufeff  you don’t  see the cafe\u0301 \r\n\r\n".encode())
+    Path("old.txt").write_bytes("you see it\nyou don't see the café\n".encode("cp1252"))
+    clean = lsrl("label", run_folder, "clean.txt").stdout
+    assert lsrl("label", run_folder, "messy.txt").stdout == clean
+    assert lsrl("label", run_folder, "old.txt", "--encoding", "cp1252").stdout.endswith(clean)
+    failed = lsrl("label", run_folder, "old.txt", "--out", "labels.txt", code=1)
+    assert (
+        "old.txt, line 2" in failed.stderr
+        and "--encoding" in failed.stderr
+        and not Path("labels.txt").exists()
+    )
+
+
+def test_noun_patterns_misread_a_conjoined_subject_and_verb_position_mends_it(corpus, hmm):
+    def shares(features):
+        responses = probe(train(corpus, hmm=hmm, settings=Settings("original", features=features, runs=5)))
+        return [responses[name].shares.get("A0-A1", 0) for name in ("transitive", "conjoined")]
+
+    pattern, position = shares("words,noun-pattern"), shares("words,noun-pattern,verb-position")
+    assert pattern[0] == pytest.approx(pattern[1], abs=0.1) and pattern[1] > 0.4
+    assert position[0] > 0.6 and position[1] < pattern[1] / 2
+
+
+def test_probe_takes_templates_and_writes_a_plot(lsrl, run_folder):
+    Path("mine.txt").write_text(
+        "\ufeff# mine\r\nNegated : { Noun } didn’t {VERB} {it}\r\n\r\n", encoding="utf-8"
+    )
+    result = json.loads(
+        lsrl("probe", run_folder, "--templates", "mine.txt", "--out", "probe", "--json").stdout
+    )
+    assert list(result["templates"]) == [
+        "transitive",
+        "conjoined",
+        "one-noun",
+        "ditransitive",
+        "object-question",
+        "negated",
+    ]
+    assert all(sum(shares.values()) == pytest.approx(1) for shares in result["templates"].values())
+    assert result["templates"]["negated"]["A0-A1"] > 0.8
+    assert Path("probe/probe.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    "line", ["{noun} {verb}s", "x: {noun} sleeps", "x: {noun {verb}s {noun}", "transitive: {noun} {verb}s"]
+)
+def test_a_bad_template_is_named_by_line(tmp_path, line):
+    (tmp_path / "t.txt").write_text(f"\n{line}\n")
+    with pytest.raises(LsrlError, match="t.txt, line 2"):
+        read_templates(tmp_path / "t.txt")
