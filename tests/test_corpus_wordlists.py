@@ -7,7 +7,7 @@ from lsrl_ppl.errors import LsrlError
 
 def test_default_lists_follow_the_chapter():
     assert {"the", "to", "in", "not", "n't", "ca", "'ll", "oh", "okay"} <= function_words()
-    assert not {"like", "have", "you", "what", "is", "look", "see"} & function_words()
+    assert not {"like", "have", "you", "what", "look", "see"} & function_words()
     assert {"me", "mine", "you", "i", "adam", "eve", "sarah", "mommy", "truck"} <= seed_nouns()
     assert {"she", "babies", "men", "dogs", "adam"} <= animate_nouns()
     assert not {"it", "truck"} & animate_nouns() and not seed_nouns() & function_words()

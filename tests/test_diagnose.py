@@ -36,7 +36,7 @@ from lsrl_ppl.models.hmm.kernel import Parameters
 from lsrl_ppl.models.learner.conditions import CONDITIONS
 from lsrl_ppl.models.learner.scene import Dials
 from lsrl_ppl.report.diagnose import diagnose
-from lsrl_ppl.report.export import mixing
+from lsrl_ppl.report.export import Mixing
 
 QUICK = {"chains": 2, "draws": 30, "svi_steps": 20}
 
@@ -51,8 +51,8 @@ def of_hmm(hmm, seeds=None):
 
 @pytest.fixture(scope="module")
 def healthy(small_corpus, hmm):
-    run = train(small_corpus, hmm=hmm, settings=Settings("superset-hmm-soft", "marginal", runs=2))
-    return RunDiagnosis("healthy", run, Effort(chains=2, draws=250))
+    run = train(small_corpus, hmm=hmm, settings=Settings("full", "marginal", runs=2))
+    return RunDiagnosis("healthy", run, Effort(chains=2, draws=400))
 
 
 def test_a_healthy_hmm_passes_every_check(hmm):
@@ -91,7 +91,9 @@ def test_overfitting_is_noticed(small_corpus):
 
 
 def test_a_healthy_run_passes_every_check(healthy):
-    found = verdicts([*healthy.findings, mixing(healthy.posterior.chains)[1]])
+    found = verdicts(
+        [*healthy.findings, Mixing.of(healthy.posterior.abstract, healthy.posterior.chains).finding]
+    )
     checks = ("learning", "stability", "coverage", "calibration", "svi", "influence", "chains")
     assert found == dict.fromkeys(checks, True) | {"agent_first": None}
     assert "is the agent? Yes" in healthy.findings[-1].text
@@ -115,9 +117,10 @@ def test_each_run_check_fails_on_a_broken_run(small_corpus, hmm, healthy):
     assert verdicts(misled._of_scores())["calibration"] is False
 
     chains = healthy.posterior.chains
-    apart, diverged = chains.w + np.arange(2)[:, None, None, None], chains.diverging | (np.arange(250) == 3)
+    apart, diverged = chains.w + np.arange(2)[:, None, None, None], chains.diverging | (np.arange(400) == 3)
     assert [
-        mixing(replace(chains, **change))[1].sound for change in ({"w": apart}, {"diverging": diverged})
+        Mixing.of(healthy.posterior.abstract, replace(chains, **change)).finding.sound
+        for change in ({"w": apart}, {"diverging": diverged})
     ] == [False, False]
     swayed = replace(healthy)
     heavy = -np.random.default_rng(0).exponential(2, chains.pointwise.shape)
@@ -137,7 +140,9 @@ def test_the_posterior_recovers_planted_role_weights_from_superset_scenes():
     likelihood = RoleLikelihood.of(compiled.problem, found.parameters.u, np.array([True]))
     # A scene does not say which noun has which role, so only the pair of role distributions is identified.
     truth = softmax(planted, axis=1)[:, :3]
-    draws = softmax(sample_chains(likelihood, compiled.sites.w, 1, 100, 0).w[0], axis=-1)[..., :3]
+    draws = softmax(sample_chains(likelihood, compiled.sites.w, found.parameters.w, 1, 100, 0).w[0], axis=-1)[
+        ..., :3
+    ]
     svi = softmax(
         fit_mean_field(
             likelihood, compiled.sites.w, found.parameters.w + np.eye(3, 19, -1, "f"), 200, 0

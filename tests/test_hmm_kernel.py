@@ -79,7 +79,7 @@ def test_likelihood_gradient_and_marginals_are_brute_force(seed, sizes, uniform)
 def test_many_trees_give_the_counts_of_one(monkeypatch):
     batch, parameters = toy(0, utterances=300, longest=30)
     whole = expected_counts(parameters, batch)
-    monkeypatch.setitem(prefixes.TREE_TOKENS, "cpu", 200)
+    monkeypatch.setitem(prefixes.TREE_CELLS, "cpu", 400)
     cut = Batch(batch.text, batch.layout)
     assert len(cut.trees) > 10
     pieces = expected_counts(parameters, cut)

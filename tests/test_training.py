@@ -109,7 +109,7 @@ def test_seed_nouns_rescue_superset_feedback(corpus, hmm):
         }
 
     alone, helped, summed = mean("superset"), mean("superset-hmm"), mean("superset-hmm-soft", "marginal", 2)
-    assert alone["role_f1"] < 0.4 < helped["role_f1"] < summed["role_f1"]
+    assert alone["role_f1"] + 0.1 < helped["role_f1"] < 0.7 < summed["role_f1"]
     assert alone["predicate"] + 0.25 < helped["predicate"]
     assert mean("full", "purely-latent", 2)["role_f1"] < mean("full", runs=2)["role_f1"]
 

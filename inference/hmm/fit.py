@@ -22,10 +22,11 @@ from lsrl_ppl.models.hmm.prefixes import Batch
 from lsrl_ppl.progress import track
 
 MINIBATCH = 12_000
-BOLD_STEPS = 40
-STOCHASTIC_STEPS = 110
-# The spread of the first log emission counts. More of it keeps states apart, and less ends at a higher ELBO.
-NOISE = 0.7
+BOLD_STEPS = 80
+STOCHASTIC_STEPS = 145
+# The spread of the first log emission counts, for a vocabulary of 10,000 words or more. Noise keeps
+# states apart, but among few words it ties unrelated ones together for good, so they get less.
+NOISE = 1.3
 MAX_PASSES = 200
 # A fit has reached its plateau when a pass gains less than this many nats a token.
 PLATEAU = 5e-4
@@ -91,9 +92,10 @@ def random_counts(data: Data) -> Parameters:
     frequency = torch.from_numpy(np.bincount(data.text.ids, minlength=len(layout.words))).to(
         torch.get_default_dtype()
     )
+    noise = NOISE * min(1, math.sqrt(len(layout.words) / 10_000))
     by_block = frequency.split(np.diff(layout.first_word).tolist())
     emissions = [
-        counts / block.states * torch.randn(block.shape).mul_(NOISE).exp_()
+        counts / block.states * torch.randn(block.shape).mul_(noise).exp_()
         for block, counts in zip(layout.blocks, by_block, strict=True)
     ]
     transition = (1 + torch.rand(layout.states + 1, layout.states)) * (

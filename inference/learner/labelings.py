@@ -9,7 +9,15 @@ from lsrl_ppl.models.learner.space import SLOTS
 ROLES = len(sentence.ROLES)
 
 # No "nnan" or "ninf" among the flags: hard factors are -inf.
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"})
+_OPTIONS = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+}
+compiled = njit(**_OPTIONS)
+# For code that makes no arrays. Counting references to the ones that it is passed would cost more than its work.
+lean = njit(**_OPTIONS, _nrt=False)
 
 
 @compiled
@@ -121,7 +129,7 @@ def best_labeling(
     return top
 
 
-@compiled
+@lean
 def sum_labelings(
     weights: np.ndarray, count: int, once: np.ndarray, table: np.ndarray, shares: bool
 ) -> float:

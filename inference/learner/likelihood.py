@@ -6,15 +6,15 @@ The marginal learner, the posterior over role weights and exact decoding all use
 
 import numpy as np
 
-from lsrl_ppl.inference.learner.labelings import ROLES, compiled, sum_labelings
+from lsrl_ppl.inference.learner.labelings import ROLES, lean, sum_labelings
 from lsrl_ppl.inference.learner.problem import Problem
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_roles
 
-# A term below this share of its sum is dropped: it is under the precision of the weights.
-NEGLIGIBLE = 1e-7
+# A term below this share of its sum is dropped: the noise of one online step is far larger.
+NEGLIGIBLE = 1e-5
 
 
-@compiled
+@lean
 def log_likelihood(problem: Problem, sentence: int, w: np.ndarray, work: Work) -> float:
     """Call `score_structures` first. Afterwards the masses in `work` hold the gradient."""
     free_roles = len(problem.standing_roles) == 0 and len(problem.once) == 0
@@ -23,7 +23,7 @@ def log_likelihood(problem: Problem, sentence: int, w: np.ndarray, work: Work) -
     )
 
 
-@compiled
+@lean
 def sum_with_feedback(problem: Problem, sentence: int, w: np.ndarray, work: Work) -> float:
     first, last = problem.structure_start[sentence], problem.structure_start[sentence + 1]
     parts, labelings, starts, exp_bonus = (
@@ -81,7 +81,7 @@ def sum_with_feedback(problem: Problem, sentence: int, w: np.ndarray, work: Work
     return top + np.log(total)
 
 
-@compiled
+@lean
 def sum_standing(
     problem: Problem,
     sentence: int,
@@ -145,7 +145,7 @@ def sum_standing(
     return top + np.log(total)
 
 
-@compiled
+@lean
 def through_softmax(role: np.ndarray, role_mass: np.ndarray, part: int) -> float:
     """Turn a part's masses into the gradient in its role scores, and return that gradient's squared length."""
     total, length = 0.0, 0.0
@@ -157,7 +157,7 @@ def through_softmax(role: np.ndarray, role_mass: np.ndarray, part: int) -> float
     return length
 
 
-@compiled
+@lean
 def _softmax(
     features: np.ndarray, row: int, w: np.ndarray, role: np.ndarray, role_mass: np.ndarray, part: int
 ) -> None:
@@ -166,14 +166,14 @@ def _softmax(
     for each in range(ROLES):
         top = max(top, role[part, each])
     for each in range(ROLES):
-        role[part, each] = np.exp(max(role[part, each] - top, -150.0))
+        role[part, each] = np.exp(np.float32(max(role[part, each] - top, -80.0)))
         total += role[part, each]
     for each in range(ROLES):
         role[part, each] /= total
         role_mass[part, each] = 0.0
 
 
-@compiled
+@lean
 def _product(
     role: np.ndarray, parts: np.ndarray, structure: int, labelings: np.ndarray, labeling: int, count: int
 ) -> float:
@@ -183,7 +183,7 @@ def _product(
     return product
 
 
-@compiled
+@lean
 def _weigh_slots(
     role: np.ndarray, factors: np.ndarray, parts: np.ndarray, structure: int, slots: np.ndarray
 ) -> None:
@@ -193,7 +193,7 @@ def _weigh_slots(
             slots[slot, each] = role[part, each] * (factors[structure, slot, each] if len(factors) else 1.0)
 
 
-@compiled
+@lean
 def _add_mass(
     parts: np.ndarray, structure: int, predicate_mass: np.ndarray, part_mass: np.ndarray, mass: float
 ) -> None:

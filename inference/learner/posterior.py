@@ -14,6 +14,9 @@ from lsrl_ppl.inference.learner.summed import RoleLikelihood
 from lsrl_ppl.inference.scope import own_state
 from lsrl_ppl.progress import track
 
+# A mode this many nats below the best holds under 1% of the posterior.
+NEGLIGIBLE_MODE = 5
+
 
 @dataclass(frozen=True, eq=False)
 class MeanField:
@@ -57,10 +60,13 @@ def fit_mean_field(
         )
 
 
-def sample_chains(likelihood: RoleLikelihood, prior: Prior, chains: int, draws: int, seed: int) -> Chains:
-    """Each chain starts near the mode reached from its own draw of the prior, so rival modes show in R-hat.
+def sample_chains(
+    likelihood: RoleLikelihood, prior: Prior, start: np.ndarray, chains: int, draws: int, seed: int
+) -> Chains:
+    """Chains start near the modes reached from `start` and from draws of the prior.
 
-    Sampling runs in coordinates that the best mode's curvature makes round, which shortens trajectories.
+    Ambiguous scenes leave a second mode, with agent and patient swapped. If it is a real rival, chains
+    start in both and R-hat shows it. Sampling runs in coordinates that the best mode's curvature makes round.
     """
     mean, sd = (values.double() for values in _prior_of(likelihood, prior))
 
@@ -70,11 +76,19 @@ def sample_chains(likelihood: RoleLikelihood, prior: Prior, chains: int, draws: 
         return flat @ flat / 2 - values.sum(), flat - (gradient * sd.numpy()).ravel()
 
     rng = np.random.default_rng(seed)
-    modes = [
-        scipy.optimize.minimize(energy, start, jac=True, method="L-BFGS-B")
-        for start in rng.normal(size=(chains, mean.numel()))
+    starts = [
+        ((start[likelihood.features] - mean.numpy()) / sd.numpy()).ravel(),
+        *rng.normal(size=(chains, mean.numel())),
     ]
-    centre = min(modes, key=lambda mode: mode.fun).x
+    found = [
+        scipy.optimize.minimize(energy, flat, jac=True, method="L-BFGS-B", options={"ftol": 1e-7})
+        for flat in starts
+    ]
+    found.sort(key=lambda mode: mode.fun)
+    modes = [mode for mode in found if mode.fun < found[0].fun + NEGLIGIBLE_MODE]
+    # From best to worst, so that even two chains meet both ends.
+    modes = [modes[place] for place in np.linspace(0, len(modes) - 1, chains).round().astype(int)]
+    centre = modes[0].x
     hessian = scipy.optimize.approx_fprime(centre, lambda flat: energy(flat)[1], 1e-2)
     curvature, axes = np.linalg.eigh((hessian + hessian.T) / 2)
     stretch = axes / np.sqrt(curvature.clip(min=0.5))
@@ -86,14 +100,14 @@ def sample_chains(likelihood: RoleLikelihood, prior: Prior, chains: int, draws: 
 
     samples, diverging = [], np.zeros((chains, draws), bool)
     for chain, mode in enumerate(track(modes, "NUTS")):
-        start = np.linalg.solve(stretch, mode.x - centre) + rng.normal(size=len(centre))
+        first = np.linalg.solve(stretch, mode.x - centre) + rng.normal(size=len(centre))
         kernel = NUTS(potential_fn=potential, step_size=0.3, adapt_mass_matrix=False, max_tree_depth=6)
         with own_state(int(rng.integers(2**31))):
             mcmc = MCMC(
                 kernel,
                 draws,
                 warmup_steps=min(draws, 60),
-                initial_params={"z": torch.from_numpy(start)},
+                initial_params={"z": torch.from_numpy(first)},
                 disable_progbar=True,
             )
             mcmc.run()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsrl_ppl.inference.learner.labelings import ROLES, compiled
+from lsrl_ppl.inference.learner.labelings import ROLES, lean
 from lsrl_ppl.inference.learner.problem import Problem
 from lsrl_ppl.models.learner.space import SLOTS
 
@@ -45,7 +45,7 @@ def work_for(problem: Problem, parts: int | None = None) -> Work:
     )
 
 
-@compiled
+@lean
 def score_structures(problem: Problem, sentence: int, u: np.ndarray, work: Work) -> None:
     """Start on a sentence: score its structures, and clear what the last one left."""
     first, last = problem.predicate_start[sentence], problem.predicate_start[sentence + 1]
@@ -63,12 +63,12 @@ def score_structures(problem: Problem, sentence: int, u: np.ndarray, work: Work)
         work.structure[structure - first] = score
 
 
-@compiled
+@lean
 def argument_count(parts: np.ndarray, structure: int) -> int:
     return parts[structure, 0] % SLOTS + 1
 
 
-@compiled
+@lean
 def score_roles(features: np.ndarray, row: int, w: np.ndarray, scores: np.ndarray, part: int) -> None:
     """Fill `scores[part]` with w's score of each role for `features[row]`."""
     for role in range(ROLES):
@@ -79,7 +79,7 @@ def score_roles(features: np.ndarray, row: int, w: np.ndarray, scores: np.ndarra
             scores[part, role] += w[feature, role]
 
 
-@compiled
+@lean
 def fill_slots(problem: Problem, sentence: int, structure: int, w: np.ndarray, work: Work) -> int:
     """Fill `work.slots` with a structure's role scores, standing factors included. Returns their count."""
     count = argument_count(problem.parts, structure)
@@ -92,7 +92,7 @@ def fill_slots(problem: Problem, sentence: int, structure: int, w: np.ndarray, w
     return count
 
 
-@compiled
+@lean
 def _score_parts(features: np.ndarray, u: np.ndarray, scores: np.ndarray) -> None:
     for part in range(len(features)):
         score = 0.0

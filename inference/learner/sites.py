@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyro
 import pyro.distributions as dist
 import torch
 from pyro import poutine
@@ -66,7 +67,7 @@ def traced(
     values = {"structure": torch.from_numpy(structures)} | {
         f"roles_{slot}": role for slot, role in enumerate(roles)
     }
-    with _Given(values):
+    with _Given(values), pyro.get_param_store().scope():
         trace = poutine.trace(program).get_trace(design, torch.from_numpy(sentences), scenes)
     if trace.param_nodes:
         raise LsrlError(

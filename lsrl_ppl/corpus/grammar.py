@@ -35,7 +35,7 @@ def sentence(random: Random) -> Sentence:
         speaker.say((lexicon.INTERJECTIONS.draw(random), "UH"))
     mark = _MOODS.draw(random)(speaker)
     if speaker.chance(0.05):
-        speaker.say((lexicon.NAMES.draw(random), "NNP"))
+        speaker.say((",", ","), (lexicon.NAMES.draw(random), "NNP"))
     speaker.say((mark, "."))
     tokens, tags = zip(*speaker.words, strict=True)
     propositions = tuple(proposition(verb.lemma, spans, []) for verb, spans in speaker.clauses)

@@ -16,7 +16,7 @@ from lsrl_ppl.experiments.states import describe_states, states_of
 from lsrl_ppl.metrics.bootstrap import interval
 from lsrl_ppl.outputs import new_folder
 from lsrl_ppl.report import diagnostic_plots
-from lsrl_ppl.report.export import mixing, posterior_tree
+from lsrl_ppl.report.export import Mixing, posterior_tree
 from lsrl_ppl.report.figures import NAMES
 from lsrl_ppl.report.page import embedded, render
 from lsrl_ppl.saved import saved_kind
@@ -30,11 +30,11 @@ MEASURES = NAMES | {
 
 @dataclass(frozen=True)
 class Subject:
-    """A run or an HMM. `chains` holds the worst R-hat and ESS of a run's NUTS chains, and their divergences."""
+    """A run or an HMM. `chains` says how a run's NUTS chains mixed."""
 
     name: str
     findings: tuple[Finding, ...]
-    chains: dict[str, float] | None = None
+    chains: Mixing | None = None
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,9 @@ def _same(one: HmmDiagnosis, other: HmmDiagnosis) -> bool:
 def _subject(run: RunDiagnosis) -> Subject:
     if run.posterior is None or run.posterior.chains is None:
         return Subject(run.name, tuple(run.findings))
-    figures, finding = mixing(run.posterior.chains)
+    mixing = Mixing.of(run.posterior.abstract, run.posterior.chains)
     return Subject(
-        run.name, tuple(sorted([*run.findings, finding], key=lambda found: found.sound is None)), figures
+        run.name,
+        tuple(sorted([*run.findings, mixing.finding], key=lambda found: found.sound is None)),
+        mixing,
     )

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
@@ -39,20 +40,49 @@ def posterior_tree(runs: Sequence[RunDiagnosis], hmms: Sequence[HmmDiagnosis]) -
     )
 
 
-def mixing(chains: Chains) -> tuple[dict[str, float], Finding]:
-    """The worst R-hat and bulk ESS over all weights, the divergences, and what they say."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        import arviz
+@dataclass(frozen=True)
+class Mixing:
+    """Each feature's worst R-hat and bulk ESS over its roles, and the chains' divergences."""
 
-        draws = xr.Dataset({"w": (("chain", "draw", "feature", "role"), chains.w.astype(float))})
-        rhat = float(np.nan_to_num(arviz.rhat(draws)["w"].values, nan=99, posinf=99).max())
-        ess = float(np.nan_to_num(arviz.ess(draws)["w"].values).min())
-    divergences = int(chains.diverging.sum())
-    sound = rhat <= MAX_RHAT and ess >= MIN_ESS and not divergences
-    verdict = "mixed well" if sound else "did not mix well enough to trust; raise --draws"
-    text = f"The {len(chains.w)} NUTS chains {verdict}: R-hat is at most {rhat:.2f} and ESS at least {ess:.0f}, with {divergences} divergences."
-    return {"rhat_max": rhat, "ess_min": ess, "divergences": divergences}, Finding("chains", sound, text)
+    rhat: dict[str, float]
+    ess: dict[str, float]
+    divergences: int
+
+    @classmethod
+    def of(cls, features: Sequence[str], chains: Chains) -> "Mixing":
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            import arviz
+
+            draws = xr.Dataset({"w": (("chain", "draw", "feature", "role"), chains.w.astype(float))})
+            rhat = np.nan_to_num(arviz.rhat(draws)["w"].values, nan=99, posinf=99).max(1)
+            ess = np.nan_to_num(arviz.ess(draws)["w"].values).min(1)
+        return cls(
+            dict(zip(features, rhat.tolist(), strict=True)),
+            dict(zip(features, ess.tolist(), strict=True)),
+            int(chains.diverging.sum()),
+        )
+
+    @property
+    def finding(self) -> Finding:
+        unmixed = [name for name in self.rhat if self.rhat[name] > MAX_RHAT or self.ess[name] < MIN_ESS]
+        figures = f"R-hat is at most {max(self.rhat.values()):.2f} and ESS at least {min(self.ess.values()):.0f}, with {self.divergences} divergences"
+        if unmixed:
+            which = (
+                ", ".join(unmixed)
+                if len(unmixed) <= 4
+                else f"{len(unmixed)} of the {len(self.rhat)} features"
+            )
+            return Finding(
+                "chains",
+                False,
+                f"The NUTS chains disagree on {which}, where the feedback has rival explanations or --draws is too low: {figures}.",
+            )
+        return Finding(
+            "chains",
+            not self.divergences,
+            f"The NUTS chains {'diverged' if self.divergences else 'mixed well'}: {figures}.",
+        )
 
 
 def _run_groups(posterior: Posterior) -> dict[str, xr.Dataset]:

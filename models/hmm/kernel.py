@@ -9,18 +9,26 @@ An utterance's log-likelihood is the sum of log scale along its path, and forwar
 node's expected state counts. Only the block of A that a parent and child can use is multiplied.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import torch
+from torch.nn.functional import pad
 
-from lsrl_ppl.corpus.text import ranges
+from lsrl_ppl.corpus.text import offsets_of, ranges
 from lsrl_ppl.models.hmm.prefixes import Batch, Tree
 
 # No event is impossible, or one unseen transition would void an utterance.
 FLOOR = {torch.float32: 1e-14, torch.float64: 1e-100}
+WIDTH = 16
+# Each thread has its own buffers, and more than this only wait for the interpreter.
+MAX_THREADS = 8
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -48,81 +56,100 @@ def floored(probabilities: torch.Tensor) -> torch.Tensor:
 
 def log_likelihood(parameters: Parameters, batch: Batch) -> torch.Tensor:
     """Each utterance's log-likelihood: [utterances]."""
-    with _Sweep.over(parameters, batch) as sweep:
-        for tree in batch.trees:
-            sweep.forward(tree)
-        return sweep.log_likelihood
+    pointwise = parameters.initial.new_empty(len(batch), dtype=torch.float64)
+    for tree, values in _each_tree(_Blocks(parameters, batch), batch, _Sweep.forward):
+        pointwise[tree.utterances] = values
+    return pointwise
 
 
 def expected_counts(
     parameters: Parameters, batch: Batch, weights: torch.Tensor | None = None
 ) -> tuple[torch.Tensor, Parameters]:
     """Each utterance's log-likelihood, and the gradient of their weighted sum in the log parameters."""
-    with _Sweep.over(parameters, batch) as sweep:
-        emitted = [torch.zeros_like(emission) for emission in sweep.emissions]
-        for tree in batch.trees:
-            sweep.forward(tree)
-            counts = sweep.backward(tree, weights)
-            for block, total in enumerate(emitted):
-                sums = _sum_groups(counts[block], tree.by_word[block], tree.word_starts[block])
-                total.index_add_(0, tree.distinct_words[block].long(), sums)
-        moved = torch.cat([torch.cat(row, 1) for row in sweep.flow]) * sweep.moves
-        return sweep.log_likelihood, Parameters(moved[-1], moved[:-1], tuple(total.T for total in emitted))
+
+    def count(sweep: _Sweep, tree: Tree) -> tuple[torch.Tensor, torch.Tensor, list[torch.Tensor]]:
+        values, (flow, visits) = sweep.forward(tree), sweep.backward(tree, weights)
+        return values, flow, list(map(_sum_groups, visits, tree.by_word, tree.word_starts))
+
+    blocks = _Blocks(parameters, batch)
+    pointwise = parameters.initial.new_empty(len(batch), dtype=torch.float64)
+    moved, emitted = (
+        torch.zeros_like(blocks.moves),
+        [torch.zeros_like(emission) for emission in blocks.emissions],
+    )
+    for tree, (values, flow, sums) in _each_tree(blocks, batch, count):
+        pointwise[tree.utterances] = values
+        moved += flow
+        for total, words, counts in zip(emitted, tree.distinct_words, sums, strict=True):
+            total.index_add_(0, words.long(), counts)
+    moved = (moved * blocks.moves)[:, blocks.real]
+    emissions = tuple(
+        total.T[: block.states] for total, block in zip(emitted, batch.layout.blocks, strict=True)
+    )
+    return pointwise, Parameters(moved[-1], moved[blocks.real], emissions)
 
 
 def state_marginals(parameters: Parameters, batch: Batch) -> torch.Tensor:
     """Each token's posterior over states, given its whole utterance: [tokens, states]."""
+
+    def visit(sweep: _Sweep, tree: Tree) -> torch.Tensor:
+        sweep.forward(tree)
+        visits = zip(sweep.backward(tree, None)[1], batch.layout.blocks, strict=True)
+        return torch.block_diag(*(rows[:, : block.states] for rows, block in visits)).index_select(
+            0, tree.nodes
+        )
+
     batch = Batch(batch.text, batch.layout, batch.device, share=False)
-    text, first = batch.text, batch.layout.first_state
-    marginals = parameters.initial.new_empty(len(text.ids), first[-1])
-    with _Sweep.over(parameters, batch) as sweep:
-        for tree in batch.trees:
-            sweep.forward(tree)
-            utterances = tree.utterances.cpu().numpy()
-            tokens = ranges(text.offsets[utterances], np.diff(text.offsets)[utterances])
-            marginals[tokens] = torch.block_diag(*sweep.backward(tree, None))[tree.nodes]
+    marginals, lengths = (
+        parameters.initial.new_empty(len(batch.text.ids), batch.layout.states),
+        batch.text.lengths,
+    )
+    for tree, values in _each_tree(_Blocks(parameters, batch), batch, visit):
+        utterances = tree.utterances.cpu().numpy()
+        marginals[ranges(batch.text.offsets[utterances], lengths[utterances])] = values
     return marginals
 
 
-class _Sweep:
-    """The buffers of one pass. `backward` consumes what `forward` left for the same tree."""
+class _Blocks:
+    """The parameters cut into blocks, each padded with empty states to a width that multiplies fast."""
 
+    @torch.no_grad()
     def __init__(self, parameters: Parameters, batch: Batch) -> None:
-        self.sizes = [block.states for block in batch.layout.blocks]
+        states = np.diff(batch.layout.first_state)
+        self.sizes = np.where(states < WIDTH, states, -(-states // WIDTH) * WIDTH).tolist()
+        self.real = torch.from_numpy(ranges(offsets_of(np.array(self.sizes))[:-1], states)).to(batch.device)
         # The root is one more state, whose transitions are the initial distribution.
-        self.moves = floored(torch.cat([parameters.transition, parameters.initial[None]]))
-        self.step = [
-            [block.contiguous() for block in rows.split(self.sizes, 1)]
-            for rows in self.moves.split([*self.sizes, 1])
+        self.moves = parameters.initial.new_zeros(sum(self.sizes) + 1, sum(self.sizes))
+        self.moves[self.real[:, None], self.real] = floored(parameters.transition)
+        self.moves[-1, self.real] = floored(parameters.initial)
+        cut = [rows.split(self.sizes, 1) for rows in self.moves.split([*self.sizes, 1])]
+        self.step = [[_laid_out(block) for block in row] for row in cut]
+        self.step_back = [[_laid_out(block.T) for block in row] for row in cut]
+        self.emissions = [
+            pad(floored(emission).T, (0, size - len(emission))).contiguous()
+            for emission, size in zip(parameters.emissions, self.sizes, strict=True)
         ]
-        self.step_back = [[block.T.contiguous() for block in row] for row in self.step]
-        self.flow = [[torch.zeros_like(block) for block in row] for row in self.step]
-        self.emissions = [floored(emission.T.contiguous()) for emission in parameters.emissions]
-        self.log_likelihood = self.moves.new_empty(len(batch), dtype=torch.float64)
-        rows = [max(len(tree.words[block]) for tree in batch.trees) for block in range(len(self.sizes))]
-        self.room = [self.moves.new_empty(2, *shape) for shape in zip(rows, self.sizes, strict=True)]
 
-    @classmethod
-    @contextmanager
-    def over(cls, parameters: Parameters, batch: Batch) -> Iterator["_Sweep"]:
-        # Sparse priors drive products into the denormal range, where some processors crawl.
-        torch.set_flush_denormal(True)
-        try:
-            with torch.no_grad():
-                yield cls(parameters, batch)
-        finally:
-            torch.set_flush_denormal(False)
 
-    def forward(self, tree: Tree) -> None:
-        rows = [len(words) for words in tree.words]
+class _Sweep:
+    """One thread's buffers. `backward` consumes what `forward` left for the same tree."""
+
+    def __init__(self, blocks: _Blocks, batch: Batch) -> None:
+        self.blocks = blocks
+        rows = [max(len(tree.words[block]) for tree in batch.trees) for block in range(len(blocks.sizes))]
+        self.room = [blocks.moves.new_empty(2, *shape) for shape in zip(rows, blocks.sizes, strict=True)]
+
+    def forward(self, tree: Tree) -> torch.Tensor:
+        """The log-likelihood of each of the tree's utterances."""
+        blocks, rows = self.blocks, [len(words) for words in tree.words]
         self.forwards = [room[0, :size] for room, size in zip(self.room, rows, strict=True)]
         self.emitted = [
             torch.index_select(emission, 0, words, out=room[1, : len(words)])
-            for emission, words, room in zip(self.emissions, tree.words, self.room, strict=True)
+            for emission, words, room in zip(blocks.emissions, tree.words, self.room, strict=True)
         ]
-        scale = self.moves.new_ones(sum(rows) + 1)
-        self.scales = scale.split([*rows, 1])
-        sources = [*self.forwards, self.moves.new_ones(1, 1)]
+        scale = blocks.moves.new_ones(sum(rows) + 1)
+        self.scales = scale[:, None].split([*rows, 1])
+        sources = [*self.forwards, blocks.moves.new_ones(1, 1)]
         self.inputs = []
         for level in tree.levels:
             for family in level.families:
@@ -130,38 +157,72 @@ class _Sweep:
                 self.inputs.append(inputs)
                 for block, children, span in family.spans:
                     torch.mm(
-                        inputs[children], self.step[family.source][block], out=self.forwards[block][span]
+                        inputs[children], blocks.step[family.source][block], out=self.forwards[block][span]
                     )
             for block, span in level.rows:
                 forward = self.forwards[block][span].mul_(self.emitted[block][span])
-                forward /= torch.sum(forward, 1, out=self.scales[block][span])[:, None]
-        running = torch.nn.functional.pad(scale.log().index_select(0, tree.nodes), (1, 0)).cumsum(
-            0, dtype=torch.float64
-        )
-        self.log_likelihood[tree.utterances] = running.index_select(0, tree.offsets).diff()
+                forward /= torch.sum(forward, 1, keepdim=True, out=self.scales[block][span])
+        running = pad(scale.log().index_select(0, tree.nodes), (1, 0)).cumsum(0, dtype=torch.float64)
+        return running.index_select(0, tree.offsets).diff()
 
-    def backward(self, tree: Tree, weights: torch.Tensor | None) -> list[torch.Tensor]:
-        """Add to the transition counts, and return each node's expected state counts, by block."""
-        rows = [len(words) for words in tree.words]
+    def backward(self, tree: Tree, weights: torch.Tensor | None) -> tuple[torch.Tensor, list[torch.Tensor]]:
+        """The gradient in the padded transitions, and each node's expected state counts, by block."""
+        blocks, rows = self.blocks, [len(words) for words in tree.words]
         last = tree.nodes.index_select(0, tree.offsets[1:] - 1)
         weights = (
-            self.moves.new_ones(len(last)) if weights is None else weights[tree.utterances].to(self.moves)
+            blocks.moves.new_ones(len(last)) if weights is None else weights[tree.utterances].to(blocks.moves)
         )
-        ends = self.moves.new_zeros(sum(rows)).index_add_(0, last, weights)[:, None].split(rows)
+        ends = blocks.moves.new_zeros(sum(rows)).index_add_(0, last, weights)[:, None].split(rows)
+        flow = [[torch.zeros_like(block) for block in row] for row in blocks.step]
         below: dict[int, torch.Tensor] = {}
+        for emitted, scales in zip(self.emitted, self.scales, strict=False):
+            emitted /= scales
         for level in reversed(tree.levels):
             for block, span in level.rows:
                 backward = below.pop(block).add_(ends[block][span]) if block in below else ends[block][span]
                 self.forwards[block][span].mul_(backward)
-                self.emitted[block][span].mul_(backward).div_(self.scales[block][span, None])
+                self.emitted[block][span].mul_(backward)
             for family in reversed(level.families):
                 inputs = self.inputs.pop()
                 for block, children, span in family.spans:
                     message, parents = self.emitted[block][span], inputs[children]
-                    self.flow[family.source][block].addmm_(parents.T, message)
-                    torch.mm(message, self.step_back[family.source][block], out=parents)
+                    flow[family.source][block].addmm_(parents.T, message)
+                    torch.mm(message, blocks.step_back[family.source][block], out=parents)
                 below[family.source] = _sum_groups(inputs, family.by_parent, family.parent_starts)
-        return self.forwards
+        return torch.cat([torch.cat(row, 1) for row in flow]), self.forwards
+
+
+def _each_tree(
+    blocks: _Blocks, batch: Batch, work: Callable[[_Sweep, Tree], Result]
+) -> Iterator[tuple[Tree, Result]]:
+    """Each tree's result, in order. The products are too small to share, so CPU threads take a tree each."""
+    own, threads = threading.local(), torch.get_num_threads()
+
+    @torch.no_grad()
+    def run(tree: Tree) -> tuple[Tree, Result]:
+        if not hasattr(own, "sweep"):
+            own.sweep = _Sweep(blocks, batch)
+        # Sparse priors drive products into the denormal range, where some processors crawl.
+        torch.set_flush_denormal(True)
+        try:
+            return tree, work(own.sweep, tree)
+        finally:
+            torch.set_flush_denormal(False)
+
+    if batch.device != "cpu" or min(threads, len(batch.trees)) == 1:
+        yield from map(run, batch.trees)
+        return
+    torch.set_num_threads(1)
+    try:
+        with ThreadPoolExecutor(min(threads, MAX_THREADS)) as pool:
+            yield from pool.map(run, batch.trees)
+    finally:
+        torch.set_num_threads(threads)
+
+
+def _laid_out(matrix: torch.Tensor) -> torch.Tensor:
+    """A copy in the order that BLAS is quicker with: by columns, if they are few."""
+    return matrix.T.contiguous().T if matrix.shape[1] < WIDTH else matrix.contiguous()
 
 
 def _sum_groups(rows: torch.Tensor, order: torch.Tensor, starts: torch.Tensor) -> torch.Tensor:

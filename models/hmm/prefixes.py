@@ -9,8 +9,8 @@ import torch
 from lsrl_ppl.corpus.text import Text, offsets_of
 from lsrl_ppl.models.hmm.layout import Layout
 
-# A tree's working set should stay near the processor's cache; a GPU wants few, large products.
-TREE_TOKENS = {"cpu": 200_000, "cuda": 4_000_000}
+# Tokens times states. A tree's working set should stay near the processor's cache; a GPU wants few, large products.
+TREE_CELLS = {"cpu": 8_000_000, "cuda": 200_000_000}
 # Utterances longer than this share trees, so that only those trees pay for many thin levels.
 LONG = 14
 
@@ -70,8 +70,9 @@ class Batch:
     def trees(self) -> list[Tree]:
         text, lengths = self.text, self.text.lengths
         first, second = (text.ids[text.offsets[:-1] + np.minimum(at, lengths - 1)] for at in (0, 1))
-        order = np.lexsort((second, first, lengths > LONG))
-        pieces = -(-len(text.ids) // TREE_TOKENS[torch.device(self.device).type])
+        order = np.lexsort((second, first, np.where(lengths > LONG, -lengths, 0)))
+        cells = len(text.ids) * max(block.states for block in self.layout.blocks)
+        pieces = -(-cells // TREE_CELLS[torch.device(self.device).type])
         cuts = np.searchsorted(np.cumsum(lengths[order]), np.arange(1, pieces) * len(text.ids) / pieces)
         return [self._tree(part) for part in np.split(order, cuts) if len(part)]
 

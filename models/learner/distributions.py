@@ -6,6 +6,7 @@ That lets fast inference run the program over a whole corpus and read each site 
 from collections.abc import Sequence
 from functools import cached_property
 
+import numpy as np
 import torch
 from pyro.distributions import constraints
 
@@ -74,7 +75,7 @@ class RoleLimit(Transparent):
     def __init__(self, arguments: Sequence[Argument], limits: torch.Tensor) -> None:
         self.arguments, self.limits = arguments, limits
         shapes = [shape for argument in arguments for shape in (argument.index.shape, argument.label.shape)]
-        super().__init__(torch.broadcast_shapes(*shapes), torch.Size([0]), validate_args=False)
+        super().__init__(torch.Size(np.broadcast_shapes(*shapes)), torch.Size([0]), validate_args=False)
 
     def log_prob(self, value: torch.Tensor) -> torch.Tensor:
         allowed = torch.ones((), dtype=torch.bool)

@@ -30,7 +30,7 @@ WORST = 8
 @dataclass(frozen=True)
 class Effort:
     chains: int = 4
-    draws: int = 200
+    draws: int = 300
     svi_steps: int = 200
     seed: int = 0
 
@@ -102,7 +102,7 @@ class RunDiagnosis:
         if not abstract.any():
             return Posterior(features, svi, [], None, full.sentences)
         few = RoleLikelihood.of(problem, parameters.u, abstract)
-        chains = sample_chains(few, prior, effort.chains, effort.draws, effort.seed)
+        chains = sample_chains(few, prior, parameters.w, effort.chains, effort.draws, effort.seed)
         return Posterior(features, svi, [names[row] for row in few.features], chains, few.sentences)
 
     @cached_property
