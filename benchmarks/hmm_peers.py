@@ -86,7 +86,7 @@ def pyro_seconds(parameters: Parameters, whole: Batch) -> float:
 
 
 def products_seconds(whole: Batch) -> float:
-    """The three dense products that each token costs a plain forward-backward pass, at their best block size."""
+    """The three dense products that a token costs in plain forward-backward, at their best block size."""
     states, times = whole.layout.states, []
     matrix, total = torch.rand(states, states), torch.zeros(states, states)
     for size in (512, 2048, 8192):

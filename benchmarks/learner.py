@@ -1,4 +1,4 @@
-"""Training on Adam beside the same updates made a sentence at a time in Pyro, and the cost of users' factors."""
+"""Training on Adam beside the same updates made per sentence in Pyro, and the cost of users' factors."""
 
 import time
 from collections.abc import Iterator

@@ -21,7 +21,8 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
     work = f"`lsrl hmm fit`, 8 passes, on {hmm.tokens / 1e6:.0f}M tokens of {len(hmm.layout.index):,} words"
     yield (
         work,
-        f"{large.seconds / small.seconds:.1f}x the time of a tenth ({large.seconds:.0f} s), {large.megabytes:,.0f} MB",
+        f"{large.seconds / small.seconds:.1f}x the time of a tenth "
+        f"({large.seconds:.0f} s), {large.megabytes:,.0f} MB",
         f"at most {SCALE}x; under 4,000 MB",
     )
 

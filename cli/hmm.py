@@ -65,7 +65,7 @@ def fit(text: tuple[Path, ...], out: Path, no_function_words: bool, as_json: boo
         "objective": last.objective,
         "held_out_perplexity": last.perplexity,
     }
-    rows = [(name.replace("_", " "), value) for name, value in result.items()]
+    rows: list[tuple[str, Any]] = [(name.replace("_", " "), value) for name, value in result.items()]
     rows.append(("test transcripts left out", ", ".join(hmm.left_out) or "none"))
     common.show(
         as_json, result | {"left_out": hmm.left_out, "out": str(out)}, f"{common.table(rows)}\nSaved to {out}"

@@ -54,7 +54,10 @@ def show_grid(grid: "Grid", out: Path, as_json: bool) -> None:
         "failed": failures,
         "results": str(out / "results.csv"),
     }
-    summary = f"{len(grid.points)} cells, of which {grid.reused} were already finished. Saved to {result['results']}"
+    summary = (
+        f"{len(grid.points)} cells, of which {grid.reused} were "
+        f"already finished. Saved to {result['results']}"
+    )
     common.show(
         as_json,
         result,
@@ -62,5 +65,6 @@ def show_grid(grid: "Grid", out: Path, as_json: bool) -> None:
     )
     if failures:
         raise click.ClickException(
-            f"{len(failures)} of the cells failed; see {out / 'failures.csv'}. The first: {failures[0]['cause']}"
+            f"{len(failures)} of the cells failed; see {out / 'failures.csv'}. "
+            f"The first: {failures[0]['cause']}"
         )

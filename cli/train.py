@@ -26,7 +26,7 @@ def command(corpus: Path, out: Path, as_json: bool, **options: Any) -> None:
     Example:
       lsrl train DATA/babysrl/Adam --hmm hmm --condition superset-hmm --runs 20 --out run
     """
-    from lsrl_ppl.experiments.saved_run import report_of
+    from lsrl_ppl.experiments.run import report_of
     from lsrl_ppl.experiments.train import train
 
     settings = training.take_settings(options)

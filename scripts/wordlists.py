@@ -41,7 +41,8 @@ def word_lists(data: Path) -> dict[str, str]:
             (function | {"not", "n't"}) - {"like", "have"},
             "English function words, by the rule of Connor, Fisher and Roth: words seen at least "
             f"{LEAST_IN_TREEBANK} times in the training files of UD English EWT, more than half of them "
-            f"tagged {', '.join(FUNCTION_TAGS)}; plus not and n't; less like and have. We add the forms of be,"
+            f"tagged {', '.join(FUNCTION_TAGS)}; plus not and n't; "
+            "less like and have. We add the forms of be,"
             " which BabySRL never labels. Also interjections: "
             f"words seen at least {LEAST_IN_CHILDES} times on the %mor tiers of the chapter's CHILDES "
             "collections other than Brown, more than half of them tagged co. Sources: UD English EWT 2.16 "
@@ -50,8 +51,10 @@ def word_lists(data: Path) -> dict[str, str]:
         "seed_nouns.txt": _listing(
             {*seeds, "me", "mine", "you", "i", *NAMES},
             f"English seed nouns: one-word names of things and people that {LEAST_SHARE:.0%} or more of "
-            f"children produce at 20 months; less those tagged v in over {MOST_VERB_SHARE:.0%} of their uses on "
-            "the %mor tiers of the chapter's CHILDES collections other than Brown (MacWhinney 2000); plus me, "
+            "children produce at 20 months; less those tagged v in "
+            f"over {MOST_VERB_SHARE:.0%} of their uses on "
+            "the %mor tiers of the chapter's CHILDES collections "
+            "other than Brown (MacWhinney 2000); plus me, "
             f"mine, you, i, adam, eve and sarah, as in Connor, Fisher and Roth. {WORDBANK}",
         ),
         "animate_nouns.txt": _listing(

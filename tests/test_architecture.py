@@ -59,7 +59,10 @@ def test_every_package_is_listed_for_the_wheel():
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys; from lsrl_ppl.cli.main import lsrl; lsrl(['--help'], standalone_mode=False); print({'numpy', 'torch'} & set(sys.modules))"
+    script = (
+        "import sys; from lsrl_ppl.cli.main import lsrl; lsrl(['--help'], "
+        "standalone_mode=False); print({'numpy', 'torch'} & set(sys.modules))"
+    )
     assert subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout.endswith("set()\n")

@@ -179,7 +179,8 @@ def test_psis_loo_is_exact_leave_one_out_and_has_arvizs_k(tmp_path):
 def test_a_wrong_prior_loses_every_comparison(small_corpus, hmm):
     source = """import pyro, pyro.distributions as dist
 def role_prior(weights):
-    return pyro.sample('w', dist.Normal(weights.full(0.0, {('verb_position=after', 'A0'): 6.0}), 0.05).to_event(2))"""
+    mean = weights.full(0.0, {('verb_position=after', 'A0'): 6.0})
+    return pyro.sample('w', dist.Normal(mean, 0.05).to_event(2))"""
     runs = [
         RunDiagnosis(
             name,

@@ -164,6 +164,13 @@ def test_full_batch_svi_with_step_one_is_vb_em(dtype, tolerance):
         assert svi.penalty() == pytest.approx(divergence.item(), rel=tolerance)
 
 
+@pytest.mark.parametrize("size", [2943, 2944, 20_011, 100_003])
+def test_any_size_of_vocabulary_is_planned(size):
+    layout = Layout((Block("all", 2, tuple(map(str, range(size)))),), frozenset())
+    batch = Batch(Text(layout.words, np.arange(3, dtype=np.int32), np.array([0, 3])), layout)
+    assert plan_for(Hmm(), batch).conjugate == {"initial": 0, "transition": 1, "all/emission": 2}
+
+
 def test_a_minibatch_is_scaled_to_the_corpus():
     batch, start = toy(4, dtype=torch.float32)
     with own_state(0):

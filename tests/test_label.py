@@ -112,7 +112,7 @@ def test_files_as_people_save_them(lsrl, run_folder):
 
 def test_noun_patterns_cannot_tell_a_conjoined_subject_and_verb_position_can(corpus, hmm):
     pattern, position = (
-        probe(train(corpus, hmm=hmm, settings=Settings("original", features=features, runs=3)))
+        probe(train(corpus, hmm=hmm, settings=Settings("original", "marginal", features)))
         for features in ("noun-pattern", "noun-pattern,verb-position")
     )
     assert (

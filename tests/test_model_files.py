@@ -61,10 +61,10 @@ def test_no_repeated_core_role(trained, learner):
 @pytest.mark.parametrize("model", ["agent-first", "inborn-agent"])
 def test_an_agent_bias_ends_the_lottery(trained, model):
     stock, biased = (
-        trained(one, condition="superset-hmm", runs=12).metrics["a0_f1"]
+        trained(one, condition="superset-hmm", runs=12).scores[:, 2].min()
         for one in ("max_arguments = 4", model)
     )
-    assert biased.mean > stock.mean + 0.1
+    assert stock < 0.4 < biased
 
 
 def test_a_prior_on_the_number_of_arguments(trained):
@@ -86,7 +86,10 @@ def test_a_tight_prior_pins_a_weight_at_its_mean(trained, learner):
 
 
 def test_a_prior_on_u_sets_where_it_starts(trained):
-    source = "def structure_prior(weights):\n    return pyro.sample('u', dist.Normal(weights.full(0.0, {'verb=you': 99.0}), 1e-3).to_event(1))"
+    source = (
+        "def structure_prior(weights):\n"
+        "    return pyro.sample('u', dist.Normal(weights.full(0.0, {'verb=you': 99.0}), 1e-3).to_event(1))"
+    )
     run = trained(source)
     pairs = [
         (s, found) for s, found in zip(run.test, run.outcomes[0].predictions, strict=True) if "you" in s.words
@@ -226,7 +229,9 @@ def test_hmm_pieces_are_not_dropped_in_silence_beside_a_given_hmm(trained, caplo
         ("standing = [agent_first(0.5)]", True, True),
         ("feedback = [agent_first(0.5)]", False, True),
         (
-            "def role_prior(w):\n    return pyro.sample('w', dist.Normal(w.full(0.0, {'word': 0.5}), 2.0).to_event(2))\nmax_arguments = 1",
+            "def role_prior(w):\n"
+            "    return pyro.sample('w', dist.Normal(w.full(0.0, {'word': 0.5}), 2.0).to_event(2))\n"
+            "max_arguments = 1",
             False,
             False,
         ),

@@ -100,7 +100,8 @@ def test_a_sweep_file_as_people_type_it(tmp_path):
         'corpus = "Adam"\n[grid]\ncondition = ["full", "set"]\nwrong_scenes = [0.0, 0.5]\n'
     )
     (tmp_path / "b.toml").write_text(
-        "\ufeffCorpus = “Adam ”\r\n\r\n [Grid]\r\nCONDITION = [‘Full’, “SET”] \r\nwrong-scenes = [0, 0.5]\r\n",
+        "\ufeffCorpus = “Adam ”\r\n\r\n [Grid]\r\n"
+        "CONDITION = [‘Full’, “SET”] \r\nwrong-scenes = [0, 0.5]\r\n",
         encoding="utf-8",
     )
     assert read_sweep(tmp_path / "a.toml") == read_sweep(tmp_path / "b.toml")
@@ -165,7 +166,8 @@ def test_dask_gives_the_local_results_though_a_worker_is_killed(grid, tmp_path):
 
     (tmp_path / "mine.py").write_text("max_arguments = 3")
     file = grid(
-        "hmm_passes = 25\nruns = 4\nmodel = ['stock', 'mine.py']\ncondition = ['full', 'superset']\nseed = [0, 1, 2, 3]"
+        "hmm_passes = 25\nruns = 4\nmodel = ['stock', 'mine.py']\n"
+        "condition = ['full', 'superset']\nseed = [0, 1, 2, 3]"
     )
     sweep(file, tmp_path / "local", jobs=2)
     (tmp_path / "elsewhere").mkdir()

@@ -14,7 +14,8 @@ from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.hmm import fit_hmm
 from lsrl_ppl.experiments.lesson import examples_of
-from lsrl_ppl.experiments.saved_run import load_run, report_of
+from lsrl_ppl.experiments.run import report_of
+from lsrl_ppl.experiments.saved_run import load_run
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
 from lsrl_ppl.inference.learner.algorithms import LEARNERS

@@ -140,7 +140,8 @@ def run(
         objective = (likelihood - method.penalty()) / tokens
         if not math.isfinite(objective + held_out):
             raise LsrlError(
-                f"the fit broke down in pass {len(history) + 1}: its objective is {objective}; check the priors"
+                f"the fit broke down in pass {len(history) + 1}: "
+                f"its objective is {objective}; check the priors"
             )
         history.append(Pass(objective, math.exp(-held_out)))
         recent = [entry.objective for entry in history[-4:]]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import pyro
 import pyro.distributions as dist
 import torch
 from pyro import poutine
@@ -51,7 +52,9 @@ def plan_for(program: Program, batch: Batch) -> Plan:
             raise LsrlError(
                 f"a prior returned rows of shape {tuple(tensor.shape)} that are not probabilities"
             )
-    densities = {name: site["fn"].log_prob(site["value"]) for name, site in sites.items()}
+    # Over thousands of words, single precision fails Pyro's test that a row sums to one.
+    with pyro.validation_enabled(False):
+        densities = {name: site["fn"].log_prob(site["value"]) for name, site in sites.items()}
     conjugate, other, described = {}, [], []
     for name, site in sites.items():
         value = site["value"]

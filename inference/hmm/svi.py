@@ -89,6 +89,8 @@ class Svi:
         if self.normal is not None:
             self.normal(batch, self.corpus_size)
 
+    # `plan_for` has validated the program, and a fit that breaks down shows in its objective.
+    @pyro.validation_enabled(False)
     def _trace(self, batch: Batch) -> tuple[Any, torch.Tensor, dict[str, tuple[torch.Tensor, torch.Tensor]]]:
         """The program's trace, log p - log q of its other sites, and each conjugate prior and posterior."""
         with torch.device(batch.device):

@@ -16,7 +16,8 @@ _OPTIONS = {
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
 }
 compiled = njit(**_OPTIONS)
-# For code that makes no arrays. Counting references to the ones that it is passed would cost more than its work.
+# For code that makes no arrays. Counting references to the ones that it is passed would cost more than its
+# work.
 lean = njit(**_OPTIONS, _nrt=False)
 
 

@@ -147,7 +147,7 @@ def sum_standing(
 
 @lean
 def through_softmax(role: np.ndarray, role_mass: np.ndarray, part: int) -> float:
-    """Turn a part's masses into the gradient in its role scores, and return that gradient's squared length."""
+    """Turn a part's masses into the gradient in its role scores, and return its squared length."""
     total, length = 0.0, 0.0
     for each in range(ROLES):
         total += role_mass[part, each]

@@ -16,7 +16,10 @@ from lsrl_ppl.models.learner.design import Parameters
 
 @dataclass(frozen=True)
 class Schedule:
-    """`stages` gives the stage at which each role template comes in. `averaged` reports late weights' mean."""
+    """`stages` gives the stage at which each role template comes in.
+
+    `averaged` reports late weights' mean.
+    """
 
     epochs: int
     stages: tuple[int, ...]

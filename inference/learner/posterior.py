@@ -29,7 +29,7 @@ class MeanField:
 
 @dataclass(frozen=True, eq=False)
 class Chains:
-    """`w` is [chains, draws, features, roles], `diverging` [chains, draws], `pointwise` [chains, draws, sentences]."""
+    """Arrays over [chains, draws], and then over [features, roles] for `w` and [sentences] for `pointwise`."""
 
     w: np.ndarray
     diverging: np.ndarray

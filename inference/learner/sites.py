@@ -31,7 +31,10 @@ class Prior:
 
 @dataclass(frozen=True)
 class Factor:
-    """`slots` are the arguments whose roles it depends on. A `limit` is the declared form that couples them."""
+    """`slots` are the arguments whose roles it depends on.
+
+    A `limit` is the declared form that couples them.
+    """
 
     name: str
     standing: bool
@@ -145,8 +148,10 @@ def _factor(site: dict[str, Any]) -> Factor:
         raise LsrlError(f"factor '{name}' has shape {tuple(shape)}; it must hold one number for each reading")
     if standing and len(slots) > 1:
         raise LsrlError(
-            f"standing factor '{name}' couples the roles of several arguments, and their labelings are too many to "
-            "list. Give each argument a factor of its own, use no_role_twice, or list the constraint under `feedback`"
+            f"standing factor '{name}' couples the roles of several arguments, "
+            "and their labelings are too many to "
+            "list. Give each argument a factor of its own, use no_role_twice, "
+            "or list the constraint under `feedback`"
         )
     return Factor(name, standing, slots, False)
 

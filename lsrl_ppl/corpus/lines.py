@@ -10,7 +10,10 @@ MAX_LINE_CHARACTERS = 1_000_000
 
 
 def stream_lines(file: BinaryIO, source: str, encoding: str = "utf-8") -> Iterator[str]:
-    advice = f"not {encoding} text; name the encoding with --encoding, such as --encoding cp1252 or --encoding utf-16"
+    advice = (
+        f"not {encoding} text; name the encoding with --encoding, "
+        "such as --encoding cp1252 or --encoding utf-16"
+    )
     number = 0
     try:
         # Bad bytes are kept as U+FFFD until their line comes up, so that the error can name it.

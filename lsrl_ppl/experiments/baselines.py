@@ -11,7 +11,10 @@ from lsrl_ppl.metrics.roles import LabelledArgument, Prediction, scores
 
 
 def baseline_scores(run: Run) -> dict[str, np.ndarray]:
-    """Each rule's scores: [runs, metrics]. The first reads the gold training labels; the others assume English."""
+    """Each rule's scores: [runs, metrics].
+
+    The first reads the gold training labels; the others assume English.
+    """
     roles = Counter(
         role for s in run.training for gold in s.propositions for _, role in s.noun_arguments(gold)
     )

@@ -11,12 +11,13 @@ from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Transcript
 from lsrl_ppl.experiments.baselines import baseline_scores
 from lsrl_ppl.experiments.hmm import fit_text
+from lsrl_ppl.experiments.overlap import check_hmm
 from lsrl_ppl.experiments.probe import probe_learners
 from lsrl_ppl.experiments.run import Lists
 from lsrl_ppl.experiments.saved_hmm import FittedHmm, HmmSettings
 from lsrl_ppl.experiments.saved_run import load_learners
 from lsrl_ppl.experiments.settings import Assumptions, Settings
-from lsrl_ppl.experiments.train import check_hmm, train_split
+from lsrl_ppl.experiments.train import train_split
 from lsrl_ppl.experiments.workers import Failure, Task
 from lsrl_ppl.experiments.workspace import Workspace
 from lsrl_ppl.metrics.roles import METRICS
@@ -72,7 +73,10 @@ class HmmJob:
 
 @dataclass(frozen=True, eq=False)
 class Cell:
-    """Several runs under one setting. `hmms` are keys of HMMs, and `extras` may hold `probe` and `baselines`."""
+    """Several runs under one setting.
+
+    `hmms` are keys of HMMs, and `extras` may hold `probe` and `baselines`.
+    """
 
     parts: Split
     hmms: tuple[str, ...]

@@ -43,7 +43,7 @@ class Demo:
 
 
 def demo(out: str | Path, *, seed: int = 0, overwrite: bool = False) -> Demo:
-    """Generate speech, cluster its words and train under four kinds of feedback, saving each step at `out`."""
+    """Generate speech, cluster its words and train under four kinds of feedback, saving all at `out`."""
     with new_folder(out, "demo", overwrite) as draft:
         corpus = generate(LABELLED, seed)
         write_generated(corpus, draft.folder / "corpus")

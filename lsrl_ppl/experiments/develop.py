@@ -11,11 +11,12 @@ from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.cells import Cell, HmmJob, Speech, run_cells, without_tests
 from lsrl_ppl.experiments.hmm import as_corpus
+from lsrl_ppl.experiments.overlap import check_given
 from lsrl_ppl.experiments.run import Lists
 from lsrl_ppl.experiments.saved_hmm import HmmSettings
 from lsrl_ppl.experiments.settings import Assumptions, Settings
 from lsrl_ppl.experiments.sweep import Grid, saved_hmms
-from lsrl_ppl.experiments.train import check_given
+from lsrl_ppl.experiments.workers import Task
 from lsrl_ppl.experiments.workspace import workspace
 from lsrl_ppl.models.files import ModelFile
 
@@ -60,7 +61,8 @@ def develop(
         spoken = without_tests(as_corpus(text, encoding).transcripts, [parts]) if text else parts.train
         words, everything = wordlists.function_words(function_words, encoding), Speech.of(spoken)
         ages = sorted({t.age for t in parts.train if t.age is not None and t.sentences})
-        cells, fits = [], {}
+        cells: list[Cell] = []
+        fits: dict[str, Task] = {}
         for age in ages:
             speech = (
                 Speech.of([t for t in spoken if t.age is not None and t.age <= age])

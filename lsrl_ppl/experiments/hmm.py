@@ -56,7 +56,7 @@ def fit_hmm(
     encoding: str = "utf-8",
     overwrite: bool = False,
 ) -> FittedHmm:
-    """Fit an HMM to transcripts, less the default test transcripts unless `keep_test`, and save it at `out`."""
+    """Fit an HMM to transcripts, less the default test ones unless `keep_test`, and save it at `out`."""
     settings, model = HmmSettings(method, split, passes, restarts, seed, device), ModelFile.find(model)
     model.require("hmm")
     _check(settings)
@@ -96,7 +96,8 @@ def fit_text(
     _check(settings)
     if len(text) < 10:
         raise LsrlError(
-            f"only {len(text)} utterances are left for the HMM, once test transcripts are set aside; it needs 10"
+            f"only {len(text)} utterances are left for the HMM, "
+            "once test transcripts are set aside; it needs 10"
         )
     with model.blamed():
         program = Hmm(**model.pieces("hmm"))
@@ -201,5 +202,6 @@ def _check(settings: HmmSettings) -> None:
         raise unknown_name("device", settings.device, ("cpu", "cuda", "cuda:N"))
     if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
         raise LsrlError(
-            f"--device {settings.device}: PyTorch {torch.__version__} finds no such CUDA device; use --device cpu"
+            f"--device {settings.device}: PyTorch {torch.__version__} "
+            "finds no such CUDA device; use --device cpu"
         )

@@ -54,7 +54,8 @@ def _batches(lines: Iterable[str], source: str, batch_size: int) -> Iterator[lis
         for sentence in split_sentences(line):
             if len(sentence.words) > MAX_SENTENCE_TOKENS:
                 raise LsrlError(
-                    f"{source}, line {number}: a sentence of {len(sentence.words):,} words; the limit is {MAX_SENTENCE_TOKENS}"
+                    f"{source}, line {number}: a sentence of {len(sentence.words):,} words; "
+                    f"the limit is {MAX_SENTENCE_TOKENS}"
                 )
             batch.append((number, sentence))
             size += len(sentence.words) ** 2

@@ -16,7 +16,10 @@ from lsrl_ppl.models.learner.space import SLOTS
 
 @dataclass(frozen=True, eq=False)
 class Lexicon:
-    """`nouns` marks the noun states. `counts[state, n]` is the share of its tokens in sentences with n nouns."""
+    """`nouns` marks the noun states.
+
+    `counts[state, n]` is the share of its tokens in sentences with n nouns.
+    """
 
     hmm: FittedHmm
     nouns: np.ndarray
@@ -27,9 +30,9 @@ class Lexicon:
         """Find the noun states in unlabelled `text`."""
         state, content = hmm.tag(text), hmm.layout.is_content(text)
         is_seed = np.array([word in seeds for word in text.types])[text.ids]
+        size = hmm.layout.states
         nouns = noun_states(
-            *(np.bincount(some, minlength=hmm.layout.states) for some in (state[is_seed & content], state)),
-            rule,
+            np.bincount(state[is_seed & content], minlength=size), np.bincount(state, minlength=size), rule
         )
         counts = np.zeros((hmm.layout.states, SLOTS + 1), np.float32)
         np.add.at(counts, (state, _noun_counts(text, nouns[state] & content)), 1)

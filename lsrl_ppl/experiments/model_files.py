@@ -140,7 +140,8 @@ def check_model(
     sites = [Site("hmm", *site) for site in plan.sites]
     hmm = fit_text(corpus.text, HmmSettings(passes=25), ModelFile(), words)
     lexicon = Lexicon.of(hmm, corpus.text, wordlists.seed_nouns())
-    examples, skipped = examples_of(corpus.sentences, False)[:SAMPLE_SENTENCES], {}
+    examples = examples_of(corpus.sentences, False)[:SAMPLE_SENTENCES]
+    skipped: dict[str, int] = {}
     own = named["learner"].get("conditions")
     for name in (
         [condition] if condition else list(own) if own and isinstance(own, dict) else [Settings.condition]

@@ -1,15 +1,20 @@
 """Checking an HMM against a corpus: that it fits the language, and has not heard the test text."""
 
+import logging
 import zlib
 from collections.abc import Sequence
 
 import numpy as np
 
+from lsrl_ppl.corpus.splits import Split
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.tokens import is_punctuation
 from lsrl_ppl.corpus.transcript import Transcript
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.saved_hmm import FittedHmm
+from lsrl_ppl.models.files import ModelFile
+
+logger = logging.getLogger(__name__)
 
 # Shorter utterances recur by chance. Of longer ones, about a tenth do.
 SIGNATURE_WORDS = 6
@@ -58,7 +63,8 @@ def check_language(hmm: FittedHmm, text: Text) -> None:
     if total > MAX_UNKNOWN_SHARE:
         examples = ", ".join(word for _, word in unknown[:5])
         raise LsrlError(
-            f"the HMM does not know {total:.0%} of this corpus's words ({examples}): it was fitted to another "
+            f"the HMM does not know {total:.0%} of this corpus's "
+            f"words ({examples}): it was fitted to another "
             "language or tokenisation, or to too little text. Fit one to text like this corpus's"
         )
     # Names can be both common and new, but clitics cannot.
@@ -68,3 +74,38 @@ def check_language(hmm: FittedHmm, text: Text) -> None:
             f"the HMM does not know {', '.join(clitics)}, which are among this corpus's commonest words: "
             "it was fitted to another tokenisation. Fit one to text like this corpus's"
         )
+
+
+def check_hmm(hmm: FittedHmm, parts: Split, allow_test_text: bool = False) -> None:
+    """Stop if the HMM does not suit the corpus, or has heard its test transcripts."""
+    sentences = [sentence for transcript in parts.train for sentence in transcript.sentences]
+    if sentences:
+        check_language(hmm, Text.of(sentence.words for sentence in sentences))
+    if heard := heard_by(hmm, parts.test):
+        message = f"the HMM was fitted to text that includes the test transcripts {', '.join(heard)}"
+        if not allow_test_text:
+            raise LsrlError(
+                f"{message}. Refit it with --exclude for each, or accept the leak with --allow-test-text"
+            )
+        logger.warning("%s, so the scores may be optimistic", message)
+
+
+def check_given(
+    hmms: Sequence[FittedHmm], parts: Split, model: ModelFile, function_words: object, allow_test_text: bool
+) -> None:
+    if hmms and function_words is not None:
+        raise LsrlError(
+            "the function words are part of the HMM; give --function-words to `lsrl hmm fit` instead"
+        )
+    for hmm in hmms:
+        check_hmm(hmm, parts, allow_test_text)
+        if (pieces := model.pieces("hmm")) and hmm.model.source != model.source:
+            logger.warning(
+                "%s sets %s, but the given HMM was fitted with %s and is used as it is; "
+                "refit it with --model to apply them",
+                model.name,
+                ", ".join(pieces),
+                "another version of that file"
+                if hmm.model.name == model.name
+                else f"the model '{hmm.model.name}'",
+            )

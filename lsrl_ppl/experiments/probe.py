@@ -80,7 +80,8 @@ def probe_learners(
         ]
     if not any(noun in heard or noun in vocabularies[0] for noun in familiar):
         raise LsrlError(
-            f"the learner has heard none of the nouns {', '.join(nouns[:12])}; give familiar ones with --nouns"
+            f"the learner has heard none of the nouns {', '.join(nouns[:12])}; "
+            "give familiar ones with --nouns"
         )
     verbs = [verb for verb in NOVEL_VERBS if all(verb not in known for known in (heard, *vocabularies))] or [
         "zzkrad"
@@ -89,13 +90,15 @@ def probe_learners(
     for name, template in templates.items():
         items = _sentences(name, template, familiar, verbs)
         sentences = [sentence for sentence, _ in items]
-        counts, unread, names = [], None, None
+        counts, unread = [], {}
         for trained in learners.trained:
-            if unread is None or names != (id(trained.names), trained.lexicon.nouns.tobytes()):
-                unread = Unread(learners.assumptions, trained.lexicon, trained.names, sentences)
-                names = id(trained.names), trained.lexicon.nouns.tobytes()
+            if trained.lexicon not in unread:
+                unread[trained.lexicon] = Unread(
+                    learners.assumptions, trained.lexicon, trained.names, sentences
+                )
             roles = [
-                {guess.token: guess.role for guess in found.arguments} for found in unread.single(trained)
+                {guess.token: guess.role for guess in found.arguments}
+                for found in unread[trained.lexicon].single(trained)
             ]
             counts.append(
                 Counter(
@@ -110,7 +113,10 @@ def probe_learners(
 
 
 def read_templates(path: str | Path, encoding: str = "utf-8") -> dict[str, str]:
-    """Lines of `name: sentence`, with `{noun}` and `{verb}` slots. Any other word in braces is reported too."""
+    """Lines of `name: sentence`, with `{noun}` and `{verb}` slots.
+
+    Any other word in braces is reported too.
+    """
     templates: dict[str, str] = {}
     for number, line in enumerate(read_text(path, encoding).lower().split("\n"), 1):
         if not line.strip() or line.lstrip().startswith("#"):
@@ -120,7 +126,8 @@ def read_templates(path: str | Path, encoding: str = "utf-8") -> dict[str, str]:
         if not name or slots.count("verb") != 1 or len(slots) < 2 or set(_SLOT.sub("", template)) & set("{}"):
             example = "passive: {noun} is {verb}ed by {noun}."
             raise LsrlError(
-                f"{path}, line {number}: a template needs a name, one {{verb}} and a {{noun}}, as in '{example}'"
+                f"{path}, line {number}: a template needs a name, "
+                f"one {{verb}} and a {{noun}}, as in '{example}'"
             )
         if name in templates or name in TEMPLATES:
             raise LsrlError(f"{path}, line {number}: there is already a template called '{name}'")
@@ -139,7 +146,8 @@ def _sentences(
     needed = sum(slot == "noun" for slot, _ in _SLOT.findall(template))
     if needed > len(nouns):
         raise LsrlError(
-            f"template '{name}' needs {needed} familiar nouns, and there are {len(nouns)}; give more with --nouns"
+            f"template '{name}' needs {needed} familiar nouns, "
+            f"and there are {len(nouns)}; give more with --nouns"
         )
     orders = list(islice(permutations(nouns[:12], needed), 12**4))
     if len(orders) > MAX_SENTENCES:

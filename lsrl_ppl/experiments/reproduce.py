@@ -13,11 +13,11 @@ from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.cells import Cell, HmmJob, Measured, Speech, run_cells
 from lsrl_ppl.experiments.hmm import fit_text, match_tags
+from lsrl_ppl.experiments.overlap import check_hmm
 from lsrl_ppl.experiments.published import BASELINES, TABLES, Row
 from lsrl_ppl.experiments.run import Lists, summaries
 from lsrl_ppl.experiments.saved_hmm import FittedHmm, HmmSettings
 from lsrl_ppl.experiments.seed_curve import seed_curve
-from lsrl_ppl.experiments.train import check_hmm
 from lsrl_ppl.experiments.workers import Failure, Task
 from lsrl_ppl.experiments.workspace import Workspace
 from lsrl_ppl.metrics.roles import METRICS
@@ -86,7 +86,10 @@ class Reproduction:
 
 
 def reproduce_in(space: Workspace, parts: Split, speech: Speech, scale: Scale, seed: int) -> Reproduction:
-    """The chapter's learners use the best of the HMMs, as it does. The marginal learner's runs take several."""
+    """The chapter's learners use the best of the HMMs, as it does.
+
+    The marginal learner's runs take several.
+    """
     words, lists = wordlists.function_words(), Lists(wordlists.seed_nouns(), wordlists.animate_nouns())
     jobs = [
         HmmJob(speech, HmmSettings(seed=seed + number), ModelFile(), words) for number in range(scale.hmms)
@@ -177,7 +180,7 @@ def _figure2(
     results = _succeeded(space.cells(tasks, "Figure 2")[0].items())
     return tuple(
         sorted(
-            (method, size, run, *results[key][method])
+            (method, size, run, results[key][method][0], results[key][method][1])
             for key, (size, run) in points.items()
             for method in METHODS
         )

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -116,7 +117,7 @@ class Run:
         return int(np.argmax([sum(votes[item] - len(said) / 2 for item in items) for items in said]))
 
     def stated(self) -> dict[str, np.ndarray]:
-        """For a probabilistic learner, each prediction's probability and whether it was right: [predictions, 2].
+        """Each prediction's probability, if it has one, and whether it was right: [predictions, 2].
 
         An argument's probability is given its predicate, so arguments count only under the right one.
         """
@@ -154,3 +155,24 @@ def summaries(by_run: np.ndarray) -> dict[str, Summary]:
         name: Summary(float(mean), float(sd))
         for name, mean, sd in zip(METRICS, by_run.mean(0), spread, strict=True)
     }
+
+
+def report_of(run: Run) -> dict[str, Any]:
+    """The run's figures, as `lsrl train --json` prints them."""
+    settings = run.assumptions.settings
+    report = {
+        "condition": settings.condition,
+        "learner": settings.learner,
+        "runs": settings.runs,
+        "metrics": {name: asdict(summary) for name, summary in run.metrics.items()},
+        "intervals": run.intervals,
+        "training_sentences": len(run.training),
+        "skipped": run.skipped,
+        "test_files": run.test_files,
+        "test_sentences": len(run.test),
+        "test_sentences_without_structure": run.unread,
+    }
+    if run.several:
+        whole = {name: asdict(summary) for name, summary in summaries(run.whole_scores).items()}
+        report["several_verbs"] = {"sentences": len(run.several), "metrics": whole}
+    return report | ({"calibration_error": run.calibration} if run.calibration else {})

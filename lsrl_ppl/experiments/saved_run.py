@@ -10,15 +10,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from lsrl_ppl.corpus.sentence import Argument, Proposition, Sentence
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.lexicon import Lexicon
 from lsrl_ppl.experiments.predict import Trained
-from lsrl_ppl.experiments.run import Lists, Outcome, Run, summaries
+from lsrl_ppl.experiments.run import Lists, Run, report_of
+from lsrl_ppl.experiments.run_lines import read_outcomes, read_sentences, write_lines
 from lsrl_ppl.experiments.saved_hmm import FittedHmm
 from lsrl_ppl.experiments.settings import Assumptions, Settings
 from lsrl_ppl.experiments.verbs import VerbRates
-from lsrl_ppl.metrics.roles import LabelledArgument, Prediction
 from lsrl_ppl.models.files import ModelFile, shipped_models
 from lsrl_ppl.models.learner.conditions import CONDITIONS
 from lsrl_ppl.models.learner.design import FeatureNames, Parameters
@@ -30,27 +29,6 @@ from lsrl_ppl.saved import opened, read_arrays, read_json, write_arrays
 # The pieces of a model file that reading a new sentence needs, and those that training again needs too.
 TO_PREDICT = ("standing", "candidate", "role_features", "argument_features", "predicate_features")
 TO_RETRAIN = (*TO_PREDICT, "feedback", "conditions")
-
-
-def report_of(run: Run) -> dict[str, Any]:
-    """The run's figures, as `lsrl train --json` prints them."""
-    settings = run.assumptions.settings
-    report = {
-        "condition": settings.condition,
-        "learner": settings.learner,
-        "runs": settings.runs,
-        "metrics": {name: asdict(summary) for name, summary in run.metrics.items()},
-        "intervals": run.intervals,
-        "training_sentences": len(run.training),
-        "skipped": run.skipped,
-        "test_files": run.test_files,
-        "test_sentences": len(run.test),
-        "test_sentences_without_structure": run.unread,
-    }
-    if run.several:
-        whole = {name: asdict(summary) for name, summary in summaries(run.whole_scores).items()}
-        report["several_verbs"] = {"sentences": len(run.several), "metrics": whole}
-    return report | ({"calibration_error": run.calibration} if run.calibration else {})
 
 
 def write_run(run: Run, folder: Path) -> None:
@@ -83,33 +61,7 @@ def write_run(run: Run, folder: Path) -> None:
     write_json(folder / "run.json", record)
     if {"structure_prior", "role_prior"}.intersection(record["pieces"]):
         write_arrays(folder / "priors.safetensors", run.priors)
-    sides = {"training": run.training, "test": run.test, "several": run.several}
-    _write_lines(
-        folder / "sentences.jsonl",
-        ({"side": side, **_sentence_record(s)} for side, some in sides.items() for s in some),
-    )
-    numbered = list(enumerate(run.outcomes))
-    _write_lines(
-        folder / "predictions.jsonl",
-        (
-            {"run": number, "file": sentence.file, "tokens": sentence.tokens, **prediction.record()}
-            for number, outcome in numbered
-            for sentence, prediction in zip(run.test, outcome.predictions, strict=True)
-        ),
-    )
-    _write_lines(
-        folder / "several_verbs.jsonl",
-        (
-            {
-                "run": number,
-                "file": sentence.file,
-                "tokens": sentence.tokens,
-                "propositions": [p.record() for p in found],
-            }
-            for number, outcome in numbered
-            for sentence, found in zip(run.several, outcome.whole, strict=True)
-        ),
-    )
+    write_lines(run, folder)
 
 
 @dataclass(frozen=True)
@@ -147,24 +99,11 @@ def load_run(source: str | Path | Run, trust_model: bool = False) -> Run:
         )
         if priors and assumptions.model == ModelFile():
             assumptions = _with_saved_priors(assumptions, priors)
-        lines = {
-            name: list(map(json.loads, (folder / f"{name}.jsonl").read_bytes().splitlines()))
-            for name in ("sentences", "predictions", "several_verbs")
-        }
-        single: list[list[Prediction]] = [[] for _ in learners]
-        whole: list[list[tuple[Prediction, ...]]] = [[] for _ in learners]
-        for line in lines["predictions"]:
-            single[line["run"]].append(_prediction(line))
-        for line in lines["several_verbs"]:
-            whole[line["run"]].append(tuple(map(_prediction, line["propositions"])))
-        training, test, several = (
-            tuple(_sentence(s) for s in lines["sentences"] if s["side"] == side)
-            for side in ("training", "test", "several")
-        )
+        outcomes, (training, test, several) = read_outcomes(folder, learners), read_sentences(folder)
         return Run(
             assumptions,
             Lists(**{name: frozenset(words) for name, words in record["lists"].items()}),
-            tuple(map(Outcome, learners, map(tuple, single), map(tuple, whole))),
+            outcomes,
             training,
             test,
             several,
@@ -196,7 +135,8 @@ def _assumptions(
         if piece in needed and (piece != "conditions" or settings.condition not in CONDITIONS)
     ]:
         raise LsrlError(
-            f"{path} needs the code of its model file {model.name} (for {', '.join(code)}). That code is saved in "
+            f"{path} needs the code of its model file {model.name} (for "
+            f"{', '.join(code)}). That code is saved in "
             "run.json and could do anything; if you trust it, pass --trust-model"
         )
     # A condition of the user's holds only feedback, so any stands in for it when reading new sentences.
@@ -242,54 +182,13 @@ def _trained(folder: Path, record: dict[str, Any], numbers: Iterable[int]) -> It
             {word: number for number, word in enumerate(lists["words"], 1)},
         )
 
+    lexicons: dict[tuple[int, bytes], Lexicon] = {}
     for number in numbers:
         member, arrays = record["runs"][number], read_arrays(folder / f"run{number}.safetensors")
         hmm, names, words = shared(int(member["hmm"]))
         w = np.zeros((len(names.role), arrays["w"].shape[1]), np.float32)
         w[arrays["w_rows"]] = arrays["w"]
         verbs = VerbRates(words, arrays["verbs_by_word"], arrays["verbs_by_state"])
-        yield Trained(
-            Lexicon(hmm, arrays["nouns"], arrays["noun_counts"]),
-            names,
-            Parameters(arrays["u"], w),
-            verbs,
-            member["seed"],
-        )
-
-
-def _write_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
-    with path.open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-
-
-def _sentence_record(sentence: Sentence) -> dict[str, Any]:
-    propositions = [
-        [p.predicate, [(a.role, a.tokens) for a in p.arguments], p.lemma] for p in sentence.propositions
-    ]
-    return {
-        "file": sentence.file,
-        "tokens": sentence.tokens,
-        "words": sentence.words,
-        "tags": sentence.tags,
-        "propositions": propositions,
-    }
-
-
-def _sentence(record: dict[str, Any]) -> Sentence:
-    propositions = tuple(
-        Proposition(
-            tuple(predicate), tuple(Argument(role, tuple(tokens)) for role, tokens in arguments), lemma
-        )
-        for predicate, arguments, lemma in record["propositions"]
-    )
-    return Sentence(
-        tuple(record["tokens"]), tuple(record["words"]), record["file"], tuple(record["tags"]), propositions
-    )
-
-
-def _prediction(record: dict[str, Any]) -> Prediction:
-    return Prediction(
-        record["predicate"],
-        tuple(LabelledArgument(**argument) for argument in record["arguments"]),
-        record.get("probability"),
-    )
+        lexicon = Lexicon(hmm, arrays["nouns"], arrays["noun_counts"])
+        lexicon = lexicons.setdefault((member["hmm"], lexicon.nouns.tobytes()), lexicon)
+        yield Trained(lexicon, names, Parameters(arrays["u"], w), verbs, member["seed"])

@@ -131,7 +131,8 @@ def conditions_of(model: ModelFile) -> dict[str, Condition]:
 def _functions(model: ModelFile, piece: str, value: Any) -> tuple[Any, ...]:
     if not isinstance(value, Sequence) or isinstance(value, str) or not all(map(callable, value)):
         raise LsrlError(
-            f"{model.name}: `{piece}` must hold functions, such as [no_repeated_core_role]; see `lsrl model list`"
+            f"{model.name}: `{piece}` must hold functions, "
+            "such as [no_repeated_core_role]; see `lsrl model list`"
         )
     return tuple(value)
 

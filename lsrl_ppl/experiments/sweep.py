@@ -24,7 +24,10 @@ from lsrl_ppl.saved import MANIFEST, fingerprint, read_json
 
 @dataclass(frozen=True)
 class Grid:
-    """Each point of a grid, as its value on each axis, with its result. `reused` cells were already finished."""
+    """Each point of a grid, as its value on each axis, with its result.
+
+    `reused` cells were already finished.
+    """
 
     axes: tuple[str, ...]
     points: tuple[tuple[Any, ...], ...]
@@ -57,7 +60,10 @@ class Grid:
         return (*self.axes, "run", "measure", "value")
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
-        """A row for each point, run and measure. A role pattern that only other points gave has a share of 0."""
+        """A row for each point, run and measure.
+
+        A role pattern that only other points gave has a share of 0.
+        """
         measured = [(point, result.values) for point, result in self.measured]
         patterns = sorted({name for _, values in measured for name in values if name.startswith("probe.")})
         for point, values in measured:
@@ -156,7 +162,8 @@ def _plan(
         model.require(*(("learner",) if given else ("learner", "hmm")))
         return model
 
-    cells, fits = [], {}
+    cells: list[Cell] = []
+    fits: dict[str, HmmJob] = {}
     for point in described.points:
         model, settings = (
             model_file(point.get("model", "stock")),

@@ -102,6 +102,7 @@ def _checked(path: str | Path, key: str, value: Any) -> Any:
         kind is int and value < (key in ("runs", "epochs", "hmms", "hmm_passes"))
     ):
         raise LsrlError(
-            f"{path}: each value of `{key}` must be {_KINDS[kind]}{' in range' * (type(value) is kind)}, not {value!r}"
+            f"{path}: each value of `{key}` must be "
+            f"{_KINDS[kind]}{' in range' * (type(value) is kind)}, not {value!r}"
         )
     return value.strip() if kind is Path else value.strip().lower() if kind is str else kind(value)

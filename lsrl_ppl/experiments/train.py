@@ -19,7 +19,7 @@ from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.hmm import as_corpus, fit_transcripts
 from lsrl_ppl.experiments.lesson import Lesson, examples_of
 from lsrl_ppl.experiments.lexicon import Lexicon
-from lsrl_ppl.experiments.overlap import check_language, heard_by
+from lsrl_ppl.experiments.overlap import check_given
 from lsrl_ppl.experiments.predict import Unread
 from lsrl_ppl.experiments.run import Lists, Outcome, Run
 from lsrl_ppl.experiments.saved_hmm import FittedHmm, HmmSettings, load_hmm
@@ -90,7 +90,8 @@ def train_split(
     known = sorted(lists.seeds.intersection(text.types))
     if not known:
         raise LsrlError(
-            "no seed noun occurs in the training transcripts; give a list for their language with --seed-nouns"
+            "no seed noun occurs in the training transcripts; "
+            "give a list for their language with --seed-nouns"
         )
     if (settings.seed_noun_count or 0) > len(known):
         raise LsrlError(
@@ -175,44 +176,11 @@ def _examples(
     for side, sentences in (("training", training), ("test", simple)):
         if not sentences:
             raise LsrlError(
-                f"the {side} transcripts have no role-labelled sentences with one verb; BabySRL files have them"
+                f"the {side} transcripts have no role-labelled sentences "
+                "with one verb; BabySRL files have them"
             )
     if not all(sentence.tags for sentence in training):
         raise LsrlError(
             "the training sentences have no part-of-speech tags, which feedback needs to find noun arguments"
         )
     return training, simple, [sentence for sentence in test if len(examples_of([sentence], True)) > 1]
-
-
-def check_hmm(hmm: FittedHmm, parts: Split, allow_test_text: bool = False) -> None:
-    """Stop if the HMM does not suit the corpus, or has heard its test transcripts."""
-    sentences = [sentence for transcript in parts.train for sentence in transcript.sentences]
-    if sentences:
-        check_language(hmm, Text.of(sentence.words for sentence in sentences))
-    if heard := heard_by(hmm, parts.test):
-        message = f"the HMM was fitted to text that includes the test transcripts {', '.join(heard)}"
-        if not allow_test_text:
-            raise LsrlError(
-                f"{message}. Refit it with --exclude for each, or accept the leak with --allow-test-text"
-            )
-        logger.warning("%s, so the scores may be optimistic", message)
-
-
-def check_given(
-    hmms: Sequence[FittedHmm], parts: Split, model: ModelFile, function_words: object, allow_test_text: bool
-) -> None:
-    if hmms and function_words is not None:
-        raise LsrlError(
-            "the function words are part of the HMM; give --function-words to `lsrl hmm fit` instead"
-        )
-    for hmm in hmms:
-        check_hmm(hmm, parts, allow_test_text)
-        if (pieces := model.pieces("hmm")) and hmm.model.source != model.source:
-            logger.warning(
-                "%s sets %s, but the given HMM was fitted with %s and is used as it is; refit it with --model to apply them",
-                model.name,
-                ", ".join(pieces),
-                "another version of that file"
-                if hmm.model.name == model.name
-                else f"the model '{hmm.model.name}'",
-            )

@@ -29,7 +29,10 @@ class VerbRates:
 
     @classmethod
     def of(cls, space: Space, chosen: np.ndarray, usable: np.ndarray, same_as: Sequence[int]) -> "VerbRates":
-        """Count the `chosen` candidates. A sentence heard once for each of its verbs counts as its `same_as`."""
+        """Count the `chosen` candidates.
+
+        A sentence heard once for each of its verbs counts as its `same_as`.
+        """
         heard = space.heard
         text: Text = heard.text
         token = np.arange(heard.edge) + (text.offsets[same_as] - text.offsets[:-1])[heard.sentence_of]

@@ -2,6 +2,7 @@
 
 import pickle
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -60,6 +61,8 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[R
 
 
 def _locally(tasks: Mapping[str, Task], jobs: int | None) -> Iterator[tuple[str, Any]]:
+    # joblib renews a worker whose memory has grown, and loses nothing by it.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
     count = max(1, min(jobs or joblib.cpu_count(), len(tasks)))
     parallel = joblib.Parallel(count, return_as="generator_unordered", batch_size=1, max_nbytes=None)
     try:

@@ -27,11 +27,15 @@ class Workspace:
     overwrite: bool
 
     def claim(self, steps: Iterable[str]) -> None:
-        """Say which steps the tables will hold. They replace earlier tables only if they hold all of those."""
+        """Say which steps the tables will hold.
+
+        They replace earlier tables only if they hold all of those.
+        """
         marker, steps = self.folder / MARKER, sorted(steps)
         if marker.exists() and not self.overwrite and not set(read_json(marker)["steps"]) <= set(steps):
             raise LsrlError(
-                f"{self.folder} holds results for settings or inputs that this {self.kind} lacks; choose another "
+                f"{self.folder} holds results for settings or inputs "
+                f"that this {self.kind} lacks; choose another "
                 "folder, or pass --overwrite to replace its tables (finished cells are reused)"
             )
         self.folder.mkdir(parents=True, exist_ok=True)

@@ -59,7 +59,7 @@ def diagnose(
     encoding: str = "utf-8",
     overwrite: bool = False,
 ) -> Diagnosis:
-    """Diagnose saved runs and HMMs, each against the first, into `posterior.nc` and `report.html` at `out`."""
+    """Check saved runs and HMMs, each against the first, into `posterior.nc` and `report.html` at `out`."""
     if chains < 2 or draws < 20 or svi_steps < 10:
         raise LsrlError("diagnosis needs at least 2 chains, 20 draws and 10 SVI steps")
     with new_folder(out, "diagnosis", overwrite) as draft:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -66,7 +67,10 @@ class Mixing:
     @property
     def finding(self) -> Finding:
         unmixed = [name for name in self.rhat if self.rhat[name] > MAX_RHAT or self.ess[name] < MIN_ESS]
-        figures = f"R-hat is at most {max(self.rhat.values()):.2f} and ESS at least {min(self.ess.values()):.0f}, with {self.divergences} divergences"
+        figures = (
+            f"R-hat is at most {max(self.rhat.values()):.2f} and ESS at least "
+            f"{min(self.ess.values()):.0f}, with {self.divergences} divergences"
+        )
         if unmixed:
             which = (
                 ", ".join(unmixed)
@@ -76,7 +80,8 @@ class Mixing:
             return Finding(
                 "chains",
                 False,
-                f"The NUTS chains disagree on {which}, where the feedback has rival explanations or --draws is too low: {figures}.",
+                f"The NUTS chains disagree on {which}, where the feedback has "
+                f"rival explanations or --draws is too low: {figures}.",
             )
         return Finding(
             "chains",
@@ -97,7 +102,7 @@ def _run_groups(posterior: Posterior) -> dict[str, xr.Dataset]:
         )
     }
     if chains := posterior.chains:
-        sample = {"chain": np.arange(chains.w.shape[0]), "draw": np.arange(chains.w.shape[1])}
+        sample: dict[str, Any] = {"chain": np.arange(chains.w.shape[0]), "draw": np.arange(chains.w.shape[1])}
         names = sample | {"feature": posterior.abstract, "role": list(ROLES)}
         groups["posterior"] = xr.Dataset(
             {"w": (tuple(names), chains.w)}, names, {"method": "NUTS, abstract features only"}
@@ -156,7 +161,9 @@ def _hmm_groups(diagnosis: HmmDiagnosis) -> dict[str, xr.Dataset]:
             },
             names | {"chain": [0], "draw": np.arange(HMM_DRAWS)},
             {
-                "method": "independent draws from the variational posterior, on which R-hat and ESS mean nothing"
+                "method": (
+                    "independent draws from the variational posterior, on which R-hat and ESS mean nothing"
+                )
             },
         )
     return groups

@@ -44,7 +44,10 @@ def reproduce(
     encoding: str = "utf-8",
     overwrite: bool = False,
 ) -> Reproduction:
-    """Run everything, or go on from where `out` left off. HMMs are fitted to `text`, or else to the corpus."""
+    """Run everything, or go on from where `out` left off.
+
+    HMMs are fitted to `text`, or else to the corpus.
+    """
     with workspace(out, "reproduce", overwrite, jobs) as space:
         parts = split(as_corpus(corpus, encoding), test)
         speech = Speech.of(

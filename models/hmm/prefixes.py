@@ -9,7 +9,8 @@ import torch
 from lsrl_ppl.corpus.text import Text, offsets_of
 from lsrl_ppl.models.hmm.layout import Layout
 
-# Tokens times states. A tree's working set should stay near the processor's cache; a GPU wants few, large products.
+# Tokens times states. A tree's working set should stay near the processor's cache; a GPU wants few, large
+# products.
 TREE_CELLS = {"cpu": 8_000_000, "cuda": 200_000_000}
 # Utterances longer than this share trees, so that only those trees pay for many thin levels.
 LONG = 14
@@ -43,8 +44,9 @@ class Level:
 class Tree:
     """Each node is a row of the block that its word is in. The root is the one row of an extra block.
 
-    `words[block]` holds each row's word, and `by_word` lists the rows of each distinct one. `nodes` holds each token's node, numbered through all
-    blocks, and `tokens` and `utterances` say where the tree's part of the batch lies.
+    `words[block]` holds each row's word, and `by_word` lists the rows of each distinct one. `nodes` holds
+    each token's node, numbered through all blocks, and `tokens` and `utterances` say where the tree's part
+    of the batch lies.
     """
 
     levels: tuple[Level, ...]

@@ -44,7 +44,8 @@ class Weights:
             name, *role = key if isinstance(key, tuple) else (key,)
             if role and not self.by_role:
                 raise LsrlError(f"structure weights have no roles, so {key} should be '{name}'")
-            values[(self._rows(name), *map(role_number, role))] = value
+            column = values[:, role_number(role[0])] if role else values
+            column[self._rows(name)] = value
         return values
 
     def _rows(self, name: str) -> list[int]:

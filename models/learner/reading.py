@@ -43,7 +43,7 @@ class Argument(Token):
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """`sentence` numbers the sentence, `count` is the number of arguments, and they come in sentence order."""
+    """`sentence` numbers the sentence, and its `count` arguments come in sentence order."""
 
     heard: Heard
     sentence: torch.Tensor
@@ -92,6 +92,7 @@ class Reading:
     def scene(self) -> Scenes:
         if self.scenes is None:
             raise LsrlError(
-                "a standing constraint also applies at test, so it cannot see the scene; list it under `feedback`"
+                "a standing constraint also applies at test, "
+                "so it cannot see the scene; list it under `feedback`"
             )
         return self.scenes

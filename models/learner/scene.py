@@ -78,7 +78,7 @@ class Scenes:
         wrong = swapping.random(size) < dials.wrong_scenes
         others = (np.arange(size) + swapping.integers(1, max(size, 2), size)) % size
         seen = dropping.binomial(np.where(wrong[:, None], labels[others], labels), 1 - dials.missing_roles)
-        for index in np.flatnonzero(wrong | (seen != labels).any(1)):
+        for index in np.flatnonzero(wrong | (seen != labels).any(1)).tolist():
             own = slice(starts[index], starts[index + 1])
             _relabel(head_role[own], span_role[own], seen[index], wrong[index], placing)
         weights = labels.sum(0) + 1.0 if dials.distractors == "frequency" else np.ones(len(ROLES))

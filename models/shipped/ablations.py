@@ -1,4 +1,4 @@
-"""Learner: the conditions best-states, unexplained and no-seed-nouns, each superset-hmm-soft less one piece."""
+"""Learner: conditions best-states, unexplained and no-seed-nouns, which ablate superset-hmm-soft."""
 
 import pyro
 

@@ -48,7 +48,8 @@ def check_comparable(runs: Sequence[RunDiagnosis], hmms: Sequence[HmmDiagnosis])
         if first != second:
             files = (", ".join(one.run.test_files) for one in (runs[0], other))
             raise LsrlError(
-                f"{runs[0].name} and {other.name} cannot be compared: they were tested on different sentences "
+                f"{runs[0].name} and {other.name} cannot be compared: "
+                "they were tested on different sentences "
                 f"({'; '.join(files)}). Diagnose them one at a time"
             )
     for hmm in hmms[1:]:
@@ -83,7 +84,8 @@ def compare(runs: Sequence[RunDiagnosis], hmms: Sequence[HmmDiagnosis], seed: in
                 )
             else:
                 refused.append(
-                    f"No PSIS-LOO for {other.name} against {first.name}: their posteriors were fitted to different feedback."
+                    f"No PSIS-LOO for {other.name} against {first.name}: "
+                    "their posteriors were fitted to different feedback."
                 )
     probabilistic = [
         one
@@ -101,7 +103,8 @@ def compare(runs: Sequence[RunDiagnosis], hmms: Sequence[HmmDiagnosis], seed: in
         both = np.isfinite(values) & np.isfinite(gold[0])
         if alone := int((np.isfinite(values) != np.isfinite(gold[0])).sum()):
             refused.append(
-                f"{alone} test sentences are left out of the log-likelihood of {other.name} against {probabilistic[0].name}: one of the two rules out their gold reading."
+                f"{alone} test sentences are left out of the log-likelihood of {other.name} against "
+                f"{probabilistic[0].name}: one of the two rules out their gold reading."
             )
         differences.append(
             _paired("gold_log_likelihood", other.name, probabilistic[0].name, values[both], gold[0][both])
@@ -122,14 +125,13 @@ def gold_log_likelihood(run: Run) -> np.ndarray:
     problems, values = {}, []
     for outcome in run.outcomes:
         trained = outcome.trained
-        key = id(trained.names), trained.lexicon.nouns.tobytes()
-        if key not in problems:
+        if trained.lexicon not in problems:
             space = program.space(trained.lexicon.hear(run.test, run.assumptions.tagged))
             design = Design.of(
                 space.without(space.sizes > MAX_TRAINED_CANDIDATES), program.templates, trained.names
             )
-            problems[key] = compile_program(program, design, scenes).problem
-        values.append(pointwise(problems[key], trained.parameters))
+            problems[trained.lexicon] = compile_program(program, design, scenes).problem
+        values.append(pointwise(problems[trained.lexicon], trained.parameters))
     return np.mean(values, 0)
 
 
@@ -159,5 +161,8 @@ def _feedback(diagnosis: RunDiagnosis) -> bytes:
 def _other_words(first: HmmDiagnosis, second: HmmDiagnosis) -> str | None:
     """Why two HMMs' held-out likelihoods are not of the same events, if they are not."""
     if list(first.hmm.held_out) != list(second.hmm.held_out):
-        return f"{first.name} and {second.name} cannot be compared: their held-out words differ, as they were fitted to different text"
+        return (
+            f"{first.name} and {second.name} cannot be compared: "
+            "their held-out words differ, as they were fitted to different text"
+        )
     return None

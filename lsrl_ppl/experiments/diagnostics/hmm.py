@@ -49,7 +49,7 @@ class HmmDiagnosis:
 
     @cached_property
     def agreements(self) -> list[tuple[int, int, float]]:
-        """For each pair of restarts, the share of held-out tokens in the same state once states are aligned."""
+        """For each pair of restarts, the share of held-out tokens that agree once states are aligned."""
         pairs = []
         for (first, one), (second, other) in combinations(enumerate(self.hmm.restarts), 2):
             table = contingency(one.tags, other.tags)
@@ -114,7 +114,8 @@ class HmmDiagnosis:
         yield Finding(
             "nouns",
             plausible,
-            f"The seed nouns mark {len(nouns)} states as nouns, with {share:.0%} of the content words{doubt}.",
+            f"The seed nouns mark {len(nouns)} states as nouns, "
+            f"with {share:.0%} of the content words{doubt}.",
         )
 
         if self.agreements:
@@ -137,7 +138,8 @@ class HmmDiagnosis:
         yield Finding(
             "predictive",
             worst.misfit <= MAX_MISFIT,
-            f"Text drawn from it {like} held-out text: the largest gap is {worst.misfit:.0%}, in {worst.name}.",
+            f"Text drawn from it {like} held-out text: "
+            f"the largest gap is {worst.misfit:.0%}, in {worst.name}.",
         )
 
     def _unigram_perplexity(self) -> float:

@@ -37,7 +37,10 @@ class Effort:
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """`svi` covers `features`. `chains` samples a learner that has only the `abstract` ones, on `sentences`."""
+    """`svi` covers `features`.
+
+    `chains` samples a learner that has only the `abstract` ones, on `sentences`.
+    """
 
     features: list[str]
     svi: MeanField
@@ -110,12 +113,7 @@ class RunDiagnosis:
         """Test scores after each epoch, for the first few runs: [runs, epochs, metrics]."""
         lesson, run = self.lesson, self.run
         unread = Unread(run.assumptions, lesson.lexicon, lesson.design.names, run.test)
-        peers = [
-            o.trained
-            for o in run.outcomes
-            if o.trained.lexicon.hmm is lesson.lexicon.hmm
-            and (o.trained.lexicon.nouns == lesson.lexicon.nouns).all()
-        ]
+        peers = [outcome.trained for outcome in run.outcomes if outcome.trained.lexicon is lesson.lexicon]
         return np.array(
             [
                 [
@@ -186,14 +184,16 @@ class RunDiagnosis:
         yield Finding(
             "learning",
             learned,
-            f"Role F1 is {score.mean:.2f}, {verdict} the {baseline:.2f} of giving the same words the commonest role.",
+            f"Role F1 is {score.mean:.2f}, {verdict} the {baseline:.2f} "
+            "of giving the same words the commonest role.",
         )
         if len(run.outcomes) > 1:
             verdict = "The runs agree" if score.sd <= 0.05 else "The result is a lottery"
             yield Finding(
                 "stability",
                 score.sd <= 0.05,
-                f"{verdict}: role F1 has a standard deviation of {score.sd:.2f} over {len(run.outcomes)} runs.",
+                f"{verdict}: role F1 has a standard deviation of "
+                f"{score.sd:.2f} over {len(run.outcomes)} runs.",
             )
         share = sum(run.skipped.values()) / len(self.lesson.same_as)
         yield Finding(
@@ -222,7 +222,8 @@ class RunDiagnosis:
             yield Finding(
                 "posterior",
                 None,
-                "This run has neither noun-pattern nor verb-position features, so NUTS had nothing to sample.",
+                "This run has neither noun-pattern nor verb-position features, "
+                "so NUTS had nothing to sample.",
             )
             return
         doubtful = float((posterior.loo[1] > 0.7).mean())
@@ -239,6 +240,8 @@ class RunDiagnosis:
             yield Finding(
                 "agent_first",
                 None,
-                f"Does the feedback teach that the first of two nouns is the agent? {answer}: the odds that it is{where} "
-                f"A0 and not A1 are between {np.exp(low):.2g} and {np.exp(high):.3g} to 1 (95% of the posterior).",
+                "Does the feedback teach that the first of two nouns is the "
+                f"agent? {answer}: the odds that it is{where} "
+                f"A0 and not A1 are between {np.exp(low):.2g} and "
+                f"{np.exp(high):.3g} to 1 (95% of the posterior).",
             )
