@@ -14,7 +14,7 @@ MARKS = {True: "ok  ", False: "BAD ", None: "    "}
 @click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=common.PATH)
 @common.out_option
 @click.option("--chains", type=click.IntRange(2, 32), default=4, help="NUTS chains.")
-@click.option("--draws", type=click.IntRange(20, 20_000), default=300, help="Draws kept from each chain.")
+@click.option("--draws", type=click.IntRange(20, 20_000), default=200, help="Draws kept from each chain.")
 @click.option("--svi-steps", type=click.IntRange(10), default=200, help="Steps of SVI over all role weights.")
 @common.seed_nouns_option
 @common.trust_option

@@ -27,7 +27,8 @@ from lsrl_ppl.experiments.saved_run import load_run
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.states import states_of
 from lsrl_ppl.experiments.train import train
-from lsrl_ppl.inference.learner.posterior import fit_mean_field, sample_chains
+from lsrl_ppl.inference.learner.mean_field import fit_mean_field
+from lsrl_ppl.inference.learner.nuts import sample_chains
 from lsrl_ppl.inference.learner.problem import compile_program
 from lsrl_ppl.inference.learner.summed import RoleLikelihood
 from lsrl_ppl.metrics.loo import psis_loo
@@ -140,7 +141,7 @@ def test_the_posterior_recovers_planted_role_weights_from_superset_scenes():
     likelihood = RoleLikelihood.of(compiled.problem, found.parameters.u, np.array([True]))
     # A scene does not say which noun has which role, so only the pair of role distributions is identified.
     truth = softmax(planted, axis=1)[:, :3]
-    draws = softmax(sample_chains(likelihood, compiled.sites.w, found.parameters.w, 1, 100, 0).w[0], axis=-1)[
+    draws = softmax(sample_chains(likelihood, compiled.sites.w, found.parameters.w, 1, 300, 0).w[0], axis=-1)[
         ..., :3
     ]
     svi = softmax(
@@ -150,7 +151,10 @@ def test_the_posterior_recovers_planted_role_weights_from_superset_scenes():
         axis=-1,
     )[:, :3]
     np.testing.assert_allclose(svi, truth, atol=0.08)
-    np.testing.assert_allclose(np.sort(draws.mean(0), 0), np.sort(truth, 0), atol=0.08)
+    swapped = draws[:, 0, 0] < draws[:, 1, 0]
+    assert 0.35 < swapped.mean() < 0.65
+    draws[swapped] = draws[swapped, ::-1]
+    np.testing.assert_allclose(draws.mean(0), truth, atol=0.08)
     assert 0.005 < draws.std(0).max() < 0.06
 
 

@@ -34,7 +34,7 @@ class Chains:
 def _best_chains(
     space: Space, predicate_scores: np.ndarray, part_scores: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each candidate's best score as predicate, and that structure's argument parts or -1: [candidates, 4]."""
+    """Each candidate's best score as predicate, and its structure's argument parts or -1: [candidates, 4]."""
     scores = np.full(len(space.candidates), -np.inf)
     chosen = np.full((len(space.candidates), SLOTS), -1)
     for group in _groups(space):

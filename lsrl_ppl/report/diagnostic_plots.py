@@ -83,7 +83,7 @@ def forest(diagnosis: RunDiagnosis) -> Figure:
         own = diagnosis.run_odds(feature)
         right.plot(own, np.full(len(own), row), "|", color="0.25", markersize=9)
     names = [
-        feature.partition("=")[2] + (" the verb" if feature.startswith("verb") else " nouns")
+        feature.partition("=")[2] + (" the verb" if feature.startswith("verb") else "")
         for feature in features
     ]
     left.set_yticks(range(len(features)), list(map(literal, names)))
@@ -91,7 +91,7 @@ def forest(diagnosis: RunDiagnosis) -> Figure:
     right.set(title="Spread of the runs (not a posterior)")
     for panel in (left, right):
         panel.axvline(0, color="0.6", linewidth=0.8)
-        panel.set_xlabel("← patient     A0 weight − A1 weight     agent →")
+        panel.set_xlabel("A0 weight − A1 weight")
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return figure
 

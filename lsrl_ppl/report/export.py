@@ -13,7 +13,7 @@ from lsrl_ppl.corpus.sentence import ROLES
 from lsrl_ppl.experiments.diagnostics.finding import Finding
 from lsrl_ppl.experiments.diagnostics.hmm import HmmDiagnosis, draw_parameter
 from lsrl_ppl.experiments.diagnostics.learner import Posterior, RunDiagnosis
-from lsrl_ppl.inference.learner.posterior import Chains
+from lsrl_ppl.inference.learner.nuts import Chains
 
 HMM_DRAWS = 50
 WORDS = 300

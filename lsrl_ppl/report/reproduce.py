@@ -106,7 +106,7 @@ def _headline(result: Reproduction) -> Figure:
             )
     panel.set_yticks(range(len(HEADLINE)), [label for label, _, _ in HEADLINE])
     panel.set(xlabel="Role F1: mean and standard deviation over runs", ylim=(len(HEADLINE) - 0.5, -0.7))
-    panel.legend(frameon=False, loc="upper right")
+    figure.legend(frameon=False, loc="outside lower right")
     return figure
 
 

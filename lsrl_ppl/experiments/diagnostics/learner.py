@@ -14,7 +14,8 @@ from lsrl_ppl.experiments.lesson import Lesson, examples_of
 from lsrl_ppl.experiments.predict import Unread
 from lsrl_ppl.experiments.run import Run, tallies_of
 from lsrl_ppl.experiments.settings import Settings
-from lsrl_ppl.inference.learner.posterior import Chains, MeanField, fit_mean_field, sample_chains
+from lsrl_ppl.inference.learner.mean_field import MeanField, fit_mean_field
+from lsrl_ppl.inference.learner.nuts import Chains, sample_chains
 from lsrl_ppl.inference.learner.summed import RoleLikelihood
 from lsrl_ppl.metrics.bootstrap import interval
 from lsrl_ppl.metrics.loo import psis_loo
@@ -30,7 +31,7 @@ WORST = 8
 @dataclass(frozen=True)
 class Effort:
     chains: int = 4
-    draws: int = 300
+    draws: int = 200
     svi_steps: int = 200
     seed: int = 0
 
@@ -140,11 +141,12 @@ class RunDiagnosis:
                     for true in gold
                     if not any(g.token in true.tokens for g in prediction.arguments)
                 )
-        present = {role for pair in pairs for role in pair}
-        roles = [role for role in ROLES if role in present] + sorted(present - {*ROLES, OUTSIDE}) + [OUTSIDE]
-        return roles, np.array([[pairs[true, guess] for guess in roles] for true in roles]) / len(
-            self.run.outcomes
-        )
+        uses = Counter(role for pair in pairs.elements() for role in pair)
+        common = [role for role in ROLES if uses[role] >= 0.01 * uses.total()]
+        roles, counts = [*common, "other", OUTSIDE], np.zeros((len(common) + 2,) * 2)
+        for pair, count in pairs.items():
+            counts[tuple(roles.index(role if role in roles else "other") for role in pair)] += count
+        return roles, counts / len(self.run.outcomes)
 
     @cached_property
     def worst(self) -> list[tuple[Sentence, Prediction, list[bool]]]:

@@ -1,0 +1,134 @@
+"""NUTS over a few role weights, with jumps between the posterior's modes.
+
+Ambiguous scenes leave modes that differ by a swap, such as of the second and third of three nouns. Each
+mode gets a chart: a map from coordinates z, which the best mode's curvature makes round, to the weights.
+NUTS moves z, and a Metropolis step then changes the chart. All charts have the same volume, so the
+weights follow the posterior whichever modes were found.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import scipy.optimize
+import torch
+from pyro.infer import NUTS
+
+from lsrl_ppl.inference.learner.sites import Prior
+from lsrl_ppl.inference.learner.summed import RoleLikelihood
+from lsrl_ppl.inference.scope import own_state
+from lsrl_ppl.progress import track
+
+SEARCHES = 6
+WARM_UP = 60
+# A mode this many nats below the best holds next to none of the posterior.
+NEGLIGIBLE_MODE = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Chains:
+    """Arrays over [chains, draws], then over [features, roles] for `w` and [sentences] for `pointwise`."""
+
+    w: np.ndarray
+    diverging: np.ndarray
+    pointwise: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class _Target:
+    """The posterior over flattened weights, measured from the prior's mean in units of its scale."""
+
+    likelihood: RoleLikelihood
+    mean: np.ndarray
+    sd: np.ndarray
+
+    def weights(self, flat: np.ndarray) -> np.ndarray:
+        return self.mean + self.sd * flat.reshape(self.mean.shape)
+
+    def energy(self, flat: np.ndarray) -> tuple[float, np.ndarray]:
+        """The negative log posterior, and its gradient."""
+        values, gradient = self.likelihood.evaluate(self.weights(flat))
+        return flat @ flat / 2 - values.sum(), flat - (gradient * self.sd).ravel()
+
+
+@dataclass(frozen=True, eq=False)
+class _Chart:
+    centre: np.ndarray
+    axes: np.ndarray
+
+    def __call__(self, z: torch.Tensor) -> np.ndarray:
+        return self.centre + self.axes @ z.detach().numpy()
+
+
+def sample_chains(
+    likelihood: RoleLikelihood, prior: Prior, start: np.ndarray, chains: int, draws: int, seed: int
+) -> Chains:
+    """`prior` and `start` cover all of w. Chains begin in different modes, if there are several."""
+    rows, rng = likelihood.features, np.random.default_rng(seed)
+    target = _Target(likelihood, prior.mean[rows].astype(float), np.sqrt(prior.variance[rows]).astype(float))
+    charts = _charts(target, ((start[rows] - target.mean) / target.sd).ravel(), rng)
+    found = [
+        _chain(target, charts, chain % len(charts), draws, rng) for chain in track(range(chains), "NUTS")
+    ]
+    w = np.array([samples for samples, _ in found], np.float32)
+    pointwise = np.array([[likelihood.evaluate(draw)[0] for draw in chain] for chain in w], np.float32)
+    return Chains(w, np.array([diverging for _, diverging in found]), pointwise)
+
+
+def _charts(target: _Target, start: np.ndarray, rng: np.random.Generator) -> list[_Chart]:
+    """One for each distinct mode, the best first.
+
+    The search sets out from `start`, from draws of the prior, and from promising swaps of two features.
+    """
+
+    def climb(flat: np.ndarray) -> scipy.optimize.OptimizeResult:
+        return scipy.optimize.minimize(
+            target.energy, flat, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}
+        )
+
+    modes = [climb(flat) for flat in (start, *rng.normal(size=(SEARCHES, len(start))))]
+    top = min(modes, key=lambda mode: mode.fun)
+    for pair in map(list, combinations(range(len(target.mean)), 2)):
+        swapped = top.x.reshape(target.mean.shape).copy()
+        swapped[pair] = swapped[pair[::-1]]
+        if target.energy(swapped.ravel())[0] < top.fun + 3 * NEGLIGIBLE_MODE:
+            modes.append(climb(swapped.ravel()))
+    modes.sort(key=lambda mode: mode.fun)
+    hessian = scipy.optimize.approx_fprime(modes[0].x, lambda flat: target.energy(flat)[1], 1e-2)
+    curvature, axes = np.linalg.eigh((hessian + hessian.T) / 2)
+    axes = (axes / np.sqrt(curvature.clip(min=0.5))).reshape(*target.mean.shape, -1)
+    best, charts = modes[0].x.reshape(target.mean.shape), list[_Chart]()
+    for mode in modes:
+        if mode.fun < modes[0].fun + NEGLIGIBLE_MODE and all(
+            np.abs(mode.x - chart.centre).max() > 1 for chart in charts
+        ):
+            # Each feature takes the axes of the feature whose place it has in the best mode.
+            distances = ((mode.x.reshape(best.shape)[:, None] - best) ** 2).sum(-1)
+            places = scipy.optimize.linear_sum_assignment(distances)[1]
+            charts.append(_Chart(mode.x, axes[places].reshape(len(start), -1)))
+    return charts
+
+
+def _chain(
+    target: _Target, charts: list[_Chart], current: int, draws: int, rng: np.random.Generator
+) -> tuple[list[np.ndarray], np.ndarray]:
+    def potential(params: dict[str, torch.Tensor]) -> torch.Tensor:
+        z, chart = params["z"], charts[current]
+        energy, gradient = target.energy(chart(z))
+        # The value is the energy, and autograd finds the gradient that is already known.
+        return energy + (z - z.detach()) @ torch.from_numpy(gradient @ chart.axes)
+
+    kernel = NUTS(potential_fn=potential, step_size=0.3, adapt_mass_matrix=False, max_tree_depth=6)
+    params = kernel.initial_params = {"z": torch.from_numpy(rng.normal(size=target.mean.size))}
+    samples = []
+    with own_state(int(rng.integers(2**31))):
+        kernel.setup(WARM_UP)
+        for _ in range(WARM_UP + draws):
+            params = kernel.sample(params)
+            if (other := int(rng.integers(len(charts)))) != current:
+                here, there = (target.energy(charts[which](params["z"]))[0] for which in (current, other))
+                if np.log(rng.random()) < here - there:
+                    current = other
+                    kernel.clear_cache()
+            samples.append(target.weights(charts[current](params["z"])))
+    return samples[WARM_UP:], np.isin(np.arange(draws), kernel.diagnostics()["divergences"])
