@@ -23,8 +23,8 @@ _OPTIONS = [
     click.option(
         "--features",
         metavar="GROUPS",
-        help="Comma-separated, from words, noun-pattern, verb-position, context and extended; "
-        "or chapter, or all.  [default: chapter; for marginal, all]",
+        help="Comma-separated, from words, noun-pattern, verb-position, context, extended and locality; "
+        "or chapter, or all.  [default: chapter; for marginal, chapter,extended]",
     ),
     click.option(
         "--runs", type=click.IntRange(1, 1000), default=1, help="Runs, each with its own sentence order."

@@ -29,7 +29,9 @@ class Algorithm:
 LEARNERS = {
     "latent-classifier": Algorithm("the chapter's Algorithm 2", False, 0.2, 0.1, 10, "chapter"),
     "purely-latent": Algorithm("the chapter's Algorithm 1", False, 0.0, 0.1, 10, "chapter"),
-    "marginal": Algorithm("gradient ascent with structures and roles summed out", True, 0.1, 0.1, 8, "all"),
+    "marginal": Algorithm(
+        ("gradient ascent with structures and roles summed out"), True, 0.1, 0.1, 8, "chapter,extended"
+    ),
 }
 
 

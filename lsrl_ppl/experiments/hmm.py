@@ -30,6 +30,8 @@ logger = logging.getLogger(__name__)
 
 HELD_OUT_EVERY = 100
 MAX_HELD_OUT = 5_000
+# Function words are over a third of English speech to children.
+MIN_FUNCTION_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -164,6 +166,23 @@ def prepare(text: Text, program: Hmm, function_words: frozenset[str], settings: 
                 "no word of the function-word list occurs twice in the text; "
                 "give a list for its language with --function-words, or pass --no-function-words"
             )
+    if (
+        settings.split
+        and "function" in states
+        and (
+            share := np.isin(
+                text.ids, [at for at, word in enumerate(text.types) if word in function_words]
+            ).mean()
+        )
+        < MIN_FUNCTION_SHARE
+    ):
+        logger.warning(
+            (
+                "only %.0f%% of the text is on the function-word list; "
+                "if it is for another language, give --function-words"
+            ),
+            100 * share,
+        )
     held_out = Batch(layout.encode(text.take(np.flatnonzero(held))), layout, settings.device)
     return Data(layout.encode(training), held_out, layout, settings.device)
 

@@ -58,6 +58,11 @@ class Unread:
         chosen = trained.verbs.choose(space, decoded.scores, self._best(decoded))
         found: list[list[Prediction]] = [[] for _ in space.sizes]
         sentences = space.heard.sentence_of[space.candidates[chosen]].tolist()
+        if decoded.probability is not None:
+            # The program shares one probability among the verbs, but they are not each other's rivals.
+            own = decoded.probability[chosen] + 1e-12
+            rest = np.maximum(1 - np.bincount(sentences, own)[sentences], 0) if sentences else own
+            decoded.probability[chosen] = own / (own + rest)
         for sentence, prediction in zip(sentences, self._predictions(decoded, chosen), strict=True):
             found[sentence].append(prediction)
         return list(map(tuple, found))

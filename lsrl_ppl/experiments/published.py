@@ -128,7 +128,7 @@ TABLES = (
             Row("Everything", _SOFT, baselines=True),
             Row(
                 "Argmax in place of sums (Algorithm 2)",
-                replace(_SOFT, learner="latent-classifier", features="all"),
+                replace(_SOFT, learner="latent-classifier", features=_SOFT.algorithm.features),
             ),
             Row("No stages", replace(_SOFT, staged=False)),
             Row("No averaging", replace(_SOFT, averaged=False)),

@@ -1,4 +1,4 @@
-"""The feature templates of the chapter's section 4.1.1, and the `extended` group that we add.
+"""The feature templates of the chapter's section 4.1.1, and two groups that we add.
 
 A template takes a part and returns words, labels, whole numbers or truth values, one or a tuple.
 Each combination of values is a feature, named `template=value&value`.
@@ -58,9 +58,20 @@ def _stem(part: Any) -> Labels:
     return part.predicate.word.map(lambda word: word[:3])
 
 
+def _between(part: Any, counted: Any) -> Any:
+    """How many `counted` tokens lie from the verb to the argument, negative if the argument comes first."""
+    so_far = counted.long().cumsum(0)
+    return part.argument[so_far] - part.predicate[so_far]
+
+
 def _nouns_between(part: Any) -> Any:
-    so_far = part.argument.heard.tokens.is_noun.long().cumsum(0)
-    return (part.argument[so_far] - part.predicate[so_far]).clamp(-2, 3)
+    return _between(part, part.argument.heard.tokens.is_noun).clamp(-2, 3)
+
+
+def _others_between(part: Any) -> Any:
+    """Content words that are not nouns, and so may be other verbs."""
+    every = part.argument.heard.tokens
+    return _between(part, every.is_content & ~every.is_noun).clamp(-3, 2)
 
 
 def _distance(part: Any) -> Any:
@@ -78,6 +89,12 @@ STRUCTURE = Templates(
         Template("verb_count", lambda part: (part.predicate.word, part.count)),
         *map(_suffix, (1, 2, 3)),
     ),
+)
+
+_LOCALITY = (
+    Template("others_between", _others_between),
+    Template("others_and_nouns_between", lambda part: (_others_between(part), _nouns_between(part))),
+    Template("others_between_and_state", lambda part: (_others_between(part), part.argument.state)),
 )
 
 GROUPS = {
@@ -123,6 +140,7 @@ GROUPS = {
             ),
         ),
     ),
+    "locality": Templates(role=_LOCALITY, argument=_LOCALITY),
 }
 CHAPTER = ("words", "noun-pattern", "verb-position", "context")
 
