@@ -3,7 +3,6 @@
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import BinaryIO
 
 import click
 
@@ -12,7 +11,7 @@ from lsrl_ppl.cli import common
 
 @click.command("label")
 @click.argument("run", type=common.PATH)
-@click.argument("file", type=click.File("rb"), default="-", required=False)
+@click.argument("file", type=common.PATH, default="-", required=False)
 @click.option(
     "--format",
     "form",
@@ -30,7 +29,7 @@ from lsrl_ppl.cli import common
 @common.json_option
 def command(
     run: Path,
-    file: BinaryIO,
+    file: Path,
     form: str,
     out: Path | None,
     member: int | None,
@@ -41,19 +40,22 @@ def command(
 ) -> None:
     """Say who did what to whom in the sentences of FILE, or of standard input.
 
+    FILE is plain text, or transcripts, whose parents' utterances are then labelled.
+
     \b
     Example:
       echo "Adam krads Mommy." | lsrl label run
     """
     if as_json and form != "text":
         raise click.UsageError("choose either --json or --format")
-    from lsrl_ppl.corpus.lines import stream_lines
+    from lsrl_ppl.corpus.lines import file_lines, stream_lines
     from lsrl_ppl.experiments.label import BATCH_SIZE, label
     from lsrl_ppl.outputs import new_file
     from lsrl_ppl.report.labels import WRITERS
 
-    source = getattr(file, "name", "<stdin>")
-    lines = stream_lines(file, source, encoding)
+    piped = str(file) == "-"
+    source = "standard input" if piped else str(file)
+    lines = stream_lines(sys.stdin.buffer, source, encoding) if piped else file_lines(file, encoding)
     # Someone typing wants each answer at once.
     labelled = label(
         run,
@@ -61,7 +63,7 @@ def command(
         member=member,
         trust_model=trust_model,
         source=source,
-        batch_size=1 if file.isatty() else BATCH_SIZE,
+        batch_size=1 if piped and sys.stdin.isatty() else BATCH_SIZE,
     )
     with new_file(out, overwrite) if out else nullcontext(sys.stdout) as target:
         WRITERS["json" if as_json else form](labelled, target)

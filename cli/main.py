@@ -1,6 +1,7 @@
 """The `lsrl` entry point."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -67,6 +68,8 @@ def lsrl() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("Note: %(message)s"))
     logging.getLogger("lsrl_ppl").addHandler(handler)

@@ -57,7 +57,10 @@ def locked(target: Path) -> Iterator[None]:
 @contextmanager
 def new_file(target: str | Path, overwrite: bool = False) -> Iterator[IO[str]]:
     """Open a text file that appears at `target` only when it is whole."""
-    target = Path(target)
+    if Path(target).exists() and not Path(target).is_file():
+        raise LsrlError(f"{target} is a folder or a device; name a file")
+    # Through a link, it is the file that is replaced.
+    target = Path(target).resolve() if Path(target).is_symlink() else Path(target)
     if target.exists() and not overwrite:
         raise _exists(target)
     with replacing(target) as draft, draft.open("w", encoding="utf-8", newline="") as file:

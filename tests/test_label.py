@@ -84,6 +84,18 @@ def test_each_format(lsrl, marginal_folder):
     )
 
 
+def test_transcripts_are_labelled_as_speech_and_no_input_is_an_error(lsrl, run_folder):
+    Path("a.cha").write_text(
+        (
+            "@Begin\n@Participants:\tMOT Mother, CHI Target_Child\n"
+            "*CHI:\tme want it .\n*MOT:\tyou see it .\n@End\n"
+        )
+    )
+    assert lsrl("label", run_folder, "a.cha").stdout == lsrl("label", run_folder, input="you see it").stdout
+    assert "standard input has no sentences" in lsrl("label", run_folder, input="\n", code=1).stderr
+    assert "missing.txt: No such file" in lsrl("label", run_folder, "missing.txt", code=1).stderr
+
+
 def test_a_formula_stays_text_in_csv(lsrl, run_folder):
     rows = list(
         csv.reader(

@@ -98,6 +98,17 @@ def test_a_second_command_on_one_output_is_refused(tmp_path):
     assert "another command is writing" in second.stderr and contents(tmp_path / "out") == "firstfirst"
 
 
+def test_a_link_is_written_through_and_a_pipe_is_never_replaced(tmp_path):
+    (tmp_path / "real").write_text("old")
+    (tmp_path / "link").symlink_to("real")
+    with new_file(tmp_path / "link", overwrite=True) as file:
+        file.write("new")
+    assert (tmp_path / "link").is_symlink() and (tmp_path / "real").read_text() == "new"
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(LsrlError, match="a folder or a device"), new_file(tmp_path / "pipe", overwrite=True):
+        pass
+
+
 def test_a_file_that_appears_meanwhile_is_kept(tmp_path):
     with pytest.raises(LsrlError, match="already exists"), new_file(tmp_path / "out.txt") as file:
         file.write("second")

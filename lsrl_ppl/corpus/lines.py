@@ -2,11 +2,25 @@
 
 import io
 from collections.abc import Iterator
+from pathlib import Path
 from typing import BinaryIO
 
 from lsrl_ppl.errors import LsrlError
 
 MAX_LINE_CHARACTERS = 1_000_000
+TRANSCRIPT_ENDINGS = (".cha", ".xml", ".csv", ".tsv", ".conllu", ".srl", ".zip")
+
+
+def file_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
+    """The lines of plain text, or the kept utterances of transcripts in any other format."""
+    if path.is_dir() or path.suffix.lower() in TRANSCRIPT_ENDINGS:
+        from lsrl_ppl.corpus.read import read_corpus
+
+        for transcript in read_corpus(path, encoding=encoding).transcripts:
+            yield from map(" ".join, transcript.text)
+    else:
+        with path.open("rb") as file:
+            yield from stream_lines(file, str(path), encoding)
 
 
 def stream_lines(file: BinaryIO, source: str, encoding: str = "utf-8") -> Iterator[str]:

@@ -49,7 +49,7 @@ def label(
 
 
 def _batches(lines: Iterable[str], source: str, batch_size: int) -> Iterator[list[tuple[int, Sentence]]]:
-    batch, size = [], 0
+    batch, size, any_found = [], 0, False
     for number, line in enumerate(lines, 1):
         for sentence in split_sentences(line):
             if len(sentence.words) > MAX_SENTENCE_TOKENS:
@@ -58,10 +58,13 @@ def _batches(lines: Iterable[str], source: str, batch_size: int) -> Iterator[lis
                     f"the limit is {MAX_SENTENCE_TOKENS}"
                 )
             batch.append((number, sentence))
+            any_found = True
             size += len(sentence.words) ** 2
             if size >= batch_size:
                 yield batch
                 batch, size = [], 0
+    if not any_found:
+        raise LsrlError(f"{source} has no sentences")
     if batch:
         yield batch
 

@@ -105,4 +105,6 @@ def _checked(path: str | Path, key: str, value: Any) -> Any:
             f"{path}: each value of `{key}` must be "
             f"{_KINDS[kind]}{' in range' * (type(value) is kind)}, not {value!r}"
         )
+    if isinstance(value, str) and not value.strip():
+        raise LsrlError(f"{path}: `{key}` has an empty value")
     return value.strip() if kind is Path else value.strip().lower() if kind is str else kind(value)
