@@ -117,6 +117,7 @@ def test_each_shipped_prior_fits_and_is_saved(corpus, name, tmp_path):
     fit_hmm(corpus, tmp_path / "hmm", model=name, passes=25)
     fitted = load_hmm(tmp_path / "hmm")
     assert score_hmm(fitted, corpus).many_to_one > 0.55
+    assert np.mean([step.objective for step in fitted.history[-5:]]) > fitted.history[0].objective
     busiest = max(describe_states(fitted), key=lambda state: state.share).words[0]
     assert busiest.interval[0] <= busiest.interval[1] <= 1
 

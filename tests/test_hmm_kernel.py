@@ -206,8 +206,8 @@ def test_a_learned_concentration_finds_its_exact_posterior():
             Parameters.of([torch.ones(1), torch.ones(1, 1), torch.ones(1, 400)]),
             len(batch),
         )
-        for step in range(150):
-            svi.step(batch, 1 - step / 150)
+        for step in range(300):
+            svi.step(batch, 1 - step / 300)
         assert svi.estimate().draws["all/concentration"].mean().item() == pytest.approx(
             grid[evidence.argmax()], rel=0.1
         )

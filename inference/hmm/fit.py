@@ -30,6 +30,7 @@ NOISE = 1.3
 MAX_PASSES = 200
 # A fit has reached its plateau when a pass gains less than this many nats a token.
 PLATEAU = 5e-4
+NOISY_WINDOW = 10
 # The first passes from a random start gain little, before the states have found a use.
 MIN_STEPS = 40
 
@@ -83,7 +84,7 @@ def fit_svi(program: Program, conjugate: Program, data: Data, passes: int | None
         counts = expected_counts(start, data.whole)[1]
         svi = Svi(program, plan, counts, len(data.text))
         svi.imitate(data.whole, counts)
-        return run(svi, data, annealed_passes(data), passes)
+        return run(svi, data, annealed_passes(data), passes, NOISY_WINDOW)
 
 
 def random_counts(data: Data) -> Parameters:
@@ -126,9 +127,13 @@ def annealed_passes(data: Data) -> Iterator[list[tuple[Batch, float]]]:
 
 
 def run(
-    method: Em | Svi, data: Data, schedule: Iterator[list[tuple[Batch, float]]], passes: int | None
+    method: Em | Svi,
+    data: Data,
+    schedule: Iterator[list[tuple[Batch, float]]],
+    passes: int | None,
+    window: int = 1,
 ) -> Fit:
-    """Make `passes` passes, or with None as many as it takes to reach a plateau."""
+    """Make `passes` passes, or with None go on until the objective's mean over `window` levels off."""
     history: list[Pass] = []
     tokens, steps, converged = len(data.text.ids), 0, False
     for _, updates in zip(track(range(passes or MAX_PASSES), "Fitting the HMM"), schedule, strict=False):
@@ -144,10 +149,18 @@ def run(
                 f"its objective is {objective}; check the priors"
             )
         history.append(Pass(objective, math.exp(-held_out)))
-        recent = [entry.objective for entry in history[-4:]]
-        converged = steps >= MIN_STEPS and len(recent) == 4 and abs(recent[-1] - recent[0]) < 3 * PLATEAU
+        converged = steps >= MIN_STEPS and _levelled([entry.objective for entry in history], window)
         if converged and passes is None:
             break
     estimate = method.estimate()
     estimate = replace(estimate, counts=expected_counts(estimate.mean, data.whole)[1].emissions)
     return Fit(estimate, tuple(history), converged)
+
+
+def _levelled(objectives: list[float], window: int) -> bool:
+    lag = max(3, window)
+    if len(objectives) < window + lag:
+        return False
+    return bool(
+        abs(np.mean(objectives[-window:]) - np.mean(objectives[-window - lag : -lag])) < lag * PLATEAU
+    )

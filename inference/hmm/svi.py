@@ -20,7 +20,8 @@ from lsrl_ppl.inference.hmm.sites import Plan, Program, dirichlet_of
 from lsrl_ppl.models.hmm.kernel import Parameters, floored
 from lsrl_ppl.models.hmm.prefixes import Batch
 
-ADAM_RATE = 0.1
+# Larger steps let the guide's scales drift upwards, and the ELBO down. Only `imitate` needs them.
+ADAM_RATE = 0.02
 GUIDE_DRAWS = 20
 
 
@@ -51,7 +52,7 @@ class Svi:
     def imitate(self, batch: Batch, counts: Parameters, steps: int = 300) -> None:
         """Move the Normal guides to their optimum for fixed expected counts, which is cheap."""
         for step in range(steps):
-            self.batch, self.optimiser.rate = batch, min(1.0, 3 * (1 - step / steps))
+            self.batch, self.optimiser.rate = batch, 5 * min(1.0, 3 * (1 - step / steps))
             self.svi.step(batch, counts)
 
     @torch.no_grad()
@@ -169,11 +170,11 @@ class _Steps(pyro.optim.PyroOptim):
     def __call__(self, params: Iterable[torch.Tensor]) -> None:
         for param in params:
             if param in self.targets:
-                param.lerp_(self.targets[param], self.rate)
+                param.lerp_(self.targets[param], min(self.rate, 1.0))
             else:
                 if param not in self.adams:
                     self.adams[param] = torch.optim.Adam(
-                        [param], betas=(0.8, 0.95), maximize=True, fused=True
+                        [param], betas=(0.9, 0.95), maximize=True, fused=True
                     )
                 self.adams[param].param_groups[0]["lr"] = ADAM_RATE * self.rate
                 self.adams[param].step()

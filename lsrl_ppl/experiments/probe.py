@@ -29,6 +29,8 @@ TEMPLATES = {
 NOVEL_VERBS = ("krad", "dax", "gorp", "meek", "pilk", "blick", "tiv", "zog")
 NAMES = ("adam", "eve", "sarah", "mommy", "daddy", "mama", "papa", "mom", "dad", "grandma", "grandpa", "baby")
 MAX_SENTENCES = 500
+# For the condition that is given tags. Two proper nouns in a row would be read as one compound.
+NOUN_TAG = "PRP"
 # Stands in a pattern for a noun that the learner does not take as an argument.
 NO_ROLE = "none"
 
@@ -159,12 +161,12 @@ def _sentences(
         fillers, text, end, tags = iter(order), "", 0, {}
         for match in _SLOT.finditer(template):
             text += template[end : match.start()]
-            tags[len(split_words(text))] = "VB" if match[1] == "verb" else "NNP"
+            tags[len(split_words(text))] = "VB" if match[1] == "verb" else NOUN_TAG
             text += (
                 verb if match[1] == "verb" else next(fillers) if match[1] == "noun" else match[1]
             ) + match[2]
             end = match.end()
         sentence = tokenise(text + template[end:])
         sentence = replace(sentence, tags=tuple(tags.get(place, "X") for place in range(len(sentence.words))))
-        items.append((sentence, [place for place, tag in tags.items() if tag == "NNP"]))
+        items.append((sentence, [place for place, tag in tags.items() if tag == NOUN_TAG]))
     return items

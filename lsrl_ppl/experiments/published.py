@@ -75,15 +75,21 @@ TABLES = (
             Row(label, _chapter("full", 10, features=features), _three(*published))
             for label, features, *published in (
                 ("Words", "words", (0.64, 0.02), (0.81, 0.00), (0.63, 0.01)),
-                ("+ noun pattern", "words,noun-pattern", (0.73, 0.05), (0.81, 0.00), (0.62, 0.01)),
+                ("Also noun pattern", "words,noun-pattern", (0.73, 0.05), (0.81, 0.00), (0.62, 0.01)),
                 (
-                    "+ verb position",
+                    "Also verb position",
                     "words,noun-pattern,verb-position",
                     (0.93, 0.04),
                     (0.83, 0.03),
                     (0.65, 0.01),
                 ),
-                ("+ surrounding words and conjunctions", "chapter", (0.93, 0.03), (0.86, 0.04), (0.66, 0.01)),
+                (
+                    ("Also surrounding words and conjunctions"),
+                    "chapter",
+                    (0.93, 0.03),
+                    (0.86, 0.04),
+                    (0.66, 0.01),
+                ),
             )
         ),
     ),
