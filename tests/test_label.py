@@ -86,10 +86,8 @@ def test_each_format(lsrl, marginal_folder):
 
 def test_transcripts_are_labelled_as_speech_and_no_input_is_an_error(lsrl, run_folder):
     Path("a.cha").write_text(
-        (
-            "@Begin\n@Participants:\tMOT Mother, CHI Target_Child\n"
-            "*CHI:\tme want it .\n*MOT:\tyou see it .\n@End\n"
-        )
+        "@Begin\n@Participants:\tMOT Mother, CHI Target_Child\n"
+        "*CHI:\tme want it .\n*MOT:\tyou see it .\n@End\n"
     )
     assert lsrl("label", run_folder, "a.cha").stdout == lsrl("label", run_folder, input="you see it").stdout
     assert "standard input has no sentences" in lsrl("label", run_folder, input="\n", code=1).stderr
