@@ -178,7 +178,7 @@ def test_a_minibatch_is_scaled_to_the_corpus():
             Hmm(), plan_for(Hmm(), batch), Parameters.of([10 * tensor for tensor in start]), 7 * len(batch)
         )
         svi.step(batch, 1.0)
-        assert svi.estimate().totals[0].item() == pytest.approx(7 * len(batch), rel=1e-3)
+        assert svi.counts["initial"].sum().item() == pytest.approx(7 * len(batch), rel=1e-3)
 
 
 def test_a_learned_concentration_finds_its_exact_posterior():

@@ -55,7 +55,9 @@ class Data:
     def minibatches(self) -> list[Batch]:
         pieces = max(1, len(self.text) // MINIBATCH)
         parts = np.array_split(np.random.default_rng(0).permutation(len(self.text)), pieces)
-        return [Batch(self.text.take(part), self.layout, self.device) for part in parts]
+        batches = [Batch(self.text.take(part), self.layout, self.device) for part in parts]
+        # Built between steps, these small lasting arrays would split the heap's large free blocks.
+        return [batch for batch in batches if batch.trees]
 
     @cached_property
     def whole(self) -> Batch:
@@ -161,6 +163,5 @@ def _levelled(objectives: list[float], window: int) -> bool:
     lag = max(3, window)
     if len(objectives) < window + lag:
         return False
-    return bool(
-        abs(np.mean(objectives[-window:]) - np.mean(objectives[-window - lag : -lag])) < lag * PLATEAU
-    )
+    gain = np.mean(objectives[-window:]) - np.mean(objectives[-window - lag : -lag])
+    return bool(abs(gain) < lag * PLATEAU)

@@ -23,6 +23,10 @@ from lsrl_ppl.models.hmm.prefixes import Batch
 # Larger steps let the guide's scales drift upwards, and the ELBO down. Only `imitate` needs them.
 ADAM_RATE = 0.02
 GUIDE_DRAWS = 20
+SMOOTHING = 0.15
+
+# The program's trace, log p - log q of its other sites, and each conjugate site's prior and posterior.
+Traced = tuple[Any, torch.Tensor, dict[str, tuple[torch.Tensor, torch.Tensor]]]
 
 
 class Svi:
@@ -33,6 +37,7 @@ class Svi:
         self.counts = {
             name: list(counts)[place].contiguous().clone() for name, place in plan.conjugate.items()
         }
+        self.smoothed = {name: counts.clone() for name, counts in self.counts.items()}
         hidden = poutine.block(program, hide=[plan.observed, *plan.conjugate])
         self.normal = AutoNormal(hidden, init_loc_fn=init_to_feasible) if plan.other else None
         self.optimiser = _Steps()
@@ -47,7 +52,11 @@ class Svi:
     def step(self, batch: Batch, rate: float = 1.0) -> float:
         """One update. Returns the batch's share of the ELBO's expected log-likelihood."""
         self.batch, self.optimiser.rate = batch, rate
-        return -self.svi.step(batch, None)
+        likelihood = -self.svi.step(batch, None)
+        # Minibatch steps wander about the optimum, so the estimate is their running mean.
+        for name, counts in self.counts.items():
+            self.smoothed[name].lerp_(counts.detach(), 1.0 if len(batch) == self.corpus_size else SMOOTHING)
+        return likelihood
 
     def imitate(self, batch: Batch, counts: Parameters, steps: int = 300) -> None:
         """Move the Normal guides to their optimum for fixed expected counts, which is cheap."""
@@ -58,7 +67,7 @@ class Svi:
     @torch.no_grad()
     def penalty(self) -> float:
         """What the ELBO takes off the expected log-likelihood: KL(posterior || prior), and any factors."""
-        _, log_ratio, posteriors = self._trace(self.batch)
+        _, log_ratio, posteriors = self._trace(self.batch, self.counts)
         total = -log_ratio
         for prior, posterior in posteriors.values():
             expected_log = posterior.double().digamma() - posterior.double().sum(-1, keepdim=True).digamma()
@@ -92,11 +101,10 @@ class Svi:
 
     # `plan_for` has validated the program, and a fit that breaks down shows in its objective.
     @pyro.validation_enabled(False)
-    def _trace(self, batch: Batch) -> tuple[Any, torch.Tensor, dict[str, tuple[torch.Tensor, torch.Tensor]]]:
-        """The program's trace, log p - log q of its other sites, and each conjugate prior and posterior."""
+    def _trace(self, batch: Batch, counts: dict[str, torch.Tensor]) -> Traced:
         with torch.device(batch.device):
             guide = prune_subsample_sites(poutine.trace(self._guide).get_trace(batch, None))
-            with _MeanField(self.counts) as mean_field:
+            with _MeanField(counts) as mean_field:
                 replayed = poutine.replay(self.program, guide)
                 trace = prune_subsample_sites(poutine.trace(replayed).get_trace(batch, self.corpus_size))
         own = {self.plan.observed, *self.plan.conjugate}
@@ -104,7 +112,7 @@ class Svi:
         return trace, torch.as_tensor(log_ratio).double(), mean_field.posteriors
 
     def _loss_and_grads(self, model: Program, guide: Any, batch: Batch, fixed: Parameters | None) -> float:
-        trace, objective, posteriors = self._trace(batch)
+        trace, objective, posteriors = self._trace(batch, self.counts)
         site = trace.nodes[self.plan.observed]
         if fixed is None:
             likelihood = site["fn"].log_prob(batch).sum()
@@ -123,12 +131,10 @@ class Svi:
             self.optimiser.targets[counts] = value.grad.mul_(value.detach())
         return -likelihood.item()
 
-    def _draws(
-        self, count: int
-    ) -> list[tuple[Any, torch.Tensor, dict[str, tuple[torch.Tensor, torch.Tensor]]]]:
-        return [self._trace(self.batch) for _ in range(count)]
+    def _draws(self, count: int) -> list[Traced]:
+        return [self._trace(self.batch, self.smoothed) for _ in range(count)]
 
-    def _mean(self, draws: list[Any]) -> Parameters:
+    def _mean(self, draws: list[Traced]) -> Parameters:
         means = []
         for trace, _, posteriors in draws:
             values = list(trace.nodes[self.plan.observed]["fn"].parameters)

@@ -198,7 +198,7 @@ def _each_tree(
     """Each tree's result, in order. The products are too small to share, so CPU threads take a tree each."""
     own, threads = threading.local(), torch.get_num_threads()
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def run(tree: Tree) -> tuple[Tree, Result]:
         if not hasattr(own, "sweep"):
             own.sweep = _Sweep(blocks, batch)

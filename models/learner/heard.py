@@ -96,7 +96,8 @@ class Heard:
         }
         return {name: padded(values, edge) for name, (values, edge) in values_and_edges.items()}
 
-    @cached_property
+    # Not cached: a reference cycle would keep each batch of a stream alive until the collector ran.
+    @property
     def tokens(self) -> "Token":
         """Every token, in order."""
         return Token(self, torch.arange(self.edge))
