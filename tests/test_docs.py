@@ -18,7 +18,7 @@ from lsrl_ppl.experiments.sweep_file import read_sweep
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
 NEED_REAL_DATA = ("corpora.md", "induction.md", "languages.md")
-# benchmarks/run.py runs the commands of these, and .ci/run those that install, lint and test.
+# These are the benchmark and what it runs. .ci/run has the commands that install, lint and test.
 TOO_LONG = ("results.md", "performance.md")
 BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
