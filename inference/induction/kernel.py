@@ -8,7 +8,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from lsrl_ppl.inference.compiling import compiler
 
 _TOLERANCE = 1e-7
 _MOST_SWEEPS = 100
@@ -44,7 +45,7 @@ class Settings(NamedTuple):
     penalty: float
 
 
-@njit(cache=True)
+@compiler()
 def _agreement(counts: np.ndarray) -> float:
     """Σ_r f_r max_s log P(s | r), over the rows of `counts` [roles, roles] and over its columns."""
     total = 0.0
@@ -59,13 +60,13 @@ def _agreement(counts: np.ndarray) -> float:
     return total
 
 
-@njit(cache=True)
+@compiler()
 def _rising(start: float, steps: float) -> float:
     """log[start (start + 1) ... (start + steps - 1)]"""
     return math.lgamma(start + steps) - math.lgamma(start)
 
 
-@njit(cache=True)
+@compiler()
 def _coin(prior: tuple[float, float], heads: float, tails: float) -> float:
     a, b = prior
     if b < 0:
@@ -73,7 +74,7 @@ def _coin(prior: tuple[float, float], heads: float, tails: float) -> float:
     return _rising(a, heads) + _rising(b, tails) - _rising(a + b, heads + tails)
 
 
-@njit(cache=True)
+@compiler()
 def _totals_score(settings: Settings, occurrences: int, size: float, present: float, keys: float) -> float:
     """The terms of a role's score that depend on its totals alone."""
     score = _coin(settings.presence, present, occurrences - present)
@@ -84,7 +85,7 @@ def _totals_score(settings: Settings, occurrences: int, size: float, present: fl
     return score
 
 
-@njit(cache=True)
+@compiler()
 def _link_score(similarity: np.ndarray, role: np.ndarray, one: int, other: int, members: np.ndarray) -> float:
     """The log weight of the links that would hold together the keys of two roles."""
     score, count = 0.0, 0
@@ -100,7 +101,7 @@ def _link_score(similarity: np.ndarray, role: np.ndarray, one: int, other: int, 
     return score
 
 
-@njit(cache=True)
+@compiler()
 def _move(
     verb: Verb, table: np.ndarray, totals: np.ndarray, aligned: np.ndarray, key: int, old: int, new: int
 ) -> None:
@@ -120,7 +121,7 @@ def _move(
         aligned[new, column] += verb.aligned[key, column]
 
 
-@njit(cache=True)
+@compiler()
 def _gains(
     verb: Verb,
     settings: Settings,
@@ -173,7 +174,7 @@ def _gains(
     return gains
 
 
-@njit(cache=True)
+@compiler()
 def _counts(verb: Verb, role: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     keys = len(role)
     # After the roles come the keys in hand, and a source of counts that nothing reads.
@@ -184,7 +185,7 @@ def _counts(verb: Verb, role: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nd
     return table, totals, aligned
 
 
-@njit(cache=True)
+@compiler()
 def objective(verb: Verb, settings: Settings, role: np.ndarray) -> float:
     """log p(partition, arguments | similarity), all else summed out, plus the weighted agreement."""
     table, totals, aligned = _counts(verb, role)
@@ -207,7 +208,7 @@ def objective(verb: Verb, settings: Settings, role: np.ndarray) -> float:
     return score
 
 
-@njit(cache=True)
+@compiler()
 def climb(verb: Verb, settings: Settings, role: np.ndarray) -> None:
     """Change `role` [keys] in place, until no move improves it."""
     hand = len(role)

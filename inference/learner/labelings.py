@@ -1,24 +1,23 @@
 """Listing, searching and summing over the role labelings of one structure."""
 
 import numpy as np
-from numba import njit
 
 from lsrl_ppl.corpus import sentence
+from lsrl_ppl.inference.compiling import compiler
 from lsrl_ppl.models.learner.space import SLOTS
 
 ROLES = len(sentence.ROLES)
 
 # No "nnan" or "ninf" among the flags: hard factors are -inf.
 _OPTIONS = {
-    "cache": True,
     "nogil": True,
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
 }
-compiled = njit(**_OPTIONS)
+compiled = compiler(**_OPTIONS)
 # For code that makes no arrays. Counting references to the ones that it is passed would cost more than its
 # work.
-lean = njit(**_OPTIONS, _nrt=False)
+lean = compiler(**_OPTIONS, _nrt=False)
 
 
 @compiled
