@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import pyro
 import torch
 
@@ -13,3 +14,8 @@ def own_state(seed: int) -> Iterator[None]:
     with pyro.get_param_store().scope(), torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         yield
+
+
+def nth_seed(seed: int, number: int) -> int:
+    """An independent seed for each run or restart under one `seed`."""
+    return int(np.random.SeedSequence([seed, number]).generate_state(1)[0])

@@ -8,10 +8,10 @@ import pyro
 import pyro.distributions as dist
 import torch
 from pyro import poutine
-from pyro.poutine.util import prune_subsample_sites
 from torch.distributions import biject_to
 
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.inference.traces import inner, is_plain, sample_sites
 from lsrl_ppl.models.hmm.prefixes import Batch
 from lsrl_ppl.models.hmm.ragged import RaggedHMM
 
@@ -34,15 +34,14 @@ class Plan:
 
 def dirichlet_of(distribution: Any) -> Any:
     """The Dirichlet inside `to_event`, or None if it is something else."""
-    while isinstance(distribution, torch.distributions.Independent):
-        distribution = distribution.base_dist
+    distribution = inner(distribution)
     return distribution if type(distribution) in (dist.Dirichlet, torch.distributions.Dirichlet) else None
 
 
 def plan_for(program: Program, batch: Batch) -> Plan:
     with _CentralValues():
-        trace = prune_subsample_sites(poutine.trace(program).get_trace(batch, len(batch)))
-    sites = {name: site for name, site in trace.nodes.items() if site["type"] == "sample"}
+        trace = poutine.trace(program).get_trace(batch, len(batch))
+    sites = sample_sites(trace)
     observed = [name for name, site in sites.items() if isinstance(site["fn"], RaggedHMM)]
     if len(observed) != 1:
         raise LsrlError(f"the program must observe one RaggedHMM site; it has {len(observed)}")
@@ -61,7 +60,7 @@ def plan_for(program: Program, batch: Batch) -> Plan:
         places = [place for place, tensor in enumerate(parameters) if tensor is value]
         users = [tensor for tensor in parameters if tensor is not value]
         users += [density for user, density in densities.items() if user != name]
-        plain = site["mask"] is None and bool(torch.as_tensor(site["scale"] == 1).all())
+        plain = is_plain(site)
         if site["is_observed"]:
             method = "added to the ELBO"
         elif (
@@ -99,8 +98,7 @@ def _reaches(value: torch.Tensor, users: list[torch.Tensor]) -> bool:
 
 
 def _describe(distribution: Any, value: torch.Tensor) -> str:
-    while isinstance(distribution, torch.distributions.Independent):
-        distribution = distribution.base_dist
+    distribution = inner(distribution)
     if isinstance(distribution, dist.Unit):
         return "factor"
     if dirichlet_of(distribution) is None:

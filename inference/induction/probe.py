@@ -1,16 +1,16 @@
 """Tracing the program once, and refusing the sites that the search cannot sum out."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import torch
 from pyro import poutine
-from pyro.poutine.util import prune_subsample_sites, site_is_subsample
+from pyro.poutine.util import site_is_subsample
 from torch import distributions as families
 
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.scope import own_state
+from lsrl_ppl.inference.traces import Site, inner, is_plain, sample_sites
 from lsrl_ppl.models.induction.restaurant import ChineseRestaurant
 
 FAMILIES: dict[str, type] = {
@@ -23,19 +23,17 @@ FAMILIES: dict[str, type] = {
 }
 _SUPPORTED = ", ".join(f"{family.__name__} in {piece}" for piece, family in FAMILIES.items())
 
-Site = dict[str, Any]
-
 
 def traced(run: Callable[[], object]) -> dict[str, Site]:
     try:
         with own_state(0), _Probe():
-            trace = prune_subsample_sites(poutine.trace(run).get_trace())
+            trace = poutine.trace(run).get_trace()
     except ValueError as error:
         # The program's own distributions check what the pieces return.
         if "Expected parameter probs" in str(error):
             raise LsrlError("a prior returned values that are not probabilities") from error
         raise
-    return {name: site for name, site in trace.nodes.items() if site["type"] == "sample"}
+    return sample_sites(trace)
 
 
 class _Probe(poutine.messenger.Messenger):
@@ -54,9 +52,7 @@ class _Probe(poutine.messenger.Messenger):
         if place is None or site_is_subsample(msg):
             return
         piece, scope, family = parts[place], "/".join(parts[: place + 1]), inner(msg["fn"])
-        plain = (
-            msg["mask"] is None and bool(torch.as_tensor(msg["scale"] == 1).all()) and msg["value"] is None
-        )
+        plain = is_plain(msg) and msg["value"] is None
         simple = type(family).__name__ == FAMILIES[piece].__name__ and isinstance(family, FAMILIES[piece])
         if not (plain and simple) or scope in self.scopes or len(parts) > place + 2:
             raise LsrlError(
@@ -75,9 +71,3 @@ class _Probe(poutine.messenger.Messenger):
 def probe_partition(keys: int) -> np.ndarray:
     """A partition with roles of one key, two keys and the rest."""
     return np.minimum((np.arange(keys) + 1) // 2, 2)
-
-
-def inner(distribution: Any) -> Any:
-    while isinstance(distribution, families.Independent):
-        distribution = distribution.base_dist
-    return distribution

@@ -10,7 +10,8 @@ import numpy as np
 import torch
 
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.inference.induction.probe import Site, inner, probe_partition, traced
+from lsrl_ppl.inference.induction.probe import probe_partition, traced
+from lsrl_ppl.inference.traces import Site, inner
 from lsrl_ppl.models.induction.crosslingual import Crosslingual
 from lsrl_ppl.models.induction.observations import Observations, VerbPair
 from lsrl_ppl.models.induction.program import Induction

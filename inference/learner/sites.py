@@ -9,10 +9,10 @@ import pyro
 import pyro.distributions as dist
 import torch
 from pyro import poutine
-from pyro.poutine.util import prune_subsample_sites
 
 from lsrl_ppl.corpus.sentence import ROLES
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.inference.traces import inner, is_plain, sample_sites
 from lsrl_ppl.models.learner.design import Design
 from lsrl_ppl.models.learner.distributions import RoleLimit, Roles, Structures
 from lsrl_ppl.models.learner.scene import Scenes
@@ -76,9 +76,7 @@ def traced(
         raise LsrlError(
             f"pyro.param '{trace.param_nodes[0]}' cannot be fitted: the learners fit only u and w"
         )
-    return {
-        name: site for name, site in prune_subsample_sites(trace).nodes.items() if site["type"] == "sample"
-    }
+    return sample_sites(trace)
 
 
 def read_sites(program: Program, design: Design, scenes: Scenes | None) -> Sites:
@@ -92,7 +90,7 @@ def read_sites(program: Program, design: Design, scenes: Scenes | None) -> Sites
     )
     for site, kind in [(structure, Structures), *((label, Roles) for label in labels)]:
         same = type(site["fn"]) is kind and site["fn"].normalised == structure["fn"].normalised
-        if not same or site["fn"].design is not design or not _plain(site):
+        if not same or site["fn"].design is not design or not is_plain(site):
             raise LsrlError(
                 f"site '{site['name']}' must be a plain {kind.__name__} distribution for fast inference"
             )
@@ -108,7 +106,7 @@ def log_factor(site: dict[str, Any]) -> torch.Tensor:
         raise LsrlError(
             f"factor '{site['name']}' holds truth values; multiply them by a weight, or pass them to require"
         )
-    if site["mask"] is not None or not _plain(site):
+    if not is_plain(site):
         values = dist.util.scale_and_mask(values, site["scale"], site["mask"])
     values = values[tuple(slice(None) if stride else slice(1) for stride in values.stride())].detach().float()
     if not values.max() < torch.inf:
@@ -116,10 +114,6 @@ def log_factor(site: dict[str, Any]) -> torch.Tensor:
             f"factor '{site['name']}' is NaN or +inf for some readings; a hard factor is 0 or -inf"
         )
     return values
-
-
-def _plain(site: dict[str, Any]) -> bool:
-    return site["mask"] is None and bool(torch.as_tensor(site["scale"] == 1).all())
 
 
 def _factor(site: dict[str, Any]) -> Factor:
@@ -134,7 +128,7 @@ def _factor(site: dict[str, Any]) -> Factor:
     if isinstance(site["fn"], RoleLimit):
         limits = site["fn"].limits
         if (
-            not _plain(site)
+            not is_plain(site)
             or standing
             and (limits.dim() > 1 or not ((limits == 1) | (limits >= SLOTS)).all())
         ):
@@ -161,10 +155,8 @@ def _prior(piece: str, sites: dict[str, Any], weights: object, shape: tuple[int,
     if name is None:
         raise LsrlError(f"{piece} must return the value of one pyro.sample, unchanged")
     site = sites.pop(name)
-    normal = site["fn"]
-    while isinstance(normal, torch.distributions.Independent):
-        normal = normal.base_dist
-    if not isinstance(normal, torch.distributions.Normal) or site["is_observed"] or not _plain(site):
+    normal = inner(site["fn"])
+    if not isinstance(normal, torch.distributions.Normal) or site["is_observed"] or not is_plain(site):
         raise LsrlError(
             f"site '{name}' has a {type(normal).__name__} prior; the online learners take only a plain Normal"
         )

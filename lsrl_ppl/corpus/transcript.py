@@ -1,6 +1,7 @@
 """What reading a corpus gives."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lsrl_ppl.corpus.sentence import Sentence
@@ -60,3 +61,8 @@ class Corpus:
         for transcript in self.transcripts:
             counts.update(dict(transcript.skipped))
         return dict(counts.most_common())
+
+
+def inputs_of(transcripts: Iterable[Transcript]) -> tuple[tuple[str, str], ...]:
+    """Each transcript's name and checksum, as saved results record them."""
+    return tuple((transcript.name, transcript.checksum) for transcript in transcripts)

@@ -8,7 +8,7 @@ from typing import Any
 from lsrl_ppl import __version__
 from lsrl_ppl.corpus.splits import Split, is_test_transcript
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.corpus.transcript import Transcript
+from lsrl_ppl.corpus.transcript import Transcript, inputs_of
 from lsrl_ppl.experiments.baselines import baseline_scores
 from lsrl_ppl.experiments.hmm import fit_text
 from lsrl_ppl.experiments.overlap import check_hmm
@@ -34,7 +34,7 @@ class Speech:
 
     @classmethod
     def of(cls, transcripts: Sequence[Transcript]) -> "Speech":
-        return cls(Text.join(transcript.text for transcript in transcripts), _inputs(transcripts))
+        return cls(Text.join(transcript.text for transcript in transcripts), inputs_of(transcripts))
 
     @cached_property
     def key(self) -> str:
@@ -88,7 +88,7 @@ class Cell:
 
     @cached_property
     def key(self) -> str:
-        inputs = _inputs(self.parts.train), _inputs(self.parts.test)
+        inputs = inputs_of(self.parts.train), inputs_of(self.parts.test)
         lists = sorted(self.lists.seeds), sorted(self.lists.animate)
         return fingerprint(
             __version__,
@@ -123,7 +123,8 @@ def run_cells(
                 _measure, (cell.parts, (cell.settings, cell.model, cell.lists, cell.extras, cell.check), *own)
             )
     results, reused = space.cells(tasks, "Training")
-    found = [(results | failed)[cell.key] for cell in cells]
+    results |= failed
+    found = [results[cell.key] for cell in cells]
     return [result if isinstance(result, Failure) else Measured(**result) for result in found], reused
 
 
@@ -153,7 +154,3 @@ def _measure(
                 for metric, scores in zip(METRICS, by_run.T.tolist(), strict=True)
             }
     return asdict(Measured(values, {name: list(bounds) for name, bounds in run.intervals.items()}))
-
-
-def _inputs(transcripts: Sequence[Transcript]) -> tuple[tuple[str, str], ...]:
-    return tuple((transcript.name, transcript.checksum) for transcript in transcripts)

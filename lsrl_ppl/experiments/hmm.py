@@ -13,11 +13,12 @@ from lsrl_ppl.corpus.read import read_corpus
 from lsrl_ppl.corpus.sources import Paths
 from lsrl_ppl.corpus.splits import is_test_transcript
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.corpus.transcript import Corpus, Transcript
+from lsrl_ppl.corpus.transcript import Corpus, Transcript, inputs_of
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.experiments.overlap import check_language, signatures
 from lsrl_ppl.experiments.saved_hmm import FittedHmm, HmmSettings, Restart, load_hmm
 from lsrl_ppl.inference.hmm.fit import Data, fit_em, fit_svi
+from lsrl_ppl.inference.scope import nth_seed
 from lsrl_ppl.metrics.clustering import contingency, many_to_one, variation_of_information
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.hmm.layout import Layout
@@ -82,8 +83,7 @@ def fit_transcripts(
     checkpoints: Path | None = None,
 ) -> FittedHmm:
     text = Text.join(transcript.text for transcript in transcripts)
-    inputs = tuple((transcript.name, transcript.checksum) for transcript in transcripts)
-    return fit_text(text, settings, model, function_words, inputs, checkpoints)
+    return fit_text(text, settings, model, function_words, inputs_of(transcripts), checkpoints)
 
 
 def fit_text(
@@ -112,7 +112,7 @@ def fit_text(
     heard = signatures(text)
 
     def restart(number: int) -> FittedHmm:
-        seed = int(np.random.SeedSequence([settings.seed, number]).generate_state(1)[0])
+        seed = nth_seed(settings.seed, number)
         with model.blamed():
             fit = (
                 fit_em(data, settings.passes, seed)

@@ -14,7 +14,7 @@ from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.sources import Paths
 from lsrl_ppl.corpus.splits import Split, split
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.corpus.transcript import Corpus
+from lsrl_ppl.corpus.transcript import Corpus, inputs_of
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.hmm import as_corpus, fit_transcripts
 from lsrl_ppl.experiments.lesson import Lesson, examples_of
@@ -25,6 +25,7 @@ from lsrl_ppl.experiments.run import Lists, Outcome, Run
 from lsrl_ppl.experiments.saved_hmm import FittedHmm, HmmSettings, load_hmm
 from lsrl_ppl.experiments.saved_run import write_run
 from lsrl_ppl.experiments.settings import Assumptions, Settings
+from lsrl_ppl.inference.scope import nth_seed
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.outputs import maybe_folder
 from lsrl_ppl.progress import track
@@ -99,13 +100,11 @@ def train_split(
         )
     if len(hmms) > settings.runs:
         raise LsrlError(f"{len(hmms)} HMMs need at least as many runs; pass --runs {len(hmms)}")
-    seeds = [
-        int(np.random.SeedSequence([settings.seed, run]).generate_state(1)[0]) for run in range(settings.runs)
-    ]
+    seeds = [nth_seed(settings.seed, run) for run in range(settings.runs)]
     # Runs share a lesson unless each has its own seed nouns.
     groups = len(hmms) if settings.seed_noun_count is None else settings.runs
     outcomes: dict[int, Outcome] = {}
-    skipped: list[dict[str, int]] = []
+    skipped: Counter[str] = Counter()
     priors: dict[str, np.ndarray] = {}
 
     def prepared(group: int) -> tuple[Lesson, Unread, Unread | None]:
@@ -114,14 +113,6 @@ def train_split(
         lesson = Lesson.of(
             assumptions, lexicon, examples_of(training, settings.whole_sentences), lists.animate
         )
-        skipped.append(lesson.skipped)
-        for site in "uw" * (group == 0):
-            priors.update(
-                {
-                    f"{site}.{name}": value
-                    for name, value in vars(getattr(lesson.compiled.sites, site)).items()
-                }
-            )
         names = lesson.design.names
         return (
             lesson,
@@ -135,6 +126,14 @@ def train_split(
         for run in track(order, "Training"):
             if run < groups:
                 lesson, test, whole = prepared(run)
+                skipped |= Counter(lesson.skipped)
+                if run == 0:
+                    sites = {"u": lesson.compiled.sites.u, "w": lesson.compiled.sites.w}
+                    priors = {
+                        f"{site}.{name}": value
+                        for site, prior in sites.items()
+                        for name, value in vars(prior).items()
+                    }
                 learning = pool.map(lesson.learn, seeds[run::groups])
             trained = next(learning)
             outcomes[run] = Outcome(
@@ -142,11 +141,7 @@ def train_split(
             )
     finally:
         pool.shutdown(cancel_futures=True)
-    run_skipped = {
-        reason: max(counts.get(reason, 0) for counts in skipped)
-        for reason in sum(map(Counter, skipped), Counter())
-    }
-    inputs = tuple((transcript.name, transcript.checksum) for transcript in (*parts.train, *parts.test))
+    inputs = inputs_of((*parts.train, *parts.test))
     ordered = tuple(outcomes[run] for run in range(settings.runs))
     return Run(
         assumptions,
@@ -155,7 +150,7 @@ def train_split(
         tuple(training),
         tuple(simple),
         tuple(several),
-        run_skipped,
+        dict(skipped),
         inputs,
         tuple(t.name for t in parts.test),
         priors,
