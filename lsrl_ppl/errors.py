@@ -1,7 +1,10 @@
 """The one error that users are meant to see."""
 
 import difflib
-from collections.abc import Iterable
+import errno
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 
 class LsrlError(Exception):
@@ -19,3 +22,18 @@ def unknown_name(what: str, name: str, valid: Iterable[str], most: int = 60) -> 
     else:
         listing = f"Valid names: {', '.join(names)}"
     return LsrlError(f"unknown {what} '{name}'.{hint} {listing}")
+
+
+@contextmanager
+def write_errors_named(output: str | Path, draft: Path | None = None) -> Iterator[None]:
+    """Make a failed write name `output`. The system names its hidden draft or, on a full disk, nothing."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is None:
+            ours = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        else:
+            ours = draft is not None and Path(str(error.filename)).is_relative_to(draft)
+        if ours:
+            error.filename = str(output)
+        raise

@@ -6,16 +6,16 @@ import os
 import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-import filelock
-
-from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.saved import MANIFEST, displaced, manifest_for, opened
+from lsrl_ppl.errors import LsrlError, write_errors_named
+from lsrl_ppl.locks import locked
+from lsrl_ppl.ownership import check_file, check_folder, check_place, note_written
+from lsrl_ppl.saved import MANIFEST, checksum_of, displaced, manifest_for, opened
 
 Step = TypeVar("Step")
 
@@ -33,77 +33,74 @@ class Draft:
 
 
 @contextmanager
-def locked(target: Path) -> Iterator[None]:
-    """Hold the right to write `target`, or fail at once if another command has it."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    path = target.with_name(f".{target.name}.lock")
-    with ExitStack() as held:
-        try:
-            path.touch()
-            before = path.stat()
-            held.enter_context(filelock.FileLock(path).acquire(timeout=0))
-            # The last holder removes the file, so the one just locked may no longer be the one at the path.
-            if not os.path.samestat(before, path.stat()):
-                raise FileNotFoundError
-        except (filelock.Timeout, FileNotFoundError):
-            raise LsrlError(f"{target}: another command is writing this output") from None
-        try:
-            yield
-        finally:
-            with suppress(OSError):
-                path.unlink()
-
-
-@contextmanager
-def new_file(target: str | Path, overwrite: bool = False) -> Iterator[IO[str]]:
-    """Open a text file that appears at `target` only when it is whole."""
+def new_file(
+    target: str | Path, overwrite: bool = False, *, inputs: Iterable[object] = (), kind: str = "file"
+) -> Iterator[IO[str]]:
+    """Open a text file that the user named. It appears at `target` only when it is whole."""
     if Path(target).exists() and not Path(target).is_file():
         raise LsrlError(f"{target} is a folder or a device; name a file")
     # Through a link, it is the file that is replaced.
     target = Path(target).resolve() if Path(target).is_symlink() else Path(target)
-    if target.exists() and not overwrite:
-        raise _exists(target)
+    check_place(target, inputs)
+    check_file(target, kind, overwrite)
+    with replacing(target) as draft:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            yield file
+        # Someone may have written the same file in the meantime.
+        check_file(target, kind, overwrite)
+        note_written(checksum_of(draft), kind)
+
+
+@contextmanager
+def text_file(target: Path) -> Iterator[IO[str]]:
+    """Open a text file that replaces `target` unasked, inside an output that is already claimed."""
     with replacing(target) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         yield file
-        # Another command may have finished the same file in the meantime.
-        if target.exists() and not overwrite:
-            raise _exists(target)
 
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Give a path to write, which then replaces `target` in one step."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name}")
+    draft = target.with_name(f".{uuid.uuid4().hex[:8]}{target.suffix[:20]}")
     try:
-        yield draft
-        _flush(draft)
-        draft.replace(target)
+        with write_errors_named(target, draft):
+            yield draft
+            _flush(draft)
+            draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
 
 
 @contextmanager
-def new_folder(target: str | Path, kind: str, overwrite: bool = False) -> Iterator[Draft]:
-    """Build a saved folder of `kind`. Enter before the work starts, so that a clash is found early."""
+def new_folder(
+    target: str | Path, kind: str, overwrite: bool = False, *, inputs: Iterable[object] = ()
+) -> Iterator[Draft]:
+    """Build a saved folder of `kind`. Enter before the work starts, so that a clash is found early.
+
+    `inputs` is all that the work reads. Paths and lists of paths count, and anything else is passed over.
+    """
     target = Path(target).resolve()
-    with locked(target):
-        old = displaced(target)
+    inputs = list(inputs)
+    check_place(target, inputs)
+    old = displaced(target)
+    work = old.parent
+    with write_errors_named(target, work), locked(target):
         if old.exists() and not target.exists():
             old.rename(target)
-        _check_free(target, overwrite)
-        work = old.parent
+            check_place(target, inputs)
+        check_folder(target, kind, overwrite)
         draft = Draft(work / "new", work / "checkpoints")
         for stale in (old, draft.folder):
             shutil.rmtree(stale, ignore_errors=True)
-        draft.folder.mkdir(parents=True)
-        draft.checkpoints.mkdir(exist_ok=True)
         try:
+            draft.folder.mkdir(parents=True)
+            draft.checkpoints.mkdir(exist_ok=True)
             yield draft
             write_json(draft.folder / MANIFEST, manifest_for(draft.folder, kind))
             for path in draft.folder.rglob("*"):
                 _flush(path)
-            _check_free(target, overwrite)
+            check_folder(target, kind, overwrite)
         except BaseException:
             shutil.rmtree(draft.folder, ignore_errors=True)
             with suppress(OSError):
@@ -117,10 +114,20 @@ def new_folder(target: str | Path, kind: str, overwrite: bool = False) -> Iterat
 
 
 def maybe_folder(
-    target: str | Path | None, kind: str, overwrite: bool
+    target: str | Path | None, kind: str, overwrite: bool, *, inputs: Iterable[object] = ()
 ) -> AbstractContextManager[Draft | None]:
     """`new_folder`, for a function whose caller may want no output."""
-    return nullcontext() if target is None else new_folder(target, kind, overwrite)
+    return nullcontext() if target is None else new_folder(target, kind, overwrite, inputs=inputs)
+
+
+@contextmanager
+def new_step(target: Path, kind: str) -> Iterator[Draft]:
+    """`new_folder`, for a step of a long job. What is at `target` was found damaged, and goes."""
+    if target.is_dir():
+        shutil.rmtree(target)
+    target.unlink(missing_ok=True)
+    with new_folder(target, kind, overwrite=True) as draft:
+        yield draft
 
 
 @dataclass(frozen=True)
@@ -138,11 +145,10 @@ class Checkpoints:
     ) -> Step:
         if self.root is None:
             return compute()
-        if (self.root / name).exists():
-            with opened(self.root / name, "checkpoint") as folder:
-                return read(folder)
+        with suppress(LsrlError), opened(self.root / name, "checkpoint") as folder:
+            return read(folder)
         result = compute()
-        with new_folder(self.root / name, "checkpoint") as draft:
+        with new_step(self.root / name, "checkpoint") as draft:
             write(result, draft.folder)
         return result
 
@@ -152,7 +158,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    with new_file(path, overwrite=True) as file:
+    with text_file(path) as file:
         csv.writer(file, lineterminator="\n").writerows(
             map(spreadsheet_text, row) for row in chain([header], rows)
         )
@@ -163,31 +169,6 @@ def spreadsheet_text(value: Any) -> Any:
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
         return "'" + value
     return value
-
-
-def _check_free(target: Path, overwrite: bool) -> None:
-    """Only an empty folder, or on request one that holds nothing but our own files, is replaced."""
-    if not target.exists():
-        return
-    if not target.is_dir():
-        raise LsrlError(f"{target} is a file; the output is a folder, so choose another name")
-    if target == Path.cwd():
-        raise LsrlError(f"{target} is the current folder; name a new folder for the output")
-    if not any(target.iterdir()):
-        return
-    if not overwrite:
-        raise _exists(target)
-    try:
-        ours = {MANIFEST, ".DS_Store", *json.loads((target / MANIFEST).read_bytes())["files"]}
-    except (OSError, ValueError, KeyError, TypeError):
-        ours = set()
-    for path in target.rglob("*"):
-        if not path.is_dir() and path.relative_to(target).as_posix() not in ours:
-            raise LsrlError(f"{target} holds {path.name}, which lsrl did not save with it; move that first")
-
-
-def _exists(target: Path) -> LsrlError:
-    return LsrlError(f"{target} already exists; choose another name, or pass --overwrite")
 
 
 def _flush(path: Path) -> None:

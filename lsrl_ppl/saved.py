@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +17,33 @@ from lsrl_ppl.errors import LsrlError
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+WORKSPACE = "workspace.json"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """A saved folder's kind, and the checksum of each of its files."""
+
+    kind: str
+    files: Mapping[str, str]
+
+
+def own_manifest(folder: Path) -> Manifest | None:
+    """The manifest in `folder`, unless there is none or it is another program's."""
+    if not os.path.isfile(folder / MANIFEST):  # noqa: PTH113 (Path's raises where it may not look)
+        return None
+    try:
+        record = read_json(folder / MANIFEST)
+        if record["written_by"].startswith("lsrl-ppl ") and isinstance(record["format"], int):
+            return Manifest(str(record["kind"]), dict(record["files"].items()))
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        pass
+    return None
 
 
 def manifest_for(folder: Path, kind: str) -> dict[str, Any]:
     files = sorted(path for path in folder.rglob("*") if path.is_file())
-    checksums = {path.relative_to(folder).as_posix(): _checksum(path) for path in files}
+    checksums = {path.relative_to(folder).as_posix(): checksum_of(path) for path in files}
     return {"format": FORMAT, "kind": kind, "written_by": f"lsrl-ppl {__version__}", "files": checksums}
 
 
@@ -43,7 +67,7 @@ def opened(path: str | Path, kind: str) -> Iterator[Path]:
         file = folder / name
         if not file.resolve().is_relative_to(folder.resolve()) or not file.is_file():
             raise LsrlError(f"{path} is damaged: {name} is missing")
-        if _checksum(file) != checksum:
+        if checksum_of(file) != checksum:
             raise LsrlError(f"{path} is damaged: {name} has changed since it was saved")
     try:
         yield folder
@@ -88,6 +112,6 @@ def _manifest(folder: Path) -> tuple[Path, dict[str, Any]]:
         raise LsrlError(f"{folder} is damaged: {MANIFEST} cannot be read ({error})") from error
 
 
-def _checksum(path: Path) -> str:
+def checksum_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -83,7 +83,8 @@ def test_nothing_is_overwritten_unasked_and_users_files_never(tmp_path):
     for target in (tmp_path / "out", tmp_path):
         with pytest.raises(LsrlError, match="which lsrl did not save"):
             save(target, "new", overwrite=True)
-    with pytest.raises(LsrlError, match="already exists"), new_file(tmp_path / "out" / "notes.txt"):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(LsrlError, match="already exists"), new_file(tmp_path / "notes.txt"):
         pass
     assert contents(tmp_path / "out") == "oldold"
 

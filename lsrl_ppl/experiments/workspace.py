@@ -10,11 +10,23 @@ from typing import Any
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.saved_hmm import FittedHmm, load_hmm
 from lsrl_ppl.experiments.workers import Failure, Runner, Task, workers
-from lsrl_ppl.outputs import locked, new_file, new_folder
+from lsrl_ppl.locks import locked
+from lsrl_ppl.outputs import new_step, text_file
+from lsrl_ppl.ownership import check_place, is_litter
 from lsrl_ppl.progress import track
-from lsrl_ppl.saved import FORMAT, read_json
+from lsrl_ppl.result_files import ResultFiles
+from lsrl_ppl.saved import FORMAT, WORKSPACE, fingerprint, read_json
 
-MARKER = "workspace.json"
+_GRID_FILES = ("results.csv", "failures.csv", "scores.png", "probe.png")
+# Known before the work starts, so that a file of the user's with such a name is found early.
+RESULT_NAMES = {
+    "sweep": _GRID_FILES,
+    "develop": _GRID_FILES,
+    "reproduce": (
+        *("tables.csv", "figure2.csv", "figure3.csv"),
+        *("headline.png", "figure2.png", "figure3.png", "report.html"),
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -26,26 +38,33 @@ class Workspace:
     run: Runner
     overwrite: bool
 
+    @property
+    def results(self) -> ResultFiles:
+        """Every table, plot and page is written through this."""
+        return ResultFiles(self.folder)
+
     def claim(self, steps: Iterable[str]) -> None:
         """Say which steps the tables will hold.
 
         They replace earlier tables only if they hold all of those.
         """
-        marker, steps = self.folder / MARKER, sorted(steps)
-        if marker.exists() and not self.overwrite and not set(read_json(marker)["steps"]) <= set(steps):
+        marker = self.results.marker()
+        if "files" not in marker:
+            # Tables without checksums are kept beside the new ones, so they need no --overwrite.
+            earlier = (name for name in RESULT_NAMES[self.kind] if (self.folder / name).exists())
+            self.results.update_marker(
+                format=FORMAT, kind=self.kind, steps=[], files={name: [] for name in earlier}
+            )
+        elif not self.overwrite and not set(marker["steps"]) <= set(steps):
             raise LsrlError(
                 f"{self.folder} holds results for settings or inputs "
                 f"that this {self.kind} lacks; choose another "
                 "folder, or pass --overwrite to replace its tables (finished cells are reused)"
             )
-        self.folder.mkdir(parents=True, exist_ok=True)
-        if not marker.exists():
-            self.record([])
 
     def record(self, steps: Iterable[str]) -> None:
         """Note the steps that the tables now hold."""
-        with new_file(self.folder / MARKER, overwrite=True) as file:
-            json.dump({"format": FORMAT, "kind": self.kind, "steps": sorted(steps)}, file)
+        self.results.update_marker(format=FORMAT, kind=self.kind, steps=sorted(steps))
 
     def hmms(self, tasks: Mapping[str, Task]) -> dict[str, FittedHmm | Failure]:
         results: dict[str, FittedHmm | Failure] = {}
@@ -55,7 +74,7 @@ class Workspace:
         for name, result in self._remaining(tasks, results, "Fitting HMMs"):
             results[name] = result
             if not isinstance(result, Failure):
-                with new_folder(self.folder / "hmms" / name, "hmm", overwrite=True) as draft:
+                with new_step(self.folder / "hmms" / name, "hmm") as draft:
                     result.write(draft.folder)
         return results
 
@@ -63,14 +82,16 @@ class Workspace:
         """Each task's JSON result or `Failure`, and how many were already finished."""
         results: dict[str, Any] = {}
         for name in tasks:
-            with suppress(FileNotFoundError, ValueError):
-                results[name] = read_json(self.folder / "cells" / f"{name}.json")
+            with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
+                cell = read_json(self.folder / "cells" / f"{name}.json")
+                if cell["checksum"] == _cell_checksum(name, cell["result"]):
+                    results[name] = cell["result"]
         reused = len(results)
         for name, result in self._remaining(tasks, results, description):
             results[name] = result
             if not isinstance(result, Failure):
-                with new_file(self.folder / "cells" / f"{name}.json", overwrite=True) as file:
-                    json.dump(result, file)
+                with text_file(self.folder / "cells" / f"{name}.json") as file:
+                    json.dump({"checksum": _cell_checksum(name, result), "result": result}, file)
         return results, reused
 
     def _remaining(
@@ -82,21 +103,38 @@ class Workspace:
 
 @contextmanager
 def workspace(
-    out: str | Path, kind: str, overwrite: bool, jobs: int | None, scheduler: str | None = None
+    out: str | Path,
+    kind: str,
+    overwrite: bool,
+    jobs: int | None,
+    scheduler: str | None = None,
+    *,
+    inputs: Iterable[object] = (),
 ) -> Iterator[Workspace]:
+    """Open or resume the folder `out`. `inputs` is as for `new_folder`."""
     folder = Path(out).resolve()
+    check_place(folder, inputs)
     with locked(folder):
-        if folder.is_file() or any(not path.name.startswith(".") for path in folder.glob("*")):
-            try:
-                marker = read_json(folder / MARKER)
-                ours = marker["kind"] == kind and isinstance(marker["steps"], list)
-                newer = marker["format"] > FORMAT
-            except (OSError, ValueError, KeyError, TypeError):
-                ours = newer = False
-            if not ours or newer:
-                cause = (
-                    "is from a newer lsrl-ppl" if newer else f"exists, and is not the output of `lsrl {kind}`"
-                )
-                raise LsrlError(f"{out} {cause}; choose another name")
+        if folder.is_file() or any(not (p.name.startswith(".") or is_litter(p)) for p in folder.glob("*")):
+            _check_resumable(out, kind)
         with workers(jobs, scheduler) as run:
             yield Workspace(folder, kind, run, overwrite)
+
+
+def _check_resumable(out: str | Path, kind: str) -> None:
+    try:
+        marker = read_json(Path(out) / WORKSPACE)
+        if marker["format"] > FORMAT:
+            raise LsrlError(f"{out} is from a newer lsrl-ppl; choose another name")
+        lists = (marker["steps"], *marker.get("files", {}).values())
+        ours = marker["kind"] == kind and all(isinstance(item, str) for each in lists for item in each)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        ours = False
+    if not ours:
+        raise LsrlError(f"{out} exists, and is not the output of `lsrl {kind}`; choose another name")
+    if marker.get("files"):
+        ResultFiles(Path(out)).check(RESULT_NAMES[kind])
+
+
+def _cell_checksum(name: str, result: Any) -> str:
+    return fingerprint(name, json.dumps(result))
