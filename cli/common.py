@@ -1,12 +1,18 @@
 """Options and printing that the commands share."""
 
 import json
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import click
 
+from lsrl_ppl.errors import write_errors_named
+from lsrl_ppl.file_names import legible
+
+STANDARD_OUTPUT = "standard output"
 PATH = click.Path(path_type=Path)
 POSITIVE = click.IntRange(min=1)
 
@@ -40,7 +46,18 @@ noun_rule_option = click.option(
 
 def show(as_json: bool, result: dict[str, Any], text: str) -> None:
     """Print `result` as JSON, or else `text`."""
-    click.echo(json.dumps(result, allow_nan=False) if as_json else text)
+    with standard_output():
+        click.echo(json.dumps(result, allow_nan=False) if as_json else legible(text))
+
+
+@contextmanager
+def standard_output() -> Iterator[IO[str]]:
+    """Standard output, flushed at the end, so that a full disk is found and named."""
+    with write_errors_named(STANDARD_OUTPUT):
+        try:
+            yield sys.stdout
+        finally:
+            sys.stdout.flush()
 
 
 def table(rows: Iterable[Sequence[Any]]) -> str:

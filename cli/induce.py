@@ -100,10 +100,13 @@ def command(
         texts = Parallel(*parallel, alignments, second) if parallel else None
         work = partial(induce, files, method=method, keys=keys, model=model, parallel=texts)
     work = partial(work, arguments=arguments, seed=seed, encoding=encoding)
-    induced = save(work, out, overwrite) if out else work()
+    # A shipped model's name may also be that of the output.
+    inputs = (files, parallel, alignments, second, using, model if model and Path(model).is_file() else None)
+    induced = save(work, out, overwrite, inputs=inputs) if out else work()
     if using and not out and not as_json:
         texts_out = (text.rstrip("\n") + "\n\n" for text in induced.languages[0].labelled())
-        click.echo("".join(texts_out).encode(), nl=False)
+        with common.standard_output():
+            click.echo("".join(texts_out).encode(), nl=False)
     else:
         common.show(as_json, induced.summary(), _text(induced, out))
 

@@ -1,7 +1,6 @@
 """`lsrl label`"""
 
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -51,19 +50,21 @@ def command(
     from lsrl_ppl.corpus.lines import file_lines, stream_lines
     from lsrl_ppl.experiments.label import BATCH_SIZE, label
     from lsrl_ppl.outputs import new_file
+    from lsrl_ppl.ownership import LABELS
     from lsrl_ppl.report.labels import WRITERS
 
     piped = str(file) == "-"
     source = "standard input" if piped else str(file)
     lines = stream_lines(sys.stdin.buffer, source, encoding) if piped else file_lines(file, encoding)
-    # Someone typing wants each answer at once.
-    labelled = label(
-        run,
-        lines,
-        member=member,
-        trust_model=trust_model,
-        source=source,
-        batch_size=1 if piped and sys.stdin.isatty() else BATCH_SIZE,
-    )
-    with new_file(out, overwrite) if out else nullcontext(sys.stdout) as target:
+    inputs = (run, "/dev/stdin" if piped else file)
+    with new_file(out, overwrite, inputs=inputs, kind=LABELS) if out else common.standard_output() as target:
+        labelled = label(
+            run,
+            lines,
+            member=member,
+            trust_model=trust_model,
+            source=source,
+            # Someone typing wants each answer at once.
+            batch_size=1 if piped and sys.stdin.isatty() else BATCH_SIZE,
+        )
         WRITERS["json" if as_json else form](labelled, target)

@@ -10,7 +10,10 @@ from importlib import import_module
 import click
 
 from lsrl_ppl import __version__
+from lsrl_ppl.cli.common import STANDARD_OUTPUT
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.file_names import legible
+from lsrl_ppl.signals import stopping_cleanly
 
 # Each names a module of this package that holds a click command called `command`.
 COMMANDS = (
@@ -42,18 +45,25 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except LsrlError as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(legible(error)) from None
         except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _discard_output()
             ctx.exit(141)
         except OSError as error:
-            place = f"{error.filename}: " if error.filename else ""
+            if error.filename == STANDARD_OUTPUT:
+                _discard_output()
+            place = f"{legible(error.filename)}: " if error.filename else ""
             raise click.ClickException(f"{place}{error.strerror or error}") from None
         except MemoryError:
             raise click.ClickException("out of memory") from None
         except KeyboardInterrupt:
             click.echo("Interrupted. Earlier results are whole; repeat the command to go on.", err=True)
             ctx.exit(130)
+
+
+def _discard_output() -> None:
+    """Python would otherwise try to write the rest as it exits, and fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
@@ -76,6 +86,7 @@ def main() -> None:
     # Importing torch makes a million objects that the collector would otherwise scan over and over.
     gc.set_threshold(200_000)
     try:
-        lsrl(prog_name="lsrl")
+        with stopping_cleanly():
+            lsrl(prog_name="lsrl")
     finally:
         gc.freeze()

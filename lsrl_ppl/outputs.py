@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from lsrl_ppl.errors import LsrlError, write_errors_named
+from lsrl_ppl.file_names import legible
 from lsrl_ppl.locks import locked
 from lsrl_ppl.ownership import check_file, check_folder, check_place, note_written
 from lsrl_ppl.saved import MANIFEST, checksum_of, displaced, manifest_for, opened
@@ -154,7 +155,7 @@ class Checkpoints:
 
 
 def write_json(path: Path, value: Any) -> None:
-    path.write_text(json.dumps(value, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
+    path.write_text(legible(json.dumps(value, ensure_ascii=False, indent=1)) + "\n", encoding="utf-8")
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -166,9 +167,9 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) 
 
 def spreadsheet_text(value: Any) -> Any:
     """A CSV cell that a spreadsheet shows as text, not as a formula."""
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return "'" + value
-    return value
+    if not isinstance(value, str):
+        return value
+    return legible("'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value)
 
 
 def _flush(path: Path) -> None:

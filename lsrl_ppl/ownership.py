@@ -10,6 +10,9 @@ import platformdirs
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.saved import MANIFEST, checksum_of, own_manifest
 
+# The kind of file that `lsrl label` writes.
+LABELS = "labels"
+
 _LITTER = frozenset({".ds_store", "thumbs.db", "desktop.ini"})
 
 
@@ -18,9 +21,8 @@ def check_place(target: Path, inputs: Iterable[object]) -> None:
     if target.exists():
         for given in _paths(inputs):
             for path in _with_links(given):
-                real = path.resolve()
-                if any(target.samefile(place) for place in (real, *real.parents)):
-                    relation = "is" if target.samefile(real) else f"holds {path}, which is"
+                if any(target.samefile(place) for place in (path, *_folders_above(path))):
+                    relation = "is" if target.samefile(path) else f"holds {path}, which is"
                     raise LsrlError(f"{target} {relation} an input of this command; choose another output")
     for folder in target.resolve().parents:
         if manifest := own_manifest(folder):
@@ -103,6 +105,10 @@ def _paths(inputs: Iterable[object]) -> Iterator[Path]:
                 yield Path(given)
         elif isinstance(given, list | tuple | set | frozenset):
             yield from _paths(given)
+
+
+def _folders_above(path: Path) -> Iterator[Path]:
+    return (folder for folder in path.resolve().parents if folder.exists())
 
 
 def _with_links(given: Path) -> Iterator[Path]:

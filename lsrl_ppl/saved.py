@@ -2,22 +2,25 @@
 
 import hashlib
 import json
-import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-import safetensors.numpy
+import safetensors
 
 from lsrl_ppl import __version__
 from lsrl_ppl.errors import LsrlError
 
+if TYPE_CHECKING:
+    import numpy as np
+
 FORMAT = 1
 MANIFEST = "manifest.json"
 WORKSPACE = "workspace.json"
+# What using a JSON file raises when it is damaged, or is not ours.
+UNREADABLE = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
 
 
 @dataclass(frozen=True)
@@ -30,14 +33,25 @@ class Manifest:
 
 def own_manifest(folder: Path) -> Manifest | None:
     """The manifest in `folder`, unless there is none or it is another program's."""
-    if not os.path.isfile(folder / MANIFEST):  # noqa: PTH113 (Path's raises where it may not look)
-        return None
-    try:
-        record = read_json(folder / MANIFEST)
+    with suppress(OSError):
+        if (folder / MANIFEST).is_file():
+            return _parse_manifest((folder / MANIFEST).read_bytes())
+    return None
+
+
+def marks_a_result(name: str, read: Callable[[], bytes]) -> bool:
+    """Whether this file makes its folder a saved folder or a workspace."""
+    if name == WORKSPACE:
+        with suppress(*UNREADABLE):
+            return {"format", "kind", "steps"} <= json.loads(read()).keys()
+    return name == MANIFEST and _parse_manifest(read()) is not None
+
+
+def _parse_manifest(content: bytes) -> Manifest | None:
+    with suppress(*UNREADABLE):
+        record = json.loads(content)
         if record["written_by"].startswith("lsrl-ppl ") and isinstance(record["format"], int):
             return Manifest(str(record["kind"]), dict(record["files"].items()))
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        pass
     return None
 
 
@@ -79,13 +93,19 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
-def write_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
+def write_arrays(path: Path, arrays: Mapping[str, "np.ndarray"]) -> None:
+    import numpy as np
+    import safetensors.numpy
+
     # Through bytes, so that a full disk is an OSError and the file gets the usual permissions.
     path.write_bytes(safetensors.numpy.save({k: np.asarray(v, order="C") for k, v in arrays.items()}))
 
 
-def read_arrays(path: Path) -> dict[str, np.ndarray]:
-    return safetensors.numpy.load_file(path)
+def read_arrays(path: Path) -> dict[str, "np.ndarray"]:
+    import safetensors.numpy
+
+    # Through bytes, since safetensors opens only paths that are UTF-8.
+    return safetensors.numpy.load(path.read_bytes())
 
 
 def fingerprint(*values: Any) -> str:
@@ -108,7 +128,7 @@ def _manifest(folder: Path) -> tuple[Path, dict[str, Any]]:
                 f"this one reads up to format {FORMAT}, so upgrade it"
             )
         return folder, {"kind": str(manifest["kind"]), "files": dict(manifest["files"])}
-    except (KeyError, TypeError, ValueError) as error:
+    except UNREADABLE as error:
         raise LsrlError(f"{folder} is damaged: {MANIFEST} cannot be read ({error})") from error
 
 

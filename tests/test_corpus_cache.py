@@ -57,6 +57,14 @@ def test_another_encoding_or_reader_version_is_a_miss(tmp_path, parsed, monkeypa
     assert len(parsed) == 3
 
 
+def test_another_python_or_unicode_version_is_a_miss(tmp_path, parsed, monkeypatch):
+    read_one(tmp_path, "a.cha", CHAT)
+    for name in ("sys.version", "unicodedata.unidata_version"):
+        monkeypatch.setattr(name, "other")
+        read_one(tmp_path, "a.cha", CHAT)
+    assert len(parsed) == 3
+
+
 @pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-9], lambda b: b.replace(b"soup", b"soap")])
 def test_a_damaged_entry_is_replaced(tmp_path, entries, damage):
     read_one(tmp_path, "a.srl.cha", SRL_CHAT)

@@ -114,6 +114,19 @@ def test_standoff_roles_join_their_trees_in_a_zip_with_stray_files(tmp_path):
     assert len(bank.checksums) == 2
 
 
+def test_standoff_roles_join_on_the_source_id_and_file(tmp_path):
+    def trees(*names):
+        return "".join(CONLLU.replace("sent_id = a", f"sent_id = {name}") for name in names)
+
+    saved(tmp_path, STANDOFF.replace("# sent_id = a", "# sent_id = b"), "roles.conllup")
+    saved(tmp_path, trees("a", "b", "c"), "another.conllu")
+    saved(tmp_path, trees("b", "a"), "mine-ud.conllu")
+    assert [bank.frames for bank in read_treebanks(tmp_path)] == [None, ((), *FRAMES)]
+    second = STANDOFF.split("\n", 1)[1].replace("mine-ud.conllu a", "another.conllu a")
+    saved(tmp_path, STANDOFF + second, "roles.conllup")
+    assert [bank.frames for bank in read_treebanks(tmp_path)] == [(*FRAMES, (), ()), ((), *FRAMES)]
+
+
 @pytest.mark.parametrize("text", [CONLLU, *LABELLED])
 def test_output_is_the_input_with_a_role_column_and_reads_back(tmp_path, text):
     (labelled,) = induce(saved(tmp_path, text), method="keys").languages[0].labelled()

@@ -94,6 +94,15 @@ def test_transcripts_are_labelled_as_speech_and_no_input_is_an_error(lsrl, run_f
     assert "missing.txt: No such file" in lsrl("label", run_folder, "missing.txt", code=1).stderr
 
 
+@pytest.mark.parametrize(
+    "bad", [b"caf\xe9", b"the " * 5000, b"ball " * 101], ids=["bytes", "long", "content"]
+)
+def test_every_line_before_a_bad_one_is_labelled(lsrl, run_folder, bad):
+    failed = lsrl("label", run_folder, "--json", input=b"you see it\n" * 3 + bad + b"\nyou go\n", code=1)
+    assert [one["line"] for one in json.loads(failed.stdout)["sentences"]] == [1, 2, 3]
+    assert "line 4" in failed.stderr
+
+
 def test_a_formula_stays_text_in_csv(lsrl, run_folder):
     rows = list(
         csv.reader(

@@ -6,7 +6,9 @@ An entry is a CRC, a line of JSON and the raw arrays. One that cannot be read or
 import hashlib
 import json
 import os
+import sys
 import tempfile
+import unicodedata
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,20 +18,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import platformdirs
 
 from lsrl_ppl.corpus import limits
 from lsrl_ppl.corpus.duplicates import Fingerprinted
 from lsrl_ppl.corpus.sentence import Argument, Proposition, Sentence
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Problem, Transcript
+from lsrl_ppl.ownership import cache_folder
 
 _SUFFIX = ".transcripts"
 
 
 class Cache:
     def __init__(self) -> None:
-        self.folder = Path(os.environ.get("LSRL_CACHE") or platformdirs.user_cache_dir("lsrl-ppl")) / "corpus"
+        self.folder = cache_folder() / "corpus"
         self.grown = False
 
     def load(self, key: str, path: str) -> list[Fingerprinted] | None:
@@ -73,7 +75,9 @@ class Cache:
                     entry.unlink(missing_ok=True)
 
     def _entry(self, key: str) -> Path:
-        return self.folder / (hashlib.sha256(ascii((_reader_version(), key)).encode()).hexdigest() + _SUFFIX)
+        # Regular expressions and Unicode tables come with Python, and decide what a word is.
+        whole = (_reader_version(), sys.version, unicodedata.unidata_version, key)
+        return self.folder / (hashlib.sha256(ascii(whole).encode()).hexdigest() + _SUFFIX)
 
 
 @cache

@@ -11,6 +11,7 @@ from lsrl_ppl.corpus.formats import Format, format_of, true_format
 from lsrl_ppl.corpus.sources import Paths, Source, decode, listed, matches, walk
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.ownership import LABELS, was_written
 from lsrl_ppl.progress import track
 
 EXCLUDED = "excluded file"
@@ -74,6 +75,8 @@ def _read_or_pass_over(source: Source, encoding: str, cache: Cache) -> list[Fing
 def _read(source: Source, name: str, format: Format, encoding: str, cache: Cache) -> list[Fingerprinted]:
     content = source.read()
     checksum = hashlib.sha256(content).hexdigest()
+    if not source.named and was_written(checksum, LABELS):
+        raise NotACorpus(f"{source.path}: the output of `lsrl label`")
     key = f"{checksum} {encoding} {format.name} {name}"
     found = cache.load(key, source.path)
     if found is None:

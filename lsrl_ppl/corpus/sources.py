@@ -1,10 +1,12 @@
 """Finding input files in folders and zips, and turning their bytes into text."""
 
+import logging
 import os
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
@@ -15,16 +17,23 @@ from typing import IO
 
 from lsrl_ppl.corpus import limits
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.file_names import legible
+from lsrl_ppl.saved import MANIFEST, WORKSPACE, marks_a_result
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 # zipfile reports a password as RuntimeError, and an unknown compression as its subclass.
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, LZMAError, EOFError, RuntimeError, ValueError)
 
+_log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Source:
-    """A file on disk or in a zip. `named` tells one that the user named from one found in a folder."""
+    """A file on disk or in a zip. `named` tells one that the user named from one found in a folder.
+
+    `path` and `name` are for people to read and for saving. Only `open` reaches the file.
+    """
 
     path: str
     name: str
@@ -50,7 +59,10 @@ class Source:
 
 
 def walk(paths: Paths) -> Iterator[Source]:
-    """The files at these paths: a folder's or a zip's in sorted order, without hidden ones."""
+    """The files at these paths: a folder's or a zip's in sorted order.
+
+    Hidden files are left out, and so are lsrl's own results unless a path names them.
+    """
     for path in listed(paths):
         if not Path(path).exists():
             raise LsrlError(f"{path}: no such file or folder")
@@ -100,7 +112,7 @@ def matches(path: str, globs: Iterable[str], also: str = "") -> bool:
 
 
 def _folded(path: str) -> str:
-    return unicodedata.normalize("NFC", path).lower().replace(os.sep, "/")
+    return unicodedata.normalize("NFC", legible(path)).lower().replace(os.sep, "/")
 
 
 def _walk(path: Path, named: bool, above: frozenset[Path]) -> Iterator[Source]:
@@ -109,9 +121,12 @@ def _walk(path: Path, named: bool, above: frozenset[Path]) -> Iterator[Source]:
         if (real := path.resolve()) in above:
             return
         try:
-            names = sorted(child.name for child in path.iterdir())
+            names = sorted((child.name for child in path.iterdir()), key=legible)
         except OSError as error:
             raise LsrlError(f"{path}: {error.strerror}") from None
+        markers = (path / name for name in (MANIFEST, WORKSPACE) if name in names and (path / name).is_file())
+        if not named and any(_passed_over(_on_disk(marker, False)) for marker in markers):
+            return
         for name in filterfalse(_is_hidden, names):
             yield from _walk(path / name, False, above | {real})
     elif path.suffix.lower() == ".zip":
@@ -125,7 +140,7 @@ def _on_disk(path: Path, named: bool) -> Source:
         _check_size(str(path), path.stat().st_size)
         return path.open("rb")
 
-    return Source(str(path), path.name, open_file, named)
+    return Source(legible(path), legible(path.name), open_file, named)
 
 
 def _members(path: Path) -> Iterator[Source]:
@@ -137,9 +152,22 @@ def _members(path: Path) -> Iterator[Source]:
     if sum(member.file_size for member in archive.infolist()) > limits.MAX_UNPACKED_BYTES:
         raise LsrlError(f"{path}: unpacks to more than the limit of {limits.MAX_UNPACKED_BYTES >> 20:,} MB")
     members = [(PurePosixPath(info.filename.replace("\\", "/")), info) for info in archive.infolist()]
-    for inner, info in sorted(members, key=lambda member: member[0]):
-        if not info.filename.endswith(("/", "\\")) and not any(map(_is_hidden, inner.parts)):
-            yield Source(f"{path}/{inner}", inner.name, partial(_open_member, archive, info))
+    sources = [
+        (inner, Source(legible(f"{path}/{inner}"), inner.name, partial(_open_member, archive, info)))
+        for inner, info in sorted(members, key=lambda member: member[0])
+        if not info.filename.endswith(("/", "\\")) and not any(map(_is_hidden, inner.parts))
+    ]
+    results = {inner.parent for inner, source in sources if inner.parent.name and _passed_over(source)}
+    yield from (source for inner, source in sources if results.isdisjoint(inner.parents))
+
+
+def _passed_over(source: Source) -> bool:
+    """Whether this file shows its folder to be a result of lsrl's, which a note then says."""
+    with suppress(LsrlError):
+        if marks_a_result(source.name, source.read):
+            _log.warning("%s: a result of lsrl; passed over", Path(source.path).parent)
+            return True
+    return False
 
 
 def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:

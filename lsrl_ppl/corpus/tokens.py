@@ -42,9 +42,10 @@ _LETTER = r"[^\W\d_]"
 _JOINER = re.compile(rf"(?<={_LETTER})[-+_](?={_LETTER})")
 _CLITIC = re.compile(f"(?:{'|'.join(sorted(CLITICS))})$", re.IGNORECASE)
 # Inside a number or a string of initials, a mark belongs to the word.
+# Nothing follows the last group, so it never backtracks. Python 3.11.2 gets a possessive one wrong.
 _PIECE = re.compile(
     rf"""(?:{_LETTER}\.){{2,8}}(?!\w)|[.?!…]+|[,;:–—„‡]|--+
-    |(?:[^\s.?!…,;:–—„‡"“”«»()\[\]{{}}¿¡-]|-(?!-)|(?<=\d)[.,:](?=\d))++""",
+    |(?:[^\s.?!…,;:–—„‡"“”«»()\[\]{{}}¿¡-]+|-(?!-)|(?<=\d)[.,:](?=\d))+""",
     re.VERBOSE,
 )
 

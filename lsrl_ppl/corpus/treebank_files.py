@@ -4,6 +4,7 @@ import codecs
 import hashlib
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,11 +16,11 @@ from lsrl_ppl.corpus.sources import Paths, Source, decode, walk
 from lsrl_ppl.corpus.transcript import Problem
 from lsrl_ppl.corpus.treebank import Frame, Treebank
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.ownership import LABELS, was_written
 
 log = logging.getLogger(__name__)
 
 _TABLE = re.compile(r"^ *1 *\t.*\t", re.MULTILINE)
-_STARTS_AS_TABLE = re.compile(rb"(?:\s*+#.*+)*+\s*+1(?:\t[^\t\n]*+){9}")
 _FORMATS = "CoNLL-U, Universal Propositions or CoNLL-2009, with tabs between columns"
 _MOST_LISTED = 10
 
@@ -77,7 +78,10 @@ def _file(source: Source, encoding: str) -> _File | None:
     """The file's text, or None for a stray file in a folder."""
     content = source.read()
     expected = source.named or PurePath(source.name).suffix.lower().startswith(".conll")
-    if not expected and not _STARTS_AS_TABLE.match(content[:65536].removeprefix(codecs.BOM_UTF8)):
+    if not expected and not _starts_as_table(content):
+        return None
+    checksum = hashlib.sha256(content).hexdigest()
+    if not source.named and was_written(checksum, LABELS):
         return None
     text = decode(content, source.path, encoding)
     if not _TABLE.search(text):
@@ -87,7 +91,13 @@ def _file(source: Source, encoding: str) -> _File | None:
     names = tuple(header[1].upper().split()) if (header := rows.GLOBAL_COLUMNS.match(text)) else ()
     if names and (names[0] != "ID" or not ({"HEAD", "DEPREL", "UPOS"} <= {*names} or "UP:ARGHEADS" in names)):
         raise LsrlError(f"{source.path}: global.columns needs ID, then UPOS, HEAD and DEPREL, or UP:ARGHEADS")
-    return _File(source.path, text, hashlib.sha256(content).hexdigest(), names)
+    return _File(source.path, text, checksum, names)
+
+
+def _starts_as_table(content: bytes) -> bool:
+    lines = map(bytes.lstrip, content[:65536].removeprefix(codecs.BOM_UTF8).split(b"\n"))
+    first = next((line for line in lines if line and not line.startswith(b"#")), b"")
+    return first.startswith(b"1\t") and first.count(b"\t") >= 9
 
 
 def _sentences(file: _File, parse: Callable[[rows.Block], Item]) -> _Read[Item]:
@@ -130,35 +140,58 @@ def _treebank(file: _File) -> Treebank:
 
 
 def _join(file: _File, banks: list[Treebank]) -> list[Treebank]:
-    """Give a stand-off file's roles to the treebank that has its sentences."""
+    """Give a stand-off file's roles to the treebanks that have its sentences."""
     read = _sentences(file, lambda block: (block, rows.standoff_frames(block, file.names)))
-    source = read.items[0][0].source
-    named = PurePath(source[0]).name if source else ""
-
-    def matches(bank: Treebank) -> dict[int, int]:
-        """The sentence that each tree is, by name and length."""
-        trees = {(tree.name, len(tree.words)): index for index, tree in enumerate(bank.trees) if tree.name}
-        keys = ((block.name or "".join(block.source[-1:]), len(block.lines)) for block, _ in read.items)
-        return {trees[key]: item for item, key in enumerate(keys) if key in trees}
-
-    options = [(matches(bank), bank) for bank in banks if bank.frames is None]
-    found, bank = max(options, key=lambda option: len(option[0]), default=({}, None))
-    if bank is None or 2 * len(found) < len(read.items):
+    blocks = [block for block, _ in read.items]
+    found = _trees_of(blocks, [bank for bank in banks if bank.frames is None])
+    used = {item for trees in found.values() for item in trees.values()}
+    lost = [block for item, block in enumerate(blocks) if item not in used]
+    if len(lost) > len(used):
         raise LsrlError(
-            f"{file.path} has roles but no trees; also give {named or 'the CoNLL-U file that it annotates'}, "
+            f"{file.path} has roles but no trees; "
+            f"also give {PurePath(lost[0].source_file).name or 'the CoNLL-U file that it annotates'}, "
             "in the same release, so that sentence ids and lengths match"
         )
-    frames: list[tuple[Frame, ...]] = [()] * len(bank.trees)
-    for tree, item in found.items():
-        frames[tree] = read.items[item][1]
-    lost = sorted(set(range(len(read.items))) - set(found.values()))
-    unmatched = (
-        Problem(file.path, read.items[item][0].lines[0], "no tree has this id and length") for item in lost
-    )
-    joined = replace(
-        bank,
-        frames=tuple(frames),
-        problems=(*bank.problems, *read.problems, *unmatched),
-        checksums=(*bank.checksums, (file.path, file.checksum)),
-    )
-    return [joined if other is bank else other for other in banks]
+    unmatched = (Problem(file.path, block.lines[0], "no tree has this id and length") for block in lost)
+    problems, joined = (*read.problems, *unmatched), {}
+    for bank, items in found.items():
+        frames: list[tuple[Frame, ...]] = [()] * len(bank.trees)
+        for tree, item in items.items():
+            frames[tree] = read.items[item][1]
+        joined[bank] = replace(
+            bank,
+            frames=tuple(frames),
+            problems=(*bank.problems, *problems),
+            checksums=(*bank.checksums, (file.path, file.checksum)),
+        )
+        problems = ()
+    return [joined.get(bank, bank) for bank in banks]
+
+
+def _trees_of(blocks: list[rows.Block], banks: list[Treebank]) -> dict[Treebank, dict[int, int]]:
+    """For each treebank, the block that annotates each tree, by `source_sent_id` and length.
+
+    Ids may repeat between files, so a treebank with the source's file name comes first.
+    """
+    by_source: dict[str, list[int]] = defaultdict(list)
+    for item, block in enumerate(blocks):
+        by_source[block.source_file].append(item)
+    names = {PurePath(source).name for source in by_source}
+    trees: dict[tuple[str, int], list[tuple[Treebank, int]]] = defaultdict(list)
+    for bank in banks:
+        for index, tree in enumerate(bank.trees):
+            if tree.name:
+                trees[tree.name, len(tree.words)].append((bank, index))
+    found: dict[Treebank, dict[int, int]] = defaultdict(dict)
+    for source, items in by_source.items():
+        options: dict[Treebank, dict[int, int]] = defaultdict(dict)
+        for item in items:
+            for bank, index in trees.get((blocks[item].source_id, len(blocks[item].lines)), ()):
+                options[bank][index] = item
+        likely = [bank for bank in banks if 2 * len(options.get(bank, ())) >= len(items)]
+        named = [bank for bank in likely if PurePath(bank.path).name == PurePath(source).name]
+        renamed = [bank for bank in likely if PurePath(bank.path).name not in names]
+        if named or renamed:
+            best = max(named or renamed, key=lambda bank: len(options[bank]))
+            found[best] = options[best] | found[best]
+    return found

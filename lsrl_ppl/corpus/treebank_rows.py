@@ -38,6 +38,15 @@ class Block:
     columns: list[Column]
     lines: range | tuple[int, ...]
 
+    @property
+    def source_file(self) -> str:
+        return self.source[0] if len(self.source) == 2 else ""
+
+    @property
+    def source_id(self) -> str:
+        """The id of the tree that a stand-off sentence annotates. Its own `sent_id` need not be that."""
+        return self.source[-1] if self.source else self.name
+
 
 class Parsed(NamedTuple):
     tree: Tree

@@ -49,7 +49,25 @@ def label(
 
 
 def _batches(lines: Iterable[str], source: str, batch_size: int) -> Iterator[list[tuple[int, Sentence]]]:
-    batch, size, any_found = [], 0, False
+    batch, size = [], 0
+    try:
+        for number, sentence in _sentences(lines, source):
+            batch.append((number, sentence))
+            size += len(sentence.words) ** 2
+            if size >= batch_size:
+                yield batch
+                batch, size = [], 0
+    except Exception:
+        # The lines before a bad one still get their labels.
+        if batch:
+            yield batch
+        raise
+    if batch:
+        yield batch
+
+
+def _sentences(lines: Iterable[str], source: str) -> Iterator[tuple[int, Sentence]]:
+    any_found = False
     for number, line in enumerate(lines, 1):
         for sentence in split_sentences(line):
             if len(sentence.words) > MAX_SENTENCE_TOKENS:
@@ -57,16 +75,10 @@ def _batches(lines: Iterable[str], source: str, batch_size: int) -> Iterator[lis
                     f"{source}, line {number}: a sentence of {len(sentence.words):,} words; "
                     f"the limit is {MAX_SENTENCE_TOKENS}"
                 )
-            batch.append((number, sentence))
             any_found = True
-            size += len(sentence.words) ** 2
-            if size >= batch_size:
-                yield batch
-                batch, size = [], 0
+            yield number, sentence
     if not any_found:
         raise LsrlError(f"{source} has no sentences")
-    if batch:
-        yield batch
 
 
 def _label(learners: Learners, batch: list[tuple[int, Sentence]], source: str) -> Iterator[Labelled]:

@@ -1,10 +1,12 @@
 """Running independent tasks in local processes, or on a Dask cluster, with the same results."""
 
+import os
 import pickle
 import threading
+import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +14,12 @@ import joblib
 import torch
 
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.signals import POLL_SECONDS, end_with_parent, shielding_children
 
 CONNECT_SECONDS = 10
 WAIT_FOR_WORKER_SECONDS = 120
+# Long enough for a cluster to restart a worker that ran out of memory.
+WAIT_FOR_RETURN_SECONDS = 20
 
 # Pyro's handler stack is global, and a Dask worker may have several threads.
 _one_at_a_time = threading.Lock()
@@ -40,7 +45,9 @@ Runner = Callable[[Mapping[str, Task]], Iterator[tuple[str, Any]]]
 def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Runner]:
     """Give a function that yields each task's name and its result or `Failure`, as they finish."""
     if scheduler is None:
-        yield lambda tasks: _locally(tasks, jobs)
+        # Closing a run stops its workers, wherever an interrupt lands.
+        with ExitStack() as runs:
+            yield lambda tasks: runs.enter_context(closing(_locally(tasks, jobs)))
         return
     if jobs is not None:
         raise LsrlError("--jobs is for local processes; with --scheduler the cluster's workers decide")
@@ -60,15 +67,26 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[R
         yield lambda tasks: _on_cluster(tasks, client)
 
 
-def _locally(tasks: Mapping[str, Task], jobs: int | None) -> Iterator[tuple[str, Any]]:
+def _locally(tasks: Mapping[str, Task], jobs: int | None) -> Generator[tuple[str, Any], None, None]:
     # joblib renews a worker whose memory has grown, and loses nothing by it.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
     count = max(1, min(jobs or joblib.cpu_count(), len(tasks)))
-    parallel = joblib.Parallel(count, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+    # Its count of the tasks that an interrupt cancelled is no news either.
+    warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")
+    parallel = joblib.Parallel(
+        count,
+        return_as="generator_unordered",
+        batch_size=1,
+        max_nbytes=None,
+        initializer=end_with_parent,
+        initargs=(os.getpid(),),
+    )
+    calls = (joblib.delayed(_attempt)(name, task.function, *task.arguments) for name, task in tasks.items())
     try:
-        yield from parallel(
-            joblib.delayed(_attempt)(name, task.function, *task.arguments) for name, task in tasks.items()
-        )
+        with parallel:
+            with shielding_children():
+                results = parallel(calls)
+            yield from results
     except joblib.externals.loky.process_executor.TerminatedWorkerError:
         raise LsrlError(
             "a worker was killed, perhaps for lack of memory. Finished cells are kept; repeat the command"
@@ -89,11 +107,34 @@ def _on_cluster(tasks: Mapping[str, Task], client: Any) -> Iterator[tuple[str, A
         ): name
         for name, task in tasks.items()
     }
-    for future in distributed.as_completed(names, loop=client.loop):
-        try:
-            yield future.result()
-        except Exception as error:
-            yield names[future], Failure(f"{type(error).__name__}: {error}")
+    pending = distributed.as_completed(names, loop=client.loop, with_results=True, raise_errors=False)
+    last_sign_of_life = time.monotonic()
+    while not pending.is_empty():
+        if pending.has_ready():
+            future, result = next(pending)
+            last_sign_of_life = time.monotonic()
+            if future.status == "cancelled":
+                raise _cluster_lost("the Dask scheduler has gone, or has cancelled the work")
+            if future.status == "error":
+                result = names[future], Failure(f"{result[0].__name__}: {result[1]}")
+            yield result
+            continue
+        time.sleep(POLL_SECONDS)
+        if _has_workers(client):
+            last_sign_of_life = time.monotonic()
+        elif time.monotonic() - last_sign_of_life > WAIT_FOR_RETURN_SECONDS:
+            raise _cluster_lost("the Dask cluster has no workers left")
+
+
+def _has_workers(client: Any) -> bool:
+    try:
+        return client.status == "running" and bool(client.nthreads())
+    except OSError:
+        return False
+
+
+def _cluster_lost(cause: str) -> LsrlError:
+    return LsrlError(f"{cause}. Finished cells are kept; repeat the command when it is back")
 
 
 def _attempt(name: str, function: Callable[..., Any], *arguments: Any) -> tuple[str, Any]:

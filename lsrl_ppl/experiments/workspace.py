@@ -15,7 +15,7 @@ from lsrl_ppl.outputs import new_step, text_file
 from lsrl_ppl.ownership import check_place, is_litter
 from lsrl_ppl.progress import track
 from lsrl_ppl.result_files import ResultFiles
-from lsrl_ppl.saved import FORMAT, WORKSPACE, fingerprint, read_json
+from lsrl_ppl.saved import FORMAT, UNREADABLE, WORKSPACE, fingerprint, read_json
 
 _GRID_FILES = ("results.csv", "failures.csv", "scores.png", "probe.png")
 # Known before the work starts, so that a file of the user's with such a name is found early.
@@ -82,7 +82,7 @@ class Workspace:
         """Each task's JSON result or `Failure`, and how many were already finished."""
         results: dict[str, Any] = {}
         for name in tasks:
-            with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
+            with suppress(*UNREADABLE):
                 cell = read_json(self.folder / "cells" / f"{name}.json")
                 if cell["checksum"] == _cell_checksum(name, cell["result"]):
                     results[name] = cell["result"]
@@ -128,7 +128,7 @@ def _check_resumable(out: str | Path, kind: str) -> None:
             raise LsrlError(f"{out} is from a newer lsrl-ppl; choose another name")
         lists = (marker["steps"], *marker.get("files", {}).values())
         ours = marker["kind"] == kind and all(isinstance(item, str) for each in lists for item in each)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except UNREADABLE:
         ours = False
     if not ours:
         raise LsrlError(f"{out} exists, and is not the output of `lsrl {kind}`; choose another name")

@@ -5,6 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from lsrl_ppl.file_names import legible
 from lsrl_ppl.outputs import replacing
 
 NAMES = {
@@ -28,7 +29,7 @@ def panels(
 
 def literal(text: object) -> str:
     """Users' text, which matplotlib would otherwise read as mathematics between dollar signs."""
-    return str(text).replace("$", r"\$")
+    return legible(text).replace("$", r"\$")
 
 
 def save(figure: Figure, path: Path) -> None:

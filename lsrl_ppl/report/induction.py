@@ -1,7 +1,7 @@
 """The page that shows each frequent verb's induced roles, and the folder that it is saved in."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +10,12 @@ import numpy as np
 from lsrl_ppl.experiments.induction import store
 from lsrl_ppl.experiments.induction.result import Induced, Roles
 from lsrl_ppl.experiments.induction.scoring import Evaluation
+from lsrl_ppl.file_names import legible
 from lsrl_ppl.metrics.induction import FREQUENT, Score
 from lsrl_ppl.models.induction.arguments import Argument
 from lsrl_ppl.models.induction.fillers import lemma
 from lsrl_ppl.outputs import new_folder
+from lsrl_ppl.ownership import check_place
 from lsrl_ppl.report.page import render
 
 _FEWEST_VERBS = 20
@@ -42,12 +44,23 @@ class VerbSection(NamedTuple):
     other_roles: int
 
 
-def save(work: Induced | Callable[[], Induced], out: str | Path, overwrite: bool = False) -> Induced:
-    """Save roles with their report. Given a function, claim `out` before it does the work."""
-    with new_folder(out, store.KIND, overwrite) as draft:
+def save(
+    work: Induced | Callable[[], Induced],
+    out: str | Path,
+    overwrite: bool = False,
+    *,
+    inputs: Iterable[object] = (),
+) -> Induced:
+    """Save roles with their report. Given a function, claim `out` before it does the work.
+
+    `out` may not replace `inputs`, nor the files that the roles were induced from.
+    """
+    with new_folder(out, store.KIND, overwrite, inputs=inputs) as draft:
         induced = work() if callable(work) else work
+        banks = [bank for roles in induced.languages for bank in roles.language.banks]
+        check_place(Path(out), [induced.using, *(path for bank in banks for path, _ in bank.checksums)])
         store.write(induced, draft.folder)
-        (draft.folder / "report.html").write_text(page(induced), encoding="utf-8")
+        (draft.folder / "report.html").write_text(legible(page(induced)), encoding="utf-8")
     return induced
 
 

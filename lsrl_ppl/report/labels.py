@@ -46,9 +46,12 @@ def write_jsonl(sentences: Iterable["Labelled"], out: IO[str]) -> None:
 
 def write_json(sentences: Iterable["Labelled"], out: IO[str]) -> None:
     out.write('{"sentences": [')
-    for number, sentence in enumerate(sentences):
-        out.write(("," if number else "") + "\n" + json.dumps(_record(sentence), ensure_ascii=False))
-    out.write("\n]}\n")
+    try:
+        for number, sentence in enumerate(sentences):
+            out.write(("," if number else "") + "\n" + json.dumps(_record(sentence), ensure_ascii=False))
+    finally:
+        # After a bad line, the sentences before it can still be parsed.
+        out.write("\n]}\n")
 
 
 def write_csv(sentences: Iterable["Labelled"], out: IO[str]) -> None:
