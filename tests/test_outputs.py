@@ -100,7 +100,8 @@ def test_a_second_command_on_one_output_is_refused(tmp_path):
 
 
 def test_a_link_is_written_through_and_a_pipe_is_never_replaced(tmp_path):
-    (tmp_path / "real").write_text("old")
+    with new_file(tmp_path / "real") as file:
+        file.write("old")
     (tmp_path / "link").symlink_to("real")
     with new_file(tmp_path / "link", overwrite=True) as file:
         file.write("new")
