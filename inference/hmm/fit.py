@@ -13,12 +13,14 @@ from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.hmm.em import Em
 from lsrl_ppl.inference.hmm.estimate import Estimate, Pass
-from lsrl_ppl.inference.hmm.sites import Program, plan_for
+from lsrl_ppl.inference.hmm.parity import check_em, checked_plan
+from lsrl_ppl.inference.hmm.sites import Program
 from lsrl_ppl.inference.hmm.svi import Svi
 from lsrl_ppl.inference.scope import own_state
 from lsrl_ppl.models.hmm.kernel import Parameters, expected_counts, log_likelihood
 from lsrl_ppl.models.hmm.layout import Layout
 from lsrl_ppl.models.hmm.prefixes import Batch
+from lsrl_ppl.models.hmm.program import Hmm
 from lsrl_ppl.progress import track
 
 MINIBATCH = 12_000
@@ -68,21 +70,27 @@ class Data:
         )
 
 
-def fit_em(data: Data, passes: int | None, seed: int) -> Fit:
+def fit_em(data: Data, passes: int | None, seed: int, program: Program | None = None) -> Fit:
+    """Maximise the likelihood of `program`, by default the stock one."""
+    with own_state(seed):
+        check_em(checked_plan(program or Hmm(), data.text, data.held_out), data.layout)
     with own_state(seed):
         return run(Em(random_counts(data)), data, whole_passes(data), passes)
 
 
-def fit_svi(program: Program, conjugate: Program, data: Data, passes: int | None, seed: int) -> Fit:
-    """Fit `program`. If any of it needs ordinary SVI, start from a fit of the `conjugate` one."""
+def fit_svi(program: Program, simpler: Program | None, data: Data, passes: int | None, seed: int) -> Fit:
+    """Fit `program`. If any of it needs ordinary SVI, start from a fit of the `simpler` one, or from EM."""
     with own_state(seed):
-        with torch.device(data.device):
-            plan = plan_for(program, data.held_out)
+        plan = checked_plan(program, data.text, data.held_out)
         if not plan.other:
             return run(
                 Svi(program, plan, random_counts(data), len(data.text)), data, stochastic_passes(data), passes
             )
-        start = fit_svi(conjugate, conjugate, data, passes, seed).estimate.mean
+        start = (
+            run(Em(random_counts(data)), data, whole_passes(data), passes)
+            if simpler is None or simpler == program
+            else fit_svi(simpler, None, data, passes, seed)
+        ).estimate.mean
         counts = expected_counts(start, data.whole)[1]
         svi = Svi(program, plan, counts, len(data.text))
         svi.imitate(data.whole, counts)

@@ -52,7 +52,7 @@ class Svi:
     def step(self, batch: Batch, rate: float = 1.0) -> float:
         """One update. Returns the batch's share of the ELBO's expected log-likelihood."""
         self.batch, self.optimiser.rate = batch, rate
-        likelihood = -self.svi.step(batch, None)
+        likelihood = -self.svi.step(batch, None) * self.plan.power
         # Minibatch steps wander about the optimum, so the estimate is their running mean.
         for name, counts in self.counts.items():
             self.smoothed[name].lerp_(counts.detach(), 1.0 if len(batch) == self.corpus_size else SMOOTHING)
@@ -87,7 +87,7 @@ class Svi:
         kept = {name: torch.stack([draw[0].nodes[name]["value"] for draw in draws]) for name in small}
         sampled = zip(*(draw[0].nodes[self.plan.observed]["fn"].parameters for draw in draws), strict=True)
         spreads = {
-            place: torch.stack(values).log().std(0)
+            place: torch.stack(values).log().std(0, correction=min(1, len(draws) - 1))
             for place, values in enumerate(sampled)
             if place not in totals
         }
@@ -120,7 +120,7 @@ class Svi:
         else:
             pairs = zip(fixed, site["fn"].parameters, strict=True)
             likelihood = torch.stack([(counts * floored(value).log()).sum() for counts, value in pairs]).sum()
-            objective = objective + likelihood
+            objective = objective + self.plan.power * likelihood
         for prior, posterior in posteriors.values():
             if prior.requires_grad:
                 # With the counts fixed, this is all of the ELBO that depends on the prior.

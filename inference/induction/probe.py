@@ -1,6 +1,8 @@
 """Tracing the program once, and refusing the sites that the search cannot sum out."""
 
+import copy
 from collections.abc import Callable
+from typing import NoReturn
 
 import numpy as np
 import torch
@@ -11,6 +13,7 @@ from torch import distributions as families
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.scope import own_state
 from lsrl_ppl.inference.traces import Site, inner, is_plain, sample_sites
+from lsrl_ppl.models.induction.observations import Observations
 from lsrl_ppl.models.induction.restaurant import ChineseRestaurant
 
 FAMILIES: dict[str, type] = {
@@ -24,9 +27,10 @@ FAMILIES: dict[str, type] = {
 _SUPPORTED = ", ".join(f"{family.__name__} in {piece}" for piece, family in FAMILIES.items())
 
 
-def traced(run: Callable[[], object]) -> dict[str, Site]:
+def traced(run: Callable[[], object], seed: int = 0) -> dict[str, Site]:
+    """The sites of one run, with the latent ones at random values that `seed` decides."""
     try:
-        with own_state(0), _Probe():
+        with own_state(seed), _Probe(np.random.default_rng(seed)):
             trace = poutine.trace(run).get_trace()
     except ValueError as error:
         # The program's own distributions check what the pieces return.
@@ -36,11 +40,26 @@ def traced(run: Callable[[], object]) -> dict[str, Site]:
     return sample_sites(trace)
 
 
-class _Probe(poutine.messenger.Messenger):
-    """Check each site of a piece, and give it a lopsided value, so that any change to it shows."""
+def nameless(data: Observations) -> Observations:
+    """The same data, but for the verbs' names. Few verbs are traced, so none may be singled out."""
+    hidden = copy.copy(data)
+    object.__setattr__(hidden, "verbs", _Hidden(data.verbs))
+    return hidden
 
-    def __init__(self) -> None:
+
+class _Hidden(tuple):
+    def _refuse(self, *_: object) -> NoReturn:
+        raise LsrlError("the program reads `data.verbs`, but the search gives every verb the same priors")
+
+    __getitem__ = __iter__ = __contains__ = index = count = _refuse
+
+
+class _Probe(poutine.messenger.Messenger):
+    """Check each site of a piece, and give it a random value, so that any change to it shows."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
         super().__init__()
+        self.rng = rng
         self.scopes: set[str] = set()
 
     def _pyro_param(self, msg: Site) -> None:
@@ -61,13 +80,15 @@ class _Probe(poutine.messenger.Messenger):
             )
         self.scopes.add(scope)
         shape = msg["fn"].shape()
-        ramp = torch.linspace(0.3, 0.7, shape.numel(), dtype=torch.float64).reshape(shape)
         if isinstance(family, ChineseRestaurant):
-            msg["value"] = torch.as_tensor(probe_partition(shape.numel()))
+            msg["value"] = torch.as_tensor(self._partition(shape.numel()))
+            return
+        odds = torch.as_tensor(self.rng.lognormal(0, 2, tuple(shape)))
+        if isinstance(family, families.Gamma):
+            msg["value"] = odds
         else:
-            msg["value"] = ramp / ramp.sum() if isinstance(family, families.Dirichlet) else ramp
+            msg["value"] = odds / (odds.sum() if isinstance(family, families.Dirichlet) else 1 + odds)
 
-
-def probe_partition(keys: int) -> np.ndarray:
-    """A partition with roles of one key, two keys and the rest."""
-    return np.minimum((np.arange(keys) + 1) // 2, 2)
+    def _partition(self, keys: int) -> np.ndarray:
+        """Roles of one key, two keys and the rest, in a random order."""
+        return self.rng.permutation(np.minimum((np.arange(keys) + 1) // 2, 2))

@@ -1,17 +1,19 @@
-"""Reading the priors' parameters from a trace of the program."""
+"""Reading the priors' parameters from a trace of the program, and refusing every other site."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pyro.distributions as dist
 import torch
+from pyro.contrib.autoname import scope
 
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.inference.induction.probe import probe_partition, traced
-from lsrl_ppl.inference.traces import Site, inner
+from lsrl_ppl.inference.induction.probe import nameless, traced
+from lsrl_ppl.inference.traces import Site, inner, is_plain
 from lsrl_ppl.models.induction.crosslingual import Crosslingual
 from lsrl_ppl.models.induction.observations import Observations, VerbPair
 from lsrl_ppl.models.induction.program import Induction
@@ -52,46 +54,171 @@ class Priors:
             yield f"filler_prior ({name})", f"Dirichlet process({mass.sum():g})", "summed out"
 
 
+@dataclass(frozen=True)
+class Draws:
+    """What one role generates of one kind: the `observed` site, and its piece's own site if it has one."""
+
+    piece: str
+    view: str
+    prior: Site | None
+    observed: Site
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Every site of one language. `partitions` and `draws` are by verb."""
+
+    similarity: torch.Tensor
+    similarity_prior: Site | None
+    partitions: dict[int, Site]
+    draws: dict[int, list[Draws]]
+
+    @classmethod
+    def of(
+        cls, sites: dict[str, Site], data: Observations, verbs: Sequence[int], prefix: str = ""
+    ) -> "Trace":
+        """Take the sites that the search consumes out of `sites`."""
+        latent = {name.rpartition("/")[0]: name for name, site in sites.items() if not site["is_observed"]}
+
+        def drawn(piece: str) -> Site | None:
+            return sites.pop(latent[prefix + piece]) if prefix + piece in latent else None
+
+        kinds = [("", name, "") for name in ("present", "repeats", "keys")]
+        kinds += [(f"view{index}/", "fillers", view.name) for index, view in enumerate(data.views)]
+        partitions: dict[int, Site] = {}
+        draws: dict[int, list[Draws]] = {verb: [] for verb in verbs}
+        for verb in verbs:
+            partitions[verb] = _partition(drawn(f"verb{verb}/partition_prior"))
+            for role in partitions[verb]["value"].unique().tolist():
+                if f"{prefix}verb{verb}/role{role}/present" not in sites:
+                    raise LsrlError(
+                        f"site '{prefix}verb{verb}/role{role}/present' is missing; "
+                        "the program must use the value that partition_prior samples, unchanged"
+                    )
+                for folder, name, view in kinds:
+                    place, (piece, family, _) = f"verb{verb}/role{role}/{folder}", _READERS[name]
+                    observed = _observed(sites, prefix + place + name, family)
+                    draws[verb].append(Draws(piece, view, drawn(place + piece), observed))
+        similarity = _taken(sites, f"{prefix}similarities")
+        if not similarity["infer"].get("_deterministic"):
+            raise LsrlError(f"site '{similarity['name']}' must be a pyro.deterministic")
+        return cls(similarity["value"], drawn("similarity_prior"), partitions, draws)
+
+    def priors(self, data: Observations) -> Priors:
+        """The roles differ in size, and must agree on the priors."""
+        found: dict[tuple[str, str], list[Any]] = defaultdict(list)
+        for verb, site in self.partitions.items():
+            found["partition_prior", ""].append(_restaurant(site, self.similarity[data.pairs_of(verb)]))
+            for each in self.draws[verb]:
+                read = _READERS[each.observed["name"].rpartition("/")[2]][2]
+                found[each.piece, each.view].append(read(each.piece, each.prior, each.observed["fn"]))
+        shared = {key: _shared(key[0], values) for key, values in found.items()}
+        return Priors(
+            shared["partition_prior", ""],
+            shared["presence_prior", ""],
+            shared["repeat_prior", ""],
+            shared["key_prior", ""],
+            {view.name: shared["filler_prior", view.name] for view in data.views},
+            *_similarity(self.similarity_prior, self.similarity),
+        )
+
+
+def trace_verbs(program: Induction, data: Observations, verbs: Sequence[int], seed: int = 0) -> Trace:
+    sites = traced(partial(program, nameless(data), verbs), seed)
+    trace = Trace.of(sites, data, verbs)
+    _refuse_rest(sites)
+    return trace
+
+
+def trace_pairs(
+    program: Crosslingual, languages: Sequence[Observations], pairs: Sequence[VerbPair], seed: int = 0
+) -> tuple[list[Trace], Site]:
+    """Each language's sites, and the agreement penalty."""
+    sites = traced(partial(program, (nameless(languages[0]), nameless(languages[1])), pairs), seed)
+    traces = [
+        Trace.of(sites, languages[side], [pair.verbs[side] for pair in pairs], prefix)
+        for side, prefix in enumerate(("first/", "second/"))
+    ]
+    penalty = _taken(sites, "agreement")
+    if type(penalty["fn"]) is not dist.Unit or penalty["mask"] is not None or np.ndim(penalty["scale"]):
+        raise LsrlError("site 'agreement' must be a pyro.factor with no mask, and one number as its scale")
+    _refuse_rest(sites)
+    return traces, penalty
+
+
 def read_priors(program: Induction, data: Observations) -> Priors:
-    """Run the program on a few verbs. Their roles differ in size, and must agree on the priors."""
+    """Run the program on a few verbs, and the pieces that are told a size on every size."""
     verbs = sorted({0, len(data.verbs) // 8, len(data.verbs) - 1})
-    sites = traced(partial(program, data, verbs))
-    drawn = {name.rpartition("/")[0]: site for name, site in sites.items() if not site["is_observed"]}
-    similarities = sites["similarities"]["value"]
-    similarity = _similarity(drawn.get("similarity_prior"), similarities)
-    found: dict[tuple[str, str], list[Any]] = defaultdict(list)
-    for verb in verbs:
-        site = drawn.get(f"verb{verb}/partition_prior")
-        found["partition_prior", ""].append(_restaurant(site, similarities[data.pairs_of(verb)]))
-        roles = {name for name in sites if name.startswith(f"verb{verb}/") and name.endswith("/present")}
-        if roles != {f"verb{verb}/role{role}/present" for role in probe_partition(data.size(verb))}:
-            raise _changed("partition_prior")
-    for name, site in sites.items():
-        scope, _, observed = name.rpartition("/")
-        if site["is_observed"] and observed in _READERS:
-            piece, read = _READERS[observed]
-            view = scope.rpartition("/")[2] if observed == "fillers" else ""
-            found[piece, view].append(read(piece, drawn.get(f"{scope}/{piece}"), site["fn"]))
-
-    def shared(piece: str, view: str = "") -> Any:
-        first, *others = found[piece, view]
-        if not all(np.allclose(other, first, atol=0) for other in others):
-            raise LsrlError(f"{piece} differs between roles or verbs, which the search does not support")
-        return first
-
-    return Priors(
-        shared("partition_prior"),
-        shared("presence_prior"),
-        shared("repeat_prior"),
-        shared("key_prior"),
-        {view.name: shared("filler_prior", f"view{index}") for index, view in enumerate(data.views)},
-        *similarity,
-    )
+    priors = trace_verbs(program, data, verbs).priors(data)
+    _check_sizes(program, data, priors)
+    return priors
 
 
 def read_weight(program: Crosslingual, languages: tuple[Observations, Observations], pair: VerbPair) -> float:
     """The weight of the agreement penalty."""
-    return float(traced(partial(program, languages, [pair]))["agreement"]["scale"])
+    return float(trace_pairs(program, languages, [pair])[1]["scale"])
+
+
+def _check_sizes(program: Induction, data: Observations, priors: Priors) -> None:
+    sizes, verbs = np.unique(np.diff(data.first_slot), return_index=True)
+    similarities = [torch.from_numpy(priors.similarity[data.pairs_of(verb)]) for verb in verbs]
+    choices = {}
+
+    def every_size() -> None:
+        for size, similarity in zip(sizes.tolist(), similarities, strict=True):
+            with scope(prefix=f"size{size}"):
+                program.partition(size, similarity)
+        for size in range(1, sizes[-1] + 1):
+            with scope(prefix=f"size{size}"):
+                choices[size] = dist.Categorical(program.draw("key_prior", (size,), size)[None])
+
+    drawn = {name.rpartition("/")[0]: site for name, site in traced(every_size).items()}
+    concentrations = [
+        _restaurant(_partition(drawn.get(f"size{size}/partition_prior")), similarity)
+        for size, similarity in zip(sizes, similarities, strict=True)
+    ]
+    masses = [_keys("key_prior", drawn.get(f"size{size}/key_prior"), each) for size, each in choices.items()]
+    _shared("partition_prior", [priors.concentration, *concentrations])
+    _shared("key_prior", [priors.key_mass, *masses])
+
+
+def _shared(piece: str, values: list[Any]) -> Any:
+    if not all(np.allclose(other, values[0], atol=0) for other in values[1:]):
+        raise LsrlError(f"{piece} differs between roles or verbs, which the search does not support")
+    return values[0]
+
+
+def _taken(sites: dict[str, Site], name: str) -> Site:
+    if name not in sites:
+        raise LsrlError(f"site '{name}' is missing from the program, and the search cannot leave it out")
+    return sites.pop(name)
+
+
+def _observed(sites: dict[str, Site], name: str, family: type) -> Site:
+    site = _taken(sites, name)
+    if type(site["fn"]) is not family or not site["is_observed"] or not is_plain(site):
+        raise LsrlError(
+            f"site '{name}' must be an observed {family.__name__} that is not scaled or masked, "
+            "for the search to sum out its prior"
+        )
+    return site
+
+
+def _refuse_rest(sites: dict[str, Site]) -> None:
+    for name, site in sites.items():
+        # A deterministic site only records a value.
+        if not site["infer"].get("_deterministic"):
+            kind = "factor" if isinstance(site["fn"], dist.Unit) else "site"
+            raise LsrlError(
+                f"the search does not support the {kind} '{name}': it scores only the partitions, "
+                "the sites present, repeats, keys and fillers with their priors, and the agreement"
+            )
+
+
+def _partition(site: Site | None) -> Site:
+    if site is None:
+        raise LsrlError("partition_prior must sample from a ChineseRestaurant")
+    return site
 
 
 def _prior(piece: str, site: Site, used: torch.Tensor) -> Any:
@@ -123,9 +250,7 @@ def _similarity(site: Site | None, used: torch.Tensor) -> tuple[np.ndarray, np.n
     return mode, rate
 
 
-def _restaurant(site: Site | None, similarity: torch.Tensor) -> float:
-    if site is None:
-        raise LsrlError("partition_prior must sample from a ChineseRestaurant")
+def _restaurant(site: Site, similarity: torch.Tensor) -> float:
     matrix, concentration = site["fn"].similarity, site["fn"].concentration
     if not torch.allclose(matrix[np.tril_indices(len(matrix), -1)].double(), similarity):
         raise LsrlError(
@@ -161,9 +286,10 @@ def _fillers(piece: str, site: Site | None, observed: Any) -> np.ndarray:
     return _array(_prior(piece, site, observed.probs[0]).concentration)
 
 
-_READERS: dict[str, tuple[str, Callable[[str, Site | None, Any], Any]]] = {
-    "present": ("presence_prior", _coin),
-    "repeats": ("repeat_prior", _coin),
-    "keys": ("key_prior", _keys),
-    "fillers": ("filler_prior", _fillers),
+# Each observed site's prior, its family, and how to read the prior's parameters.
+_READERS: dict[str, tuple[str, type, Callable[[str, Site | None, Any], Any]]] = {
+    "present": ("presence_prior", dist.Bernoulli, _coin),
+    "repeats": ("repeat_prior", dist.Geometric, _coin),
+    "keys": ("key_prior", dist.Categorical, _keys),
+    "fillers": ("filler_prior", dist.Categorical, _fillers),
 }

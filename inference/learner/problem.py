@@ -187,11 +187,5 @@ class _Rows:
         trace = traced(
             self.program, self.design, self.scenes, self.sentences[rows], self.structures[rows], roles
         )
-        differing = {name for name, site in trace.items() if site["is_observed"]} ^ {
-            factor.name for factor in self.sites.factors
-        }
-        if differing:
-            raise LsrlError(
-                f"factor '{min(differing)}' exists for only some sentences; use torch.where in place of `if`"
-            )
-        return trace
+        trace.require(self.sites.factors)
+        return trace.factors

@@ -1,8 +1,7 @@
 """Reading the learner program's trace: its priors, and what each factor depends on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyro
@@ -12,9 +11,9 @@ from pyro import poutine
 
 from lsrl_ppl.corpus.sentence import ROLES
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.inference.traces import inner, is_plain, sample_sites
+from lsrl_ppl.inference.traces import Site, depends_on, inner, is_plain, sample_sites
 from lsrl_ppl.models.learner.design import Design
-from lsrl_ppl.models.learner.distributions import RoleLimit, Roles, Structures
+from lsrl_ppl.models.learner.distributions import LogLinear, RoleLimit, Roles, Structures
 from lsrl_ppl.models.learner.scene import Scenes
 from lsrl_ppl.models.learner.space import SLOTS
 
@@ -58,6 +57,25 @@ class Sites:
     factors: tuple[Factor, ...]
 
 
+@dataclass(frozen=True)
+class Trace:
+    """One run of the program, whose every site is one of these. `roles` has a site for each slot."""
+
+    u: Site
+    w: Site
+    structure: Site
+    roles: tuple[Site, ...]
+    factors: dict[str, Site]
+
+    def require(self, factors: Sequence[Factor]) -> None:
+        if differing := self.factors.keys() ^ {factor.name for factor in factors}:
+            raise LsrlError(
+                f"factor '{min(differing)}' exists for only some sentences or scenes; "
+                "use torch.where in place of `if`"
+            )
+
+
+@torch.enable_grad()
 def traced(
     program: Program,
     design: Design,
@@ -65,41 +83,51 @@ def traced(
     sentences: np.ndarray,
     structures: np.ndarray,
     roles: Sequence[torch.Tensor],
-) -> dict[str, Any]:
-    """The program's sites with each row's sentence, structure and roles given, and weights at their mean."""
-    values = {"structure": torch.from_numpy(structures)} | {
-        f"roles_{slot}": role for slot, role in enumerate(roles)
-    }
-    with _Given(values), pyro.get_param_store().scope():
-        trace = poutine.trace(program).get_trace(design, torch.from_numpy(sentences), scenes)
+    weights: Mapping[torch.Size, torch.Tensor] | None = None,
+) -> Trace:
+    """Run the program with each row's sentence, structure and roles given, and refuse what is not fitted.
+
+    u and w are at their means, unless `weights` has a value of their shape.
+    """
+    names = [f"roles_{slot}" for slot in range(design.space.slots)]
+    values = {"structure": torch.from_numpy(structures)} | dict(zip(names, roles, strict=False))
+    rows = torch.from_numpy(sentences)
+    with _Given(values, weights or {}), pyro.get_param_store().scope():
+        trace = poutine.trace(program).get_trace(design, rows, scenes)
     if trace.param_nodes:
         raise LsrlError(
             f"pyro.param '{trace.param_nodes[0]}' cannot be fitted: the learners fit only u and w"
         )
-    return sample_sites(trace)
+    sites = sample_sites(trace)
+    parts = design.space.parts(rows, values["structure"])[1]
+    structure = _choice(sites, "structure", Structures, design, rows)
+    labels = [_choice(sites, name, Roles, design, part) for name, part in zip(names, parts, strict=False)]
+    for label in labels:
+        if label["fn"].weights is not labels[0]["fn"].weights:
+            raise LsrlError(f"site '{label['name']}' must take the same w as 'roles_0', unchanged")
+        if label["fn"].normalised != structure["fn"].normalised:
+            raise LsrlError(f"sites '{label['name']}' and 'structure' must both be normalised, or neither")
+    u = _weights("structure_prior", sites, structure["fn"].weights)
+    w = _weights("role_prior", sites, labels[0]["fn"].weights)
+    for site in sites.values():
+        _check_factor(site, (u, w), [label["value"] for label in labels], parts)
+    return Trace(u, w, structure, tuple(labels), sites)
 
 
 def read_sites(program: Program, design: Design, scenes: Scenes | None) -> Sites:
     """Run the program with each role in a dimension of its own, so that shapes show what depends on what."""
     sentences = np.repeat(design.space.structure_counts.argmax(), 2)
-    slots = design.space.slots
-    roles = [torch.arange(len(ROLES)).view(-1, *[1] * (slot + 1)) for slot in range(slots)]
-    sites = traced(program, design, scenes, sentences, np.zeros(2, np.int64), roles)
-    structure, *labels = (
-        sites.pop(name) for name in ["structure", *(f"roles_{slot}" for slot in range(slots))]
+    roles = [torch.arange(len(ROLES)).view(-1, *[1] * (slot + 1)) for slot in range(design.space.slots)]
+    trace = traced(program, design, scenes, sentences, np.zeros(2, np.int64), roles)
+    return Sites(
+        _prior(trace.u, (len(design.names.structure),)),
+        _prior(trace.w, (len(design.names.role), len(ROLES))),
+        trace.structure["fn"].normalised,
+        tuple(map(_factor, trace.factors.values())),
     )
-    for site, kind in [(structure, Structures), *((label, Roles) for label in labels)]:
-        same = type(site["fn"]) is kind and site["fn"].normalised == structure["fn"].normalised
-        if not same or site["fn"].design is not design or not is_plain(site):
-            raise LsrlError(
-                f"site '{site['name']}' must be a plain {kind.__name__} distribution for fast inference"
-            )
-    u = _prior("structure_prior", sites, structure["fn"].weights, (len(design.names.structure),))
-    w = _prior("role_prior", sites, labels[0]["fn"].weights, (len(design.names.role), len(ROLES)))
-    return Sites(u, w, structure["fn"].normalised, tuple(_factor(site) for site in sites.values()))
 
 
-def log_factor(site: dict[str, Any]) -> torch.Tensor:
+def log_factor(site: Site) -> torch.Tensor:
     """A factor's values, in the smallest shape that broadcasts to them."""
     values = site["fn"].log_prob(site["value"])
     if values.dtype == torch.bool:
@@ -116,7 +144,40 @@ def log_factor(site: dict[str, Any]) -> torch.Tensor:
     return values
 
 
-def _factor(site: dict[str, Any]) -> Factor:
+def _choice(
+    sites: dict[str, Site], name: str, kind: type[LogLinear], design: Design, rows: torch.Tensor
+) -> Site:
+    """Take the site of the structure or of a role out of `sites`."""
+    site = sites.pop(name, None)
+    if site is None or type(site["fn"]) is not kind or site["is_observed"] or not is_plain(site):
+        raise LsrlError(
+            f"site '{name}' must be a {kind.__name__} distribution that is not observed, scaled or masked"
+        )
+    if site["fn"].design is not design or not torch.equal(site["fn"].rows, rows):
+        own = "sentences" if kind is Structures else "its own slot of the structure"
+        raise LsrlError(f"site '{name}' must take the design and {own}, unchanged")
+    return site
+
+
+def _weights(piece: str, sites: dict[str, Site], weights: object) -> Site:
+    """Take the site of u or w out of `sites`."""
+    name = next((name for name, site in sites.items() if site["value"] is weights), None)
+    if name is None:
+        raise LsrlError(f"{piece} must return the value of one pyro.sample, for the program to use unchanged")
+    site = sites.pop(name)
+    normal = inner(site["fn"])
+    if type(normal) not in (dist.Normal, torch.distributions.Normal):
+        raise LsrlError(
+            f"site '{name}' has a {type(normal).__name__} prior; the online learners take only a plain Normal"
+        )
+    if site["is_observed"] or not is_plain(site):
+        raise LsrlError(f"site '{name}' must be a plain Normal: not observed, scaled or masked")
+    return site
+
+
+def _check_factor(
+    site: Site, weights: Sequence[Site], labels: Sequence[torch.Tensor], parts: Sequence[torch.Tensor]
+) -> None:
     name = site["name"]
     if not site["is_observed"]:
         raise LsrlError(
@@ -124,17 +185,30 @@ def _factor(site: dict[str, Any]) -> Factor:
         )
     if not name.startswith(("standing/", "feedback/")):
         raise LsrlError(f"factor '{name}' is outside any constraint; state a prior on u or w as its Normal")
+    if isinstance(site["fn"], RoleLimit):
+        arguments = site["fn"].arguments
+        every = len(arguments) >= len(labels) and all(
+            argument.label is label and torch.equal(argument.present, part >= 0)
+            for argument, label, part in zip(arguments, labels, parts, strict=False)
+        )
+        if type(site["fn"]) is not RoleLimit or not every or not is_plain(site):
+            raise LsrlError(f"limit '{name}' must cover all of a reading's arguments, with no mask or scale")
+    elif isinstance(site["fn"], dist.Unit):
+        for prior in weights:
+            if depends_on([site["fn"].log_factor], prior["value"]):
+                raise LsrlError(
+                    f"factor '{name}' depends on '{prior['name']}', "
+                    "but constraints are evaluated once, before the weights are learned"
+                )
+
+
+def _factor(site: Site) -> Factor:
+    name = site["name"]
     standing = name.startswith("standing/")
     if isinstance(site["fn"], RoleLimit):
         limits = site["fn"].limits
-        if (
-            not is_plain(site)
-            or standing
-            and (limits.dim() > 1 or not ((limits == 1) | (limits >= SLOTS)).all())
-        ):
-            raise LsrlError(
-                f"limit '{name}' cannot be masked or scaled, and a standing one must be no_role_twice(roles)"
-            )
+        if standing and (limits.dim() > 1 or not ((limits == 1) | (limits >= SLOTS)).all()):
+            raise LsrlError(f"limit '{name}' is standing, so it must be no_role_twice(roles)")
         return Factor(name, standing, (), True)
     shape = log_factor(site).shape
     slots = tuple(slot for slot, size in enumerate(reversed(shape[:-1])) if size > 1)
@@ -150,16 +224,8 @@ def _factor(site: dict[str, Any]) -> Factor:
     return Factor(name, standing, slots, False)
 
 
-def _prior(piece: str, sites: dict[str, Any], weights: object, shape: tuple[int, ...]) -> Prior:
-    name = next((name for name, site in sites.items() if site["value"] is weights), None)
-    if name is None:
-        raise LsrlError(f"{piece} must return the value of one pyro.sample, unchanged")
-    site = sites.pop(name)
-    normal = inner(site["fn"])
-    if not isinstance(normal, torch.distributions.Normal) or site["is_observed"] or not is_plain(site):
-        raise LsrlError(
-            f"site '{name}' has a {type(normal).__name__} prior; the online learners take only a plain Normal"
-        )
+def _prior(site: Site, shape: tuple[int, ...]) -> Prior:
+    name, normal = site["name"], inner(site["fn"])
     if normal.loc.shape != shape or not (normal.loc.isfinite().all() and normal.scale.isfinite().all()):
         raise LsrlError(
             f"site '{name}' must be finite and have shape {shape}; build it with weights.full(...)"
@@ -167,19 +233,17 @@ def _prior(piece: str, sites: dict[str, Any], weights: object, shape: tuple[int,
     mean, variance = (
         values.detach().float().contiguous().numpy().copy() for values in (normal.loc, normal.scale**2)
     )
-    mean[0] = 0
     return Prior(mean, variance)
 
 
 class _Given(poutine.messenger.Messenger):
-    def __init__(self, values: dict[str, torch.Tensor]) -> None:
+    def __init__(self, values: dict[str, torch.Tensor], weights: Mapping[torch.Size, torch.Tensor]) -> None:
         super().__init__()
-        self.values = values
+        self.values, self.weights = values, weights
 
-    def _pyro_sample(self, msg: dict[str, Any]) -> None:
+    def _pyro_sample(self, msg: Site) -> None:
         if msg["name"] in self.values:
             msg["value"] = self.values[msg["name"]]
-        elif not msg["is_observed"] and isinstance(
-            getattr(msg["fn"], "base_dist", None), torch.distributions.Normal
-        ):
-            msg["value"] = msg["fn"].mean.view_as(msg["fn"].mean)
+        elif not msg["is_observed"] and isinstance(inner(msg["fn"]), torch.distributions.Normal):
+            mean = msg["fn"].mean
+            msg["value"] = self.weights.get(mean.shape, mean).detach().requires_grad_()

@@ -13,7 +13,9 @@ from lsrl_ppl.experiments.predict import Trained
 from lsrl_ppl.experiments.settings import Assumptions
 from lsrl_ppl.experiments.verbs import VerbRates
 from lsrl_ppl.inference.learner import online
+from lsrl_ppl.inference.learner.parity import check_learner
 from lsrl_ppl.inference.learner.problem import Compiled, compile_program
+from lsrl_ppl.inference.traces import NoSites
 from lsrl_ppl.models.learner.design import Design, Parameters
 from lsrl_ppl.models.learner.scene import Scenes
 
@@ -52,14 +54,15 @@ class Lesson:
     ) -> "Lesson":
         program, sentences = assumptions.program, [sentence for sentence, _ in examples]
         scenes = Scenes.of(examples, assumptions.settings.dials, animate)
-        with assumptions.model.blamed():
+        with assumptions.model.blamed(), NoSites("candidate and feature templates"):
             space = program.space(lexicon.hear(sentences, assumptions.tagged))
             long, short = space.sizes > MAX_TRAINED_CANDIDATES, space.sizes < 2
             if (long | short).all():
                 raise LsrlError(
                     "no training sentence has the two candidate words that a predicate and an argument need"
                 )
-            design = Design.of(space.without(long), program.templates)
+            design = Design.of(space.without(long), program.templates).with_unseen(program.templates)
+        with assumptions.model.blamed():
             compiled = compile_program(program, design, None if assumptions.guesses else scenes)
         if not assumptions.guesses and not compiled.usable.any():
             names = dict.fromkeys(factor.name.split("/")[1] for factor in compiled.sites.factors)
@@ -67,6 +70,15 @@ class Lesson:
             raise LsrlError(
                 f"the constraints ({', '.join(names)}) leave no training sentence a reading{nouns}"
             )
+        for factor in compiled.sites.factors:
+            # Reading new sentences goes by this field, and runs the program only if it is set.
+            if factor.standing and not program.standing:
+                raise LsrlError(
+                    f"factor '{factor.name}' would not apply at test; list its constraint under `standing`"
+                )
+        if not assumptions.guesses:
+            with assumptions.model.blamed():
+                check_learner(program, design, scenes, compiled, assumptions.settings.algorithm.probabilistic)
         barred = (np.diff(compiled.problem.structure_start) == 0) & ~(long | short)
         reasons = {
             "fewer than two candidate words": short,

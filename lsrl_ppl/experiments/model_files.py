@@ -15,7 +15,7 @@ from lsrl_ppl.experiments.lesson import Lesson, examples_of
 from lsrl_ppl.experiments.lexicon import Lexicon
 from lsrl_ppl.experiments.saved_hmm import HmmSettings
 from lsrl_ppl.experiments.settings import Assumptions, Settings
-from lsrl_ppl.inference.hmm.sites import plan_for
+from lsrl_ppl.inference.hmm.parity import checked_plan
 from lsrl_ppl.inference.learner.algorithms import LEARNERS
 from lsrl_ppl.inference.learner.sites import Prior
 from lsrl_ppl.inference.scope import own_state
@@ -136,7 +136,8 @@ def check_model(
     corpus, words = generate(SAMPLE_UTTERANCES), wordlists.function_words()
     with model.blamed(), own_state(0):
         program = Hmm(**named["hmm"])
-        plan = plan_for(program, prepare(corpus.text, program, words, HmmSettings()).held_out)
+        data = prepare(corpus.text, program, words, HmmSettings())
+        plan = checked_plan(program, data.text, data.held_out)
     sites = [Site("hmm", *site) for site in plan.sites]
     hmm = fit_text(corpus.text, HmmSettings(passes=25), ModelFile(), words)
     lexicon = Lexicon.of(hmm, corpus.text, wordlists.seed_nouns())

@@ -38,36 +38,39 @@ class Induction:
         """Generate these verbs' arguments, and return their partitions."""
         similarity = torch.ones(len(data.key_pairs[0]), dtype=torch.float64)
         if self.coupled:
-            similarity = self._draw("similarity_prior", similarity.shape, KeyPairs.of(data))
+            similarity = self.draw("similarity_prior", similarity.shape, KeyPairs.of(data))
         pyro.deterministic("similarities", similarity)
         partitions = {}
         for verb in verbs:
-            keys = data.size(verb)
-            matrix = torch.zeros(keys, keys, dtype=torch.float64)
-            matrix[np.tril_indices(keys, -1)] = similarity[data.pairs_of(verb)]
             with scope(prefix=f"verb{verb}"):
-                partitions[verb] = self._draw("partition_prior", (keys,), matrix + matrix.T)
+                partitions[verb] = self.partition(data.size(verb), similarity[data.pairs_of(verb)])
                 for role in partitions[verb].unique():
                     slots = data.first_slot[verb] + np.flatnonzero(partitions[verb] == role)
                     with scope(prefix=f"role{int(role)}"):
                         self._role(data, verb, slots)
         return partitions
 
+    def partition(self, keys: int, similarity: torch.Tensor) -> torch.Tensor:
+        """Each key's role. `similarity` is a strict lower triangle, by rows."""
+        matrix = torch.zeros(keys, keys, dtype=torch.float64)
+        matrix[np.tril_indices(keys, -1)] = similarity
+        return self.draw("partition_prior", (keys,), matrix + matrix.T)
+
     def _role(self, data: Observations, verb: int, slots: np.ndarray) -> None:
         arguments = np.flatnonzero(np.isin(data.slot, slots))
         times = torch.as_tensor(np.unique(data.occurrence[arguments], return_counts=True)[1]).double()
         present = (torch.arange(data.occurrences[verb]) < len(times)).double()
 
-        _observe("present", dist.Bernoulli(self._draw("presence_prior", ())), present)
-        _observe("repeats", dist.Geometric(1 - self._draw("repeat_prior", ())), times - 1)
-        choice = self._draw("key_prior", slots.shape, len(slots))
+        _observe("present", dist.Bernoulli(self.draw("presence_prior", ())), present)
+        _observe("repeats", dist.Geometric(1 - self.draw("repeat_prior", ())), times - 1)
+        choice = self.draw("key_prior", slots.shape, len(slots))
         _observe("keys", dist.Categorical(choice), np.searchsorted(slots, data.slot[arguments]))
         for index, view in enumerate(data.views):
             with scope(prefix=f"view{index}"):
-                preference = self._draw("filler_prior", view.base.shape, view.name, torch.tensor(view.base))
+                preference = self.draw("filler_prior", view.base.shape, view.name, torch.tensor(view.base))
                 _observe("fillers", dist.Categorical(preference), view.values[arguments])
 
-    def _draw(self, piece: str, shape: tuple[int, ...], *inputs: Any) -> torch.Tensor:
+    def draw(self, piece: str, shape: tuple[int, ...], *inputs: Any) -> torch.Tensor:
         """Call a piece, with its sites named after it."""
         with scope(prefix=piece):
             value = getattr(self, piece)(*inputs)

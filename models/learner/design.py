@@ -1,7 +1,7 @@
 """Feature templates applied to every part of some sentences, and the linear scores that follow."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -16,7 +16,11 @@ UNSEEN = "<unseen>"
 
 @dataclass(frozen=True)
 class FeatureNames:
-    """The row of u and of w for each feature. Row 0 is for features that training never met."""
+    """The row of u and of w for each feature.
+
+    The last rows, `template=<unseen>`, are for each template's features that training never met, and stay
+    at their prior mean. Where a saved run has no such rows, row 0 stands in.
+    """
 
     structure: dict[str, int]
     role: dict[str, int]
@@ -53,6 +57,21 @@ class Design:
             _rows(templates.role, arguments, len(arguments.pattern.ids), names.role, grow),
         )
 
+    def with_unseen(self, templates: Templates) -> "Design":
+        """With a row for each template's unseen features, after all the others."""
+
+        def extended(index: dict[str, int], group: Sequence[Template]) -> dict[str, int]:
+            names = dict.fromkeys([*index, *(f"{template.name}={UNSEEN}" for template in group)])
+            return {name: row for row, name in enumerate(names)}
+
+        structure = extended(self.names.structure, templates.predicate + templates.argument)
+        return replace(self, names=FeatureNames(structure, extended(self.names.role, templates.role)))
+
+
+def unseen_row(index: dict[str, int], template: str) -> int:
+    """The row for a template's features that are not in `index`."""
+    return index.get(f"{template}={UNSEEN}", 0)
+
 
 def linear_scores(weights: torch.Tensor, features: torch.Tensor) -> torch.Tensor:
     """The sum of each part's rows of `weights`: [...] for u, and [..., roles] for w."""
@@ -82,7 +101,8 @@ def _rows(
             strict=True,
         )
         names = map(f"{template.name}=".__add__, map("&".join, values))
-        numbers = [index.setdefault(name, len(index)) if grow else index.get(name, 0) for name in names]
+        unseen = unseen_row(index, template.name)
+        numbers = [index.setdefault(name, len(index)) if grow else index.get(name, unseen) for name in names]
         np.array(numbers, np.int32).take(key, out=row, mode="clip")
     return torch.from_numpy(np.ascontiguousarray(rows.T))
 

@@ -10,6 +10,7 @@ import torch
 
 from lsrl_ppl.corpus.sentence import ROLES
 from lsrl_ppl.errors import LsrlError, unknown_name
+from lsrl_ppl.models.learner.design import UNSEEN
 from lsrl_ppl.models.learner.reading import role_number
 
 logger = logging.getLogger(__name__)
@@ -36,7 +37,8 @@ class Weights:
         """A tensor of the weights' shape, filled with `default` except where `named` says otherwise.
 
         A key is a feature ("noun_pattern=1 of 2") or a whole template ("word"), and for w may be
-        paired with a role: ("noun_pattern=1 of 2", "A0").
+        paired with a role: ("noun_pattern=1 of 2", "A0"). The default and a template's value also hold
+        for features that training never met; "word=<unseen>" names those alone.
         """
         values = torch.tensor(float(default)).expand(self.shape)
         values = values.clone() if named else values
@@ -49,7 +51,7 @@ class Weights:
         return values
 
     def _rows(self, name: str) -> list[int]:
-        if name in self.features:
+        if name in self.features and name != UNSEEN:
             return [self.features[name]]
         template = name.partition("=")[0]
         siblings = {other: row for other, row in self.features.items() if other.startswith(f"{template}=")}
@@ -67,7 +69,11 @@ class Weights:
 
 
 def normal_prior(site: str, mean: torch.Tensor, scale: torch.Tensor, weights: Weights) -> torch.Tensor:
-    """A prior that is given as numbers."""
+    """A prior that is given as numbers. Saved ones may lack the last rows, those for unseen features."""
+    missing = list(weights.features)[len(mean) :]
+    if missing and all(name.endswith(f"={UNSEEN}") for name in missing):
+        zeros = mean.new_zeros(len(missing), *mean.shape[1:])
+        mean, scale = torch.cat([mean, zeros]), torch.cat([scale, zeros + 1])
     return pyro.sample(site, dist.Normal(mean, scale).to_event(mean.dim()))
 
 

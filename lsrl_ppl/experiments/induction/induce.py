@@ -83,11 +83,11 @@ def label(
 
 
 def _learn(language: Language, options: Options) -> "tuple[Problem, Solution]":
-    from lsrl_ppl.inference.induction.search import Problem, search
-    from lsrl_ppl.inference.induction.sites import read_priors
+    from lsrl_ppl.inference.induction.parity import checked_problem
+    from lsrl_ppl.inference.induction.search import search
 
     with options.model.blamed():
-        problem = Problem(language.data, read_priors(options.program(), language.data))
+        problem = checked_problem(options.program(), language.data)
     return problem, search(problem)
 
 
@@ -107,15 +107,13 @@ def _crosslingual(paths: Paths, parallel: Parallel, options: Options, encoding: 
     if not pairs:
         raise LsrlError(f"{one.path} and {other.path}: the alignments link no arguments of aligned verbs")
 
+    from lsrl_ppl.inference.induction.parity import checked_weight
     from lsrl_ppl.inference.induction.search import agree
-    from lsrl_ppl.inference.induction.sites import read_weight
     from lsrl_ppl.models.induction.crosslingual import Crosslingual
 
     problems, alone = zip(*(_learn(language, options) for language in languages), strict=True)
     with options.model.blamed():
-        weight = read_weight(
-            Crosslingual(options.program()), (languages[0].data, languages[1].data), pairs[-1]
-        )
+        weight = checked_weight(Crosslingual(options.program()), problems, pairs)
     solutions, leaders = agree(problems, alone, pairs, weight)
     roles = tuple(
         _roles(language, solution.partition, options.seed, before.partition)
