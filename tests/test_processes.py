@@ -20,12 +20,12 @@ from lsrl_ppl.experiments.workspace import workspace
 FORMAT_1 = Path(__file__).parent / "format1"
 LSRL = "from lsrl_ppl.cli.start import main; main()"
 BUSY = """
-import os, pathlib, time
+import os, pathlib, signal, time
 from lsrl_ppl.experiments.workers import Task, workers
 from lsrl_ppl.outputs import new_folder
 from lsrl_ppl.signals import stopping_cleanly
 def work():
-    pathlib.Path(f"{os.getpid()}.pid").touch()
+    pathlib.Path(f"{os.getpid()}.pid").write_text(str(signal.pthread_sigmask(signal.SIG_BLOCK, [])))
     time.sleep(600)
 with stopping_cleanly(), new_folder("out", "test"), workers(2) as run:
     list(run({name: Task(work, ()) for name in "abc"}))
@@ -64,7 +64,9 @@ def started(script, *arguments, **options):
 )
 def test_workers_end_with_their_parent(tmp_path, send, number):
     with started(BUSY, cwd=tmp_path) as process:
-        eventually(lambda: len(list(tmp_path.glob("*.pid"))) == 2)
+        eventually(lambda: sum(bool(path.read_text()) for path in tmp_path.glob("*.pid")) == 2)
+        # A worker that saw Ctrl-C while it started would print a traceback.
+        assert all("SIGINT" in path.read_text() for path in tmp_path.glob("*.pid"))
         send(process.pid, number)
         errors = process.communicate(timeout=30)[1]
     if number != signal.SIGKILL:
