@@ -51,10 +51,21 @@ def show_grid(grid: "Grid", out: Path, as_json: bool) -> None:
     result = {
         "cells": len(grid.points),
         "reused": grid.reused,
+        "repeated": grid.repeated,
+        "without_effect": grid.idle,
+        "test_files": grid.test_files,
+        "left_out": grid.left_out,
         "failed": failures,
         "results": str(out / "results.csv"),
     }
-    summary = (
+    notes = [f"Test transcripts: {', '.join(grid.test_files)}"]
+    if grid.left_out:
+        notes.append(f"Left out of the HMM's text: {', '.join(grid.left_out)}")
+    if grid.idle:
+        notes.append(f"Without effect in some cells: {', '.join(grid.idle)}")
+    if grid.repeated:
+        notes.append(f"{grid.repeated} of the cells are the same as another, and each such set was run once.")
+    summary = "".join(f"{note}\n" for note in notes) + (
         f"{len(grid.points)} cells, of which {grid.reused} were "
         f"already finished. Saved to {result['results']}"
     )

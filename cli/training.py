@@ -5,6 +5,7 @@ from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from lsrl_ppl.cli import common
 
@@ -63,7 +64,7 @@ _OPTIONS = [
         "--scene-seed", type=click.IntRange(0), default=0, help="Seed of the scenes, which all runs share."
     ),
     click.option(
-        "--allow-test-text", is_flag=True, help="Accept an HMM that was fitted to the test transcripts too."
+        "--allow-test-text", is_flag=True, help="Accept test sentences in the HMM's text or in training."
     ),
     common.seed_option,
     common.jobs_option,
@@ -78,7 +79,11 @@ def options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def take_settings(given: dict[str, Any]) -> "Settings":
-    """Remove from `given` the options that are settings."""
+    """Remove from `given` the options that are settings. Those that were not typed stay unset."""
     from lsrl_ppl.experiments.settings import SETTING_NAMES, Settings
 
-    return Settings.of({name: given.pop(name) for name in SETTING_NAMES if name in given})
+    source = click.get_current_context().get_parameter_source
+    values = {name: given.pop(name) for name in SETTING_NAMES if name in given}
+    return Settings.of(
+        {name: value for name, value in values.items() if source(name) != ParameterSource.DEFAULT}
+    )

@@ -1,13 +1,14 @@
 """Model files: ordinary Python whose top-level names replace pieces of the stock models."""
 
 import ast
+import hashlib
 import importlib.util
 import re
 import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -63,6 +64,38 @@ class ModelFile:
                 f"{self.name} changes only {', '.join(self._definitions)}, which this command does not use; "
                 f"it uses the pieces of: {', '.join(programs)} (see `lsrl model list`)"
             )
+
+    def agrees_with(self, other: "ModelFile", piece: str) -> bool:
+        """Whether both files define the piece by the same code. Neither is run."""
+        from lsrl_ppl.models.dependencies import statements_behind
+
+        try:
+            return statements_behind(self.source, [piece]) == statements_behind(other.source, [piece])
+        except SyntaxError:
+            return False
+
+    @cached_property
+    def files(self) -> tuple[Path, ...]:
+        """The user's other files that it reads or imports."""
+        if not self.source or self.is_shipped:
+            return ()
+        import pyro
+        import torch
+
+        from lsrl_ppl.models.dependencies import files_read
+
+        vars(self).pop("_definitions", None)
+        with pyro.get_param_store().scope(), torch.random.fork_rng(devices=[]):
+            return files_read(self.source, lambda: replace(self)._definitions)
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the source, and of the contents of its `files`."""
+        digest = hashlib.sha256(ascii(self.source).encode())
+        for path in self.files:
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()
 
     @contextmanager
     def blamed(self) -> Iterator[None]:

@@ -22,6 +22,7 @@ def chat(child, age, collection="Brown"):
 def test_default_split_of_three_children_at_once():
     tests = ["adam21", "adam23", "eve19", "eve20", "sarah084", "sarah090"]
     others = ["adam02", "adam20", "adam24", "adam210", "eve18", "sarah083", "sarah091", "steve19"]
+    others += ["eve_20_months", "eve020", "adam21b", "sarah84"]
     result = split(corpus(*others, *tests))
     assert ([t.name for t in result.train], [t.name for t in result.test]) == (others, tests)
 
@@ -60,8 +61,17 @@ def test_an_impossible_split_names_its_cause(names, test, message):
         ("a.csv", CSV.replace("Nina,836.8125,Home", "Adam,1106.75,Brown"), False),
         ("a.conllu", conllu("we/PRP see/VB it/PRP", speaker_age=37.8549, corpus_name="Brown"), True),
         ("a.conllu", conllu("we/PRP see/VB it/PRP", speaker_age=37.8549, corpus_name="Post"), False),
+        ("adam21.srl.cha", chat("", "", ""), True),
+        ("adam21.srl.cha", chat("Adam", "3;00.25"), True),
+        ("Brown/Adam/adam21.txt", TEXT, True),
+        ("eve20.cha", chat("Eve", "1;08.00", "Elsewhere"), False),
+        ("eve20.cha", chat("Eve", "1;08.00", ""), False),
+        ("visit.cha", chat("Eve", "2;03.00", ""), False),
+        ("Eve/eve20.srl", "[A0 you] [V see] [A1 it] .", False),
+        ("eve_20_months.srl", "[A0 you] [V see] [A1 it] .", False),
+        ("Eve/eve20.txt", TEXT, False),
     ],
-    ids=range(14),
+    ids=range(23),
 )
 def test_test_transcripts_are_known_by_child_and_age(tmp_path, name, content, expected):
     assert is_test_transcript(read_one(tmp_path, name, content)) is expected

@@ -150,9 +150,17 @@ def test_a_split_of_the_users_own(small_corpus):
     assert fitted.layout.states == 19 and fitted.layout.blocks[2].words[1:] == ("it", "you")
 
 
-def test_em_says_that_it_leaves_priors_out(small_corpus, caplog):
-    fit_hmm(small_corpus, method="em", model="flat", passes=1)
-    assert "does not use initial_prior, transition_prior, emission_prior from flat" in caplog.text
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"method": "em", "model": "flat"}, "flat: `initial_prior`, `transition_prior`, `emission_prior`"),
+        ({"split": False, "model": model("def word_class(word, usual):\n    return usual")}, "`word_class`"),
+        ({"model": model("states = 9\ndef word_class(word, usual):\n    return usual")}, "`word_class`"),
+    ],
+)
+def test_a_piece_that_the_fit_would_not_use_is_refused(small_corpus, options, message):
+    with pytest.raises(LsrlError, match=f"{message} would have no effect"):
+        fit_hmm(small_corpus, passes=1, **options)
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,20 @@
 """The chapter's findings on the real corpus, with default settings."""
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from lsrl_ppl.corpus.read import read_corpus
+from lsrl_ppl.corpus.recurrence import codes_of, signatures
+from lsrl_ppl.corpus.splits import split
+from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.experiments.cells import Speech
 from lsrl_ppl.experiments.hmm import fit_hmm, score_hmm
 from lsrl_ppl.experiments.label import label
+from lsrl_ppl.experiments.overlap import check_training, heard_by
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
 from lsrl_ppl.metrics.roles import LabelledArgument, Prediction, scores, tally
@@ -68,6 +74,28 @@ def test_the_marginal_learner_beats_the_chapter(real_hmm, adam):
 def test_train_notices_test_text_that_came_as_chat(data, adam):
     with pytest.raises(LsrlError, match="test transcripts adam21, adam22, adam23"):
         train(adam, hmm=fit_hmm(data / "childes" / "Brown", keep_test=True, passes=1))
+
+
+@pytest.mark.parametrize(
+    ("child", "test"),
+    [
+        ("babysrl/Adam", []),
+        ("babysrl/Eve", []),
+        ("babysrl-2018/Adam", []),
+        ("babysrl/Adam", ["adam1[6-9]", "adam20"]),
+        ("babysrl/Eve", ["eve1[6-8]"]),
+    ],
+)
+def test_stock_phrases_are_no_leak_but_a_third_of_the_scored_sentences_is(data, childes, child, test):
+    parts = split(read_corpus(data / child), test)
+    check_training(parts)
+    speech = Speech.for_testing(childes.transcripts, [parts])
+    assert len(speech.left_out) == 12 + (len(parts.test) if test else 0)
+    third = Text.of([s.words for t in parts.test for s in t.sentences if s.propositions][::-3])
+    for text, leaks in ((speech.text, False), (Text.join([speech.text, third]), True)):
+        for utterances in (codes_of(text), None):
+            hmm = SimpleNamespace(utterances=utterances, signatures=signatures(text), inputs=())
+            assert bool(heard_by(hmm, parts.test)) == leaks
 
 
 def test_spanish_with_the_users_own_lists(lsrl, data, adam, tmp_path):

@@ -13,15 +13,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lsrl_ppl.corpus.read import read_corpus
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments import reproduce
+from lsrl_ppl.experiments.cells import HmmJob, Speech
 from lsrl_ppl.experiments.develop import develop
 from lsrl_ppl.experiments.probe import read_templates
-from lsrl_ppl.experiments.saved_hmm import load_hmm
+from lsrl_ppl.experiments.saved_hmm import HmmSettings, load_hmm
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.sweep import sweep
 from lsrl_ppl.experiments.sweep_file import read_sweep
 from lsrl_ppl.experiments.train import train
+from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.report import reproduce as reproduce_report
 
 
@@ -50,7 +53,9 @@ def test_a_sweep_shares_hmms_skips_finished_cells_and_equals_train(lsrl, grid, c
     result = json.loads(
         lsrl("sweep", grid(shared + "superset = [3, 4]"), "--out", "out", "--jobs", 1, "--json").stdout
     )
-    assert (result["cells"], result["reused"]) == (4, 2)
+    assert (result["cells"], result["reused"], result["repeated"]) == (4, 2, 1)
+    assert (result["without_effect"], result["test_files"]) == (["superset"], ["generated09", "generated10"])
+    assert len(list(Path("out/cells").glob("[!.]*"))) == 3
     (hmm,) = Path("out/hmms").glob("[!.]*")
     rows = [
         row
@@ -88,6 +93,57 @@ def test_an_edited_model_file_is_run_again(grid, hmm_folder, tmp_path):
     assert results[0] < results[1]
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "max_arguments = int(open(FOLDER + '/most.txt').read())",
+        "import sys\nsys.path.insert(0, FOLDER)\nfrom my_helper import most as max_arguments",
+        "import pyro\ndef few(reading):\n    most = int(open(FOLDER + '/most.txt').read())\n"
+        "    pyro.factor('few', -99.0 * (reading.count > most))\nstanding = [few]",
+    ],
+    ids=["opened", "imported", "opened in a constraint"],
+)
+def test_a_cell_is_run_again_when_a_file_that_its_model_reads_changes(
+    grid, hmm_folder, tmp_path, source, monkeypatch
+):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "mine.py").write_text(source.replace("FOLDER", repr(str(tmp_path))))
+    (tmp_path / "my_helper.py").write_text(f"most = int(open({str(tmp_path / 'most.txt')!r}).read())")
+    file, grids = grid(f"hmm = '{hmm_folder}'\nmodel = 'mine.py'\ncondition = 'full'"), []
+    for most in "133":
+        (tmp_path / "most.txt").write_text(most)
+        grids.append(sweep(file, tmp_path / "out", jobs=1, overwrite=True))
+    assert [one.reused for one in grids] == [0, 0, 1]
+    assert grids[0].results[0].values["role_f1"] < grids[1].results[0].values["role_f1"]
+
+
+def test_keys_follow_the_decoded_text(tmp_path):
+    (tmp_path / "a.srl").write_text("[A0 you] [V like] [A1 the café] .", encoding="utf-8")
+    keys = [
+        HmmJob(
+            Speech.of(read_corpus(tmp_path, encoding=encoding).transcripts),
+            HmmSettings(),
+            ModelFile(),
+            frozenset(),
+        )
+        for encoding in ("utf-8", "utf-8-sig", "latin-1")
+    ]
+    assert keys[0].key == keys[1].key != keys[2].key
+    assert keys[0].speech.key == keys[1].speech.key != keys[2].speech.key
+
+
+def test_a_format_1_folder_is_taken_up_without_overwrite(tmp_path):
+    (tmp_path / "corpus").mkdir()
+    for name, line in (("a", "[A0 you] [V like] [A1 the dog] ."), ("b", "[A0 we] [V see] [A1 it] .")):
+        (tmp_path / "corpus" / f"{name}.srl").write_bytes(f"{line}\n".encode() * 12)
+    (tmp_path / "grid.toml").write_text("corpus = 'corpus'\ntest = 'b'\ncondition = 'full'\nhmm_passes = 1")
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "workspace.json").write_text(
+        '{"format": 1, "kind": "sweep", "steps": ["6a0e4e611c1f9dd8e0d9"]}'
+    )
+    assert len(sweep(tmp_path / "grid.toml", tmp_path / "out", jobs=1).measured) == 1
+
+
 def test_a_folder_of_the_users_is_never_taken_over(grid, tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / "results.csv").write_text("mine")
@@ -114,6 +170,9 @@ def test_a_sweep_file_as_people_type_it(tmp_path):
         ("condition = ['full', 'ful']", "unknown condition 'ful'"),
         ("runs = '3'", "`runs` must be a whole number"),
         ("runs = two\n", "line 2"),
+        ("condition = ['full', 'animacy']\nsuperset = [3, 4]", "`superset` would have no effect in any cell"),
+        ("staged = true", "`staged` would have no effect"),
+        ("condition = 'random'\nmodel = ['stock', 'agent-first']", "`standing` of agent-first would have no"),
         ("superset = 40", "between 0 and 12"),
         (f"seed = {list(range(200))}\nscene_seed = {list(range(200))}", "40,000 cells"),
     ],

@@ -94,7 +94,7 @@ def test_the_seed_alone_decides(small_corpus, hmm, learner):
 
 @pytest.mark.parametrize("condition", CONDITIONS)
 def test_every_condition_trains_and_is_saved_whole(small_corpus, hmm, condition, tmp_path):
-    run = train(small_corpus, tmp_path / "run", hmm=hmm, settings=Settings(condition, runs=2, epochs=2))
+    run = train(small_corpus, tmp_path / "run", hmm=hmm, settings=Settings(condition, runs=2))
     again = load_run(tmp_path / "run")
     assert same_weights(run, again)
     assert json.dumps(report_of(run)) == json.dumps(report_of(again))
@@ -189,7 +189,7 @@ def test_the_share_rule_drops_a_state_with_a_few_stray_seeds():
 
 def test_fewer_seed_nouns_mark_fewer_states(corpus, hmm):
     few, every = (
-        train(corpus, hmm=hmm, settings=Settings("full", epochs=1, seed_noun_count=count))
+        train(corpus, hmm=hmm, settings=Settings("superset-hmm-soft", epochs=1, seed_noun_count=count))
         for count in (3, None)
     )
     assert few.outcomes[0].trained.lexicon.nouns.sum() < every.outcomes[0].trained.lexicon.nouns.sum()

@@ -34,10 +34,7 @@ class Fingerprinted(NamedTuple):
 
     @classmethod
     def of(cls, transcript: Transcript) -> "Fingerprinted":
-        text = transcript.text
-        codes = np.fromiter(map(_code, text.types), np.uint64, len(text.types))
-        blocks = np.array_split(np.arange(len(text)), 1 + len(text) // _BLOCK)
-        return cls(transcript, np.concatenate([_fingerprints(text.take(block), codes) for block in blocks]))
+        return cls(transcript, fingerprints(transcript.text))
 
     def telling(self) -> np.ndarray:
         return self.prints[self.transcript.text.lengths >= _LEAST_TOKENS]
@@ -61,23 +58,43 @@ def copies(found: Sequence[Fingerprinted]) -> set[int]:
     return repeated
 
 
+def is_same_recording(one: Transcript, other: Transcript) -> bool:
+    """Whether they are editions of one recording. A shared name alone is no sign of that."""
+    if not _may_be_same(one, other):
+        return False
+    is_dated = one.child and None not in (one.age, other.age)
+    if is_dated and (one.name, one.child, one.collection) == (other.name, other.child, other.collection):
+        return True
+    return _same(Fingerprinted.of(one), Fingerprinted.of(other))
+
+
+def fingerprints(text: Text) -> np.ndarray:
+    """A 64-bit hash of each utterance. Word order counts. Punctuation, in which formats differ, does not."""
+    codes = np.fromiter(map(_code, text.types), np.uint64, len(text.types))
+    blocks = np.array_split(np.arange(len(text)), 1 + len(text) // _BLOCK)
+    return np.concatenate([_fingerprints(text.take(block), codes) for block in blocks])
+
+
 def _rank(transcript: Transcript) -> tuple[bool, ...]:
     return not _has_roles(transcript), not transcript.sentences, not is_test_transcript(transcript)
 
 
-def _same(first: Fingerprinted, second: Fingerprinted) -> bool:
-    one, other = first.transcript, second.transcript
+def _may_be_same(one: Transcript, other: Transcript) -> bool:
     if one.path == other.path and one.name != other.name:
         return False
-    apart = None if one.age is None or other.age is None else abs(one.age - other.age)
-    if apart is not None and apart > _SAME_AGE:
+    return one.age is None or other.age is None or abs(one.age - other.age) <= _SAME_AGE
+
+
+def _same(first: Fingerprinted, second: Fingerprinted) -> bool:
+    one, other = first.transcript, second.transcript
+    if not _may_be_same(one, other):
         return False
     if np.array_equal(first.prints, second.prints):
         if _has_roles(one) and _has_roles(other) and len(one.text) < _LEAST_SHARED:
             return [s.words for s in one.sentences] == [s.words for s in other.sentences]
         return len(one.text) > 0 or one.checksum == other.checksum
     # Near copies with nothing else in common are more likely variants that someone made on purpose.
-    if apart is None and one.name != other.name and one.format == other.format:
+    if None in (one.age, other.age) and one.name != other.name and one.format == other.format:
         return False
     ones, others = set(first.telling().tolist()), set(second.telling().tolist())
     return len(ones & others) >= max(_LEAST_SHARED, _LEAST_SHARE * max(len(ones), len(others)))
@@ -88,11 +105,14 @@ def _has_roles(transcript: Transcript) -> bool:
 
 
 def _fingerprints(text: Text, codes: np.ndarray) -> np.ndarray:
-    """Word order counts, and punctuation does not, since formats differ in it."""
     coded, starts = codes[text.ids], text.offsets[:-1]
     place = np.cumsum(coded > 0, dtype=np.uint64)
     place -= np.repeat(place[starts] - (coded[starts] > 0), text.lengths)
-    return np.add.reduceat(coded * (2 * place + 1), starts)
+    coded *= 2 * place + 1
+    # A plain sum of words times places could not tell "a b b a" from "b a a b".
+    coded ^= coded >> np.uint64(29)
+    coded *= np.uint64(0xBF58476D1CE4E5B9)
+    return np.add.reduceat(coded ^ coded >> np.uint64(32), starts)
 
 
 @lru_cache(maxsize=2**16)

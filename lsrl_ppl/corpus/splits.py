@@ -13,7 +13,11 @@ from lsrl_ppl.errors import LsrlError, unknown_name
 GENERATED = "generated"
 GENERATED_TEST_AGES = (35, 36)
 
-_TEST_NUMBERS = {"adam": range(21, 24), "eve": range(19, 21), "sarah": range(84, 91)}
+_TEST_NAMES = {
+    **{f"adam{number}": "adam" for number in range(21, 24)},
+    **{f"eve{number}": "eve" for number in range(19, 21)},
+    **{f"sarah{number:03}": "sarah" for number in range(84, 91)},
+}
 # Each collection's test recordings: the child, and the age in whole months and days.
 _TEST_RECORDINGS = {
     "brown": {
@@ -24,7 +28,7 @@ _TEST_RECORDINGS = {
     GENERATED: {GENERATED: [(age, 0) for age in GENERATED_TEST_AGES]},
 }
 _DATED = re.compile(r"(\d\d)(\d\d)(\d\d)[a-z]?")
-_NUMBERED = re.compile(r"([a-z]+)[-_ ]?(\d{1,3})(?!\d)")
+_BROWN_FOLDERS = re.compile(r"(brown|babysrl)(?![a-z])")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,22 +38,28 @@ class Split:
 
 
 def is_test_transcript(transcript: Transcript) -> bool:
-    """Whether the default split tests on it, going by its name (`adam21`) or by its child and age."""
-    named = _NUMBERED.match(transcript.name)
-    if named and int(named[2]) in _TEST_NUMBERS.get(named[1], ()) and transcript.child in ("", named[1]):
-        return True
+    """Whether the default split tests on it. Another corpus's Adam or Eve is never taken for Brown's."""
+    path = PurePath(transcript.path.lower())
+    collection = transcript.collection
+    if not collection and any(map(_BROWN_FOLDERS.match, path.parts[-3:-1])):
+        collection = "brown"
     # TalkBank files each child's recordings in a folder of that name, and names them after the age.
-    folder = PurePath(transcript.path).parent.name.lower()
-    child = transcript.child or (folder if folder in _TEST_NUMBERS else "")
+    child = transcript.child or (path.parent.name if path.parent.name in _TEST_RECORDINGS["brown"] else "")
     dated = _DATED.fullmatch(transcript.name)
     age = months(*dated.groups()) if dated and transcript.age is None else transcript.age
-    if age is None or not (child or transcript.collection):
-        return False
+    named = _TEST_NAMES.get(transcript.name)
+    if named and transcript.child in ("", named):
+        # BabySRL's files need not name their collection, but are CHAT or XML and keep Brown's names.
+        is_babysrl = not collection and path.suffix in (".cha", ".xml")
+        if collection == "brown" or is_babysrl and (age is None or _is_test_age("brown", named, age)):
+            return True
+    return age is not None and _is_test_age(collection or ("brown" if dated and child else ""), child, age)
+
+
+def _is_test_age(collection: str, child: str, age: float) -> bool:
     return any(
         abs((age - whole_months) * DAYS_IN_MONTH - days) < 0.5
-        for collection, children in _TEST_RECORDINGS.items()
-        if transcript.collection in ("", collection)
-        for name, ages in children.items()
+        for name, ages in _TEST_RECORDINGS.get(collection, {}).items()
         if child in ("", name)
         for whole_months, days in ages
     )
@@ -66,7 +76,7 @@ def split(corpus: Corpus, test: Sequence[str] = ()) -> Split:
     if not any(held):
         example = f", such as --test {transcripts[-1].name}" if transcripts else ""
         raise LsrlError(
-            "this corpus has no default test transcripts (Adam 21-23, Eve 19-20, Sarah 084-090); "
+            "this corpus has no default test transcripts (Brown's Adam 21-23, Eve 19-20, Sarah 084-090); "
             f"name some with --test GLOB{example}"
         )
     if all(held):

@@ -1,8 +1,10 @@
 """What reading a corpus gives."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.text import Text
@@ -39,6 +41,14 @@ class Transcript:
     collection: str = ""
     format: str = ""
 
+    @cached_property
+    def digest(self) -> str:
+        """Of what was read from the file, which the encoding and the reader decide as well as its bytes."""
+        labelled = [(s.words, s.tags, s.propositions) for s in self.sentences]
+        return hashlib.sha256(
+            ascii((self.name, self.age, text_digest(self.text), labelled)).encode()
+        ).hexdigest()
+
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
@@ -61,6 +71,13 @@ class Corpus:
         for transcript in self.transcripts:
             counts.update(dict(transcript.skipped))
         return dict(counts.most_common())
+
+
+def text_digest(text: Text) -> str:
+    digest = hashlib.sha256(ascii(text.types).encode())
+    for array in (text.ids.astype("<i4"), text.offsets.astype("<i8")):
+        digest.update(array.tobytes())
+    return digest.hexdigest()
 
 
 def inputs_of(transcripts: Iterable[Transcript]) -> tuple[tuple[str, str], ...]:

@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import Any
 
 from lsrl_ppl import __version__
+from lsrl_ppl.corpus.duplicates import is_same_recording
 from lsrl_ppl.corpus.splits import Split, is_test_transcript
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Transcript, inputs_of
 from lsrl_ppl.experiments.baselines import baseline_scores
-from lsrl_ppl.experiments.hmm import fit_text
-from lsrl_ppl.experiments.overlap import check_hmm
+from lsrl_ppl.experiments.hmm import fit_text, hmm_key
+from lsrl_ppl.experiments.overlap import check_speech, check_vocabulary
 from lsrl_ppl.experiments.probe import probe_learners
 from lsrl_ppl.experiments.run import Lists
 from lsrl_ppl.experiments.saved_hmm import FittedHmm, HmmSettings
@@ -24,27 +25,60 @@ from lsrl_ppl.metrics.roles import METRICS
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.saved import fingerprint
 
+# Raise this when the same inputs come to give a cell other contents.
+CELL_VERSION = 2
+FORMAT1_RELEASE = "0.1.0"
+
 
 @dataclass(frozen=True, eq=False)
 class Speech:
-    """Text for HMMs, with the name and checksum of each transcript in it."""
+    """Text for HMMs. `left_out` are the paths of test recordings that were kept out of it."""
 
-    text: Text
-    inputs: tuple[tuple[str, str], ...]
+    transcripts: tuple[Transcript, ...]
+    left_out: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, transcripts: Sequence[Transcript]) -> "Speech":
-        return cls(Text.join(transcript.text for transcript in transcripts), inputs_of(transcripts))
+        return cls(tuple(transcripts))
+
+    @classmethod
+    def for_testing(
+        cls, transcripts: Sequence[Transcript], splits: Sequence[Split], allow_test_text: bool = False
+    ) -> "Speech":
+        """Without the test recordings. It stops if the rest still holds the scored sentences."""
+        kept = without_tests(transcripts, splits)
+        for parts in splits:
+            check_speech(kept, parts, allow_test_text)
+        left_out = set(transcripts).difference(kept)
+        return cls(tuple(kept), tuple(_located(t) for t in transcripts if t in left_out))
+
+    @cached_property
+    def text(self) -> Text:
+        return Text.join(transcript.text for transcript in self.transcripts)
+
+    @cached_property
+    def inputs(self) -> tuple[tuple[str, str], ...]:
+        return inputs_of(self.transcripts)
 
     @cached_property
     def key(self) -> str:
-        return fingerprint(self.inputs, len(self.text.ids))
+        return fingerprint([transcript.digest for transcript in self.transcripts])
 
 
 def without_tests(transcripts: Iterable[Transcript], splits: Iterable[Split]) -> list[Transcript]:
-    """The transcripts less the default test ones, and any with the name of one that these splits test on."""
-    tested = {transcript.name for parts in splits for transcript in parts.test}
-    return [t for t in transcripts if t.name not in tested and not is_test_transcript(t)]
+    """The transcripts less the default test ones, and the recordings that these splits test on."""
+    tested = [transcript for parts in splits for transcript in parts.test]
+    return [
+        t
+        for t in transcripts
+        if not is_test_transcript(t) and not any(is_same_recording(t, other) for other in tested)
+    ]
+
+
+def _located(transcript: Transcript) -> str:
+    """Its path, and its name too if the file holds several."""
+    is_whole = transcript.name in transcript.path.lower()
+    return transcript.path if is_whole else f"{transcript.path} ({transcript.name})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +90,7 @@ class HmmJob:
 
     @cached_property
     def key(self) -> str:
-        return fingerprint(
-            __version__,
-            self.speech.key,
-            asdict(self.settings),
-            self.model.source,
-            sorted(self.function_words),
-        )
+        return hmm_key(*self.task.arguments)
 
     @property
     def task(self) -> Task:
@@ -75,7 +103,8 @@ class HmmJob:
 class Cell:
     """Several runs under one setting.
 
-    `hmms` are keys of HMMs, and `extras` may hold `probe` and `baselines`.
+    `hmms` are keys of HMMs, and `extras` may hold `probe` and `baselines`. `check` asks that the HMMs
+    know the corpus's words. Leaks are looked for before any cell is run or reused, unless that is `waived`.
     """
 
     parts: Split
@@ -85,18 +114,41 @@ class Cell:
     lists: Lists
     extras: tuple[str, ...] = ()
     check: bool = True
+    waived: bool = False
 
     @cached_property
     def key(self) -> str:
-        inputs = inputs_of(self.parts.train), inputs_of(self.parts.test)
+        inputs = Speech(self.parts.train).key, Speech(self.parts.test).key
         lists = sorted(self.lists.seeds), sorted(self.lists.animate)
         return fingerprint(
             __version__,
+            CELL_VERSION,
             inputs,
             self.hmms,
             asdict(self.settings.resolved()),
-            self.model.source,
+            self.model.digest,
             lists,
+            self.extras,
+            self.check,
+            self.waived,
+        )
+
+    def format1_key(self, jobs: Mapping[str, HmmJob]) -> str:
+        """The key under which a format 1 folder lists it. Such a cell is run again, never reused."""
+
+        def of(job: HmmJob) -> str:
+            speech = fingerprint(job.speech.inputs, len(job.speech.text.ids))
+            return fingerprint(
+                FORMAT1_RELEASE, speech, asdict(job.settings), job.model.source, sorted(job.function_words)
+            )
+
+        return fingerprint(
+            FORMAT1_RELEASE,
+            (inputs_of(self.parts.train), inputs_of(self.parts.test)),
+            [of(jobs[key]) if key in jobs else key for key in self.hmms],
+            asdict(self.settings.resolved()),
+            self.model.source,
+            (sorted(self.lists.seeds), sorted(self.lists.animate)),
             self.extras,
         )
 
@@ -133,7 +185,7 @@ def _measure(
 ) -> dict[str, Any]:
     settings, model, lists, extras, check = job
     for hmm in hmms if check else ():
-        check_hmm(hmm, parts)
+        check_vocabulary(hmm, parts)
     run = train_split(parts, hmms, Assumptions.of(settings, model), lists, jobs=1)
     values = dict(zip(METRICS, run.scores.T.tolist(), strict=True))
     if run.several:

@@ -40,6 +40,7 @@ class Trial:
 class Demo:
     trials: tuple[Trial, ...]
     labelled: tuple[Labelled, ...]
+    test_files: tuple[str, ...]
 
 
 def demo(out: str | Path, *, seed: int = 0, overwrite: bool = False) -> Demo:
@@ -59,4 +60,4 @@ def demo(out: str | Path, *, seed: int = 0, overwrite: bool = False) -> Demo:
                 settings=Settings(condition, learner, runs=RUNS, seed=seed),
             )
             trials.append(Trial(folder, description, condition, learner, run.metrics))
-        return Demo(tuple(trials), tuple(label(run, SENTENCES)))
+        return Demo(tuple(trials), tuple(label(run, SENTENCES)), run.test_files)

@@ -7,16 +7,17 @@ from pathlib import Path
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.sources import Paths
 from lsrl_ppl.corpus.splits import Split, split
-from lsrl_ppl.corpus.transcript import Corpus
+from lsrl_ppl.corpus.transcript import Corpus, Transcript
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.cells import Cell, HmmJob, Speech, run_cells, without_tests
-from lsrl_ppl.experiments.hmm import as_corpus
-from lsrl_ppl.experiments.overlap import check_given
+from lsrl_ppl.experiments.cells import Cell, HmmJob, Speech, run_cells
+from lsrl_ppl.experiments.hmm import as_corpus, reusable
+from lsrl_ppl.experiments.overlap import check_hmm, check_training
+from lsrl_ppl.experiments.relevance import check_hmm_options, check_options, idle
 from lsrl_ppl.experiments.run import Lists
 from lsrl_ppl.experiments.saved_hmm import HmmSettings
 from lsrl_ppl.experiments.settings import Assumptions, Settings
-from lsrl_ppl.experiments.sweep import Grid, saved_hmms
-from lsrl_ppl.experiments.workers import Task
+from lsrl_ppl.experiments.sweep import Grid
+from lsrl_ppl.experiments.sweep_plan import saved_hmms
 from lsrl_ppl.experiments.workspace import workspace
 from lsrl_ppl.models.files import ModelFile
 
@@ -46,37 +47,66 @@ def develop(
     """
     if hmm and (text or growing_hmm):
         raise LsrlError("--hmm is already fitted, so it cannot be combined with --text or --growing-hmm")
-    settings, model = replace(settings or Settings(), in_order=True), ModelFile.find(model)
+    corpus, text = reusable(corpus), reusable(text)
+    inputs = [corpus, text, hmm, model, seed_nouns, function_words, animate_nouns]
+    # A copy, since the files that it reads may have changed since it was last used.
+    settings, model = settings or Settings(), replace(ModelFile.find(model))
+    if settings.in_order is False and settings != settings.resolved():
+        raise LsrlError("`in_order` would have no effect: development always keeps the transcripts' order")
     model.require("learner", "hmm")
-    Assumptions.of(settings, model)
+    assumptions = Assumptions.of(replace(settings, in_order=True), model)
+    reasons = idle(assumptions, seeds_hmm=not hmm)
+    check_options(settings, model, {"seed_nouns": seed_nouns, "animate_nouns": animate_nouns}, reasons)
+    settings = assumptions.settings
     lists = Lists(
         wordlists.seed_nouns(seed_nouns, encoding), wordlists.animate_nouns(animate_nouns, encoding)
     )
-    with workspace(out, "develop", overwrite, jobs) as space:
+    with workspace(out, "develop", overwrite, jobs, inputs=[*inputs, model.files]) as space:
         parts = split(as_corpus(corpus, encoding), test)
-        if undated := [transcript.path for transcript in parts.train if transcript.age is None]:
-            raise LsrlError(f"{undated[0]}: the child's age is not given, and development needs it")
+        _check_ages(parts.train, "development")
         given = saved_hmms([hmm] if hmm else [])
-        check_given(list(given.values()), parts, model, function_words, allow_test_text)
-        spoken = without_tests(as_corpus(text, encoding).transcripts, [parts]) if text else parts.train
-        words, everything = wordlists.function_words(function_words, encoding), Speech.of(spoken)
+        check_hmm_options(given.values(), model, function_words)
+        check_training(parts, allow_test_text)
+        for fitted in given.values():
+            check_hmm(fitted, parts, allow_test_text)
+        everything = (
+            Speech.for_testing(as_corpus(text, encoding).transcripts, [parts], allow_test_text)
+            if text
+            else Speech.of(parts.train)
+        )
+        if growing_hmm:
+            _check_ages([t for t in everything.transcripts if len(t.text)], "--growing-hmm")
+        words = wordlists.function_words(function_words, encoding)
         ages = sorted({t.age for t in parts.train if t.age is not None and t.sentences})
         cells: list[Cell] = []
-        fits: dict[str, Task] = {}
+        fits: dict[str, HmmJob] = {}
         for age in ages:
-            speech = (
-                Speech.of([t for t in spoken if t.age is not None and t.age <= age])
-                if growing_hmm
-                else everything
-            )
+            speech = Speech(_up_to(age, everything.transcripts)) if growing_hmm else everything
             job = HmmJob(speech, HmmSettings(seed=settings.seed), model, words)
-            fits |= {} if given else {job.key: job.task}
-            earlier = Split(tuple(t for t in parts.train if t.age is not None and t.age <= age), parts.test)
+            fits |= {} if given else {job.key: job}
+            earlier, keys = Split(_up_to(age, parts.train), parts.test), tuple(given or [job.key])
             # A young HMM knows few words by design, so only the oldest is checked against the corpus.
-            check = age == ages[-1] and not given and not allow_test_text
-            cells.append(Cell(earlier, tuple(given or [job.key]), settings, model, lists, ("probe",), check))
-        space.claim(cell.key for cell in cells)
-        results, reused = run_cells(space, cells, space.hmms(fits) | given)
-        grid = Grid(("age_months",), tuple((round(age, 2),) for age in ages), tuple(results), reused)
+            check = age == ages[-1] and not given
+            cells.append(Cell(earlier, keys, settings, model, lists, ("probe",), check, allow_test_text))
+        space.claim(key for cell in cells for key in (cell.key, cell.format1_key(fits)))
+        hmms = space.hmms({key: job.task for key, job in fits.items()}) | given
+        results, reused = run_cells(space, cells, hmms)
+        grid = Grid(
+            ("age_months",),
+            tuple((round(age, 2),) for age in ages),
+            tuple(results),
+            reused,
+            tuple(transcript.name for transcript in parts.test),
+            everything.left_out,
+        )
         grid.save(space, cells)
     return grid
+
+
+def _up_to(age: float, transcripts: Sequence[Transcript]) -> tuple[Transcript, ...]:
+    return tuple(t for t in transcripts if t.age is not None and t.age <= age)
+
+
+def _check_ages(transcripts: Sequence[Transcript], purpose: str) -> None:
+    if undated := [transcript.path for transcript in transcripts if transcript.age is None]:
+        raise LsrlError(f"{undated[0]}: the child's age is not given, and {purpose} needs it")

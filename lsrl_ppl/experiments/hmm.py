@@ -8,14 +8,16 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from lsrl_ppl import __version__
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.read import read_corpus
-from lsrl_ppl.corpus.sources import Paths
+from lsrl_ppl.corpus.recurrence import codes_of, signatures
+from lsrl_ppl.corpus.sources import Paths, listed
 from lsrl_ppl.corpus.splits import is_test_transcript
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.corpus.transcript import Corpus, Transcript, inputs_of
+from lsrl_ppl.corpus.transcript import Corpus, Transcript, inputs_of, text_digest
 from lsrl_ppl.errors import LsrlError, unknown_name
-from lsrl_ppl.experiments.overlap import check_language, signatures
+from lsrl_ppl.experiments.overlap import check_language
 from lsrl_ppl.experiments.saved_hmm import FittedHmm, HmmSettings, Restart, load_hmm
 from lsrl_ppl.inference.hmm.fit import Data, fit_em, fit_svi
 from lsrl_ppl.inference.scope import nth_seed
@@ -60,10 +62,12 @@ def fit_hmm(
     overwrite: bool = False,
 ) -> FittedHmm:
     """Fit an HMM to transcripts, less the default test ones unless `keep_test`, and save it at `out`."""
+    text = reusable(text)
+    inputs = [text, model, function_words]
     settings, model = HmmSettings(method, split, passes, restarts, seed, device), ModelFile.find(model)
     model.require("hmm")
-    _check(settings)
-    with maybe_folder(out, "hmm", overwrite) as draft:
+    _check(settings, model)
+    with maybe_folder(out, "hmm", overwrite, inputs=[*inputs, model.files if out else ()]) as draft:
         corpus = as_corpus(text, encoding, exclude)
         left_out = [] if keep_test else [t for t in corpus.transcripts if is_test_transcript(t)]
         kept = [transcript for transcript in corpus.transcripts if transcript not in left_out]
@@ -95,7 +99,7 @@ def fit_text(
     checkpoints: Path | None = None,
 ) -> FittedHmm:
     """Fit each restart, and keep the one with the highest objective."""
-    _check(settings)
+    _check(settings, model)
     if len(text) < 10:
         raise LsrlError(
             f"only {len(text)} utterances are left for the HMM, "
@@ -104,12 +108,7 @@ def fit_text(
     with model.blamed():
         program = Hmm(**model.pieces("hmm"))
         data = prepare(text, program, function_words, settings)
-    priors = [name for name in model.pieces("hmm") if name.endswith("_prior")]
-    if settings.method == "em" and priors:
-        logger.warning(
-            "EM maximises the likelihood alone, so it does not use %s from %s", ", ".join(priors), model.name
-        )
-    heard = signatures(text)
+    heard, utterances = np.unique(signatures(text)), codes_of(text)
 
     def restart(number: int) -> FittedHmm:
         seed = nth_seed(settings.seed, number)
@@ -130,12 +129,13 @@ def fit_text(
             data.held_out.text,
             heard,
             inputs,
+            utterances=utterances,
         )
         tags = fitted.tag(fitted.held_out).astype(np.int16)
         return replace(fitted, restarts=(Restart(fit.history, fit.converged, tags),))
 
     store = Checkpoints(checkpoints if settings.restarts > 1 else None)
-    job = fingerprint(asdict(settings), model.source, sorted(function_words), inputs, len(text.ids))
+    job = hmm_key(text, settings, model, function_words, inputs) if checkpoints else ""
     best, courses = None, []
     for number in range(settings.restarts):
         fitted = store.folder(f"{job}-{number}", lambda: restart(number), FittedHmm.write, FittedHmm.read)  # noqa: B023
@@ -146,6 +146,19 @@ def fit_text(
     return replace(best[1], restarts=tuple(courses), best=best[0])
 
 
+def hmm_key(
+    text: Text,
+    settings: HmmSettings,
+    model: ModelFile,
+    function_words: frozenset[str],
+    inputs: tuple[tuple[str, str], ...],
+) -> str:
+    """A digest of all that `fit_text` is given."""
+    return fingerprint(
+        __version__, text_digest(text), asdict(settings), model.digest, sorted(function_words), inputs
+    )
+
+
 def prepare(text: Text, program: Hmm, function_words: frozenset[str], settings: HmmSettings) -> Data:
     """Lay out the states and words, and hold out every hundredth utterance, whatever the seed."""
     states = program.states if isinstance(program.states, Mapping) else {"all": program.states}
@@ -153,6 +166,9 @@ def prepare(text: Text, program: Hmm, function_words: frozenset[str], settings: 
         raise LsrlError(
             f"`states` must be a positive whole number, or a dict of them; got {program.states!r}"
         )
+    if program.word_class is not Hmm.word_class and (not settings.split or len(states) == 1):
+        cause = "`states` has one class of words" if settings.split else "--no-function-words ignores classes"
+        raise LsrlError(f"`word_class` would have no effect: {cause}")
     held = np.zeros(len(text), bool)
     held[:: max(HELD_OUT_EVERY, len(text) // MAX_HELD_OUT)] = True
     training = text.take(np.flatnonzero(~held))
@@ -203,6 +219,11 @@ def match_tags(hmm: FittedHmm, text: Text, tags: Text) -> HmmScore:
     return HmmScore(many_to_one(table), variation_of_information(table), len(text.ids))
 
 
+def reusable(source: Paths | Corpus) -> Paths | Corpus:
+    """Paths may come from a generator, and are gone over twice: as inputs to protect, and to be read."""
+    return source if isinstance(source, Corpus) else listed(source)
+
+
 def as_corpus(source: Paths | Corpus, encoding: str = "utf-8", exclude: Sequence[str] = ()) -> Corpus:
     if isinstance(source, Corpus) and exclude:
         raise LsrlError(
@@ -211,9 +232,16 @@ def as_corpus(source: Paths | Corpus, encoding: str = "utf-8", exclude: Sequence
     return source if isinstance(source, Corpus) else read_corpus(source, encoding=encoding, exclude=exclude)
 
 
-def _check(settings: HmmSettings) -> None:
+def _check(settings: HmmSettings, model: ModelFile) -> None:
     if settings.method not in ("vb", "em"):
         raise unknown_name("method", settings.method, ("vb", "em"))
+    if settings.method == "em" and (
+        priors := [name for name in model.pieces("hmm") if name.endswith("_prior")]
+    ):
+        raise LsrlError(
+            f"{model.name}: `{'`, `'.join(priors)}` would have no effect: "
+            "--method em maximises the likelihood alone. Use --method vb"
+        )
     if settings.restarts < 1 or (settings.passes is not None and settings.passes < 1):
         raise LsrlError("passes and restarts must be 1 or more")
     kind, _, index = settings.device.partition(":")

@@ -1,55 +1,33 @@
-"""Checking an HMM against a corpus: that it fits the language, and has not heard the test text."""
+"""Checking that an HMM fits a corpus's language, and that the scored sentences are new to all that learns."""
 
 import logging
-import zlib
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from lsrl_ppl.corpus.recurrence import LongUtterances, Repertoire, codes_of
 from lsrl_ppl.corpus.splits import Split
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.tokens import is_punctuation
 from lsrl_ppl.corpus.transcript import Transcript
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.saved_hmm import FittedHmm
-from lsrl_ppl.models.files import ModelFile
 
 logger = logging.getLogger(__name__)
 
-# Shorter utterances recur by chance. Of longer ones, about a tenth do.
-SIGNATURE_WORDS = 6
-HEARD_SHARE = 0.6
+# How much better a leak must explain the shared sentences than chance does.
+LEAK_ODDS = 1000
 MAX_UNKNOWN_SHARE = 0.35
 # A word this common in the corpus is unknown only to an HMM of another tokenisation, or of next to no text.
 COMMON_SHARE = 0.01
 
 
-def signatures(text: Text) -> np.ndarray:
-    """Sorted hashes of the distinct long utterances, which ignore punctuation."""
-    hashes = np.array(
-        [0 if is_punctuation(word) else zlib.crc32(word.encode()) | 1 for word in text.types], np.uint32
-    )
-    values = hashes[text.ids]
-    words = np.add.reduceat(values > 0, text.offsets[:-1], dtype=np.int32)
-    long = values[np.repeat(words >= SIGNATURE_WORDS, text.lengths) & (values > 0)]
-    lengths = words[words >= SIGNATURE_WORDS]
-    starts = np.cumsum(lengths, dtype=np.int32) - lengths
-    position = (np.arange(len(long), dtype=np.int32) - np.repeat(starts, lengths)).view(np.uint32)
-    mixed = (long + position * np.uint32(0x9E3779B9)) * np.uint32(0x85EBCA6B)
-    return np.unique(np.add.reduceat(mixed ^ mixed >> 15, starts, dtype=np.uint32))
-
-
 def heard_by(hmm: FittedHmm, transcripts: Sequence[Transcript]) -> list[str]:
-    """The transcripts that were in the HMM's text, under any name and in any format."""
-    names = []
-    for transcript in transcripts:
-        own = signatures(
-            Text.join([transcript.text, Text.of(sentence.words for sentence in transcript.sentences)])
-        )
-        share = np.isin(own, hmm.signatures).mean() if len(own) >= 5 else 0
-        if share > HEARD_SHARE or (transcript.name, transcript.checksum) in hmm.inputs:
-            names.append(transcript.name)
-    return names
+    """The transcripts whose scored sentences were in the HMM's text, in any format, order or part."""
+    text = LongUtterances(hmm.signatures) if hmm.utterances is None else Repertoire.of(hmm.utterances)
+    leaked = _leaked(text, transcripts)
+    return [t.name for t in transcripts if t in leaked or (t.name, t.checksum) in hmm.inputs]
 
 
 def check_language(hmm: FittedHmm, text: Text) -> None:
@@ -76,36 +54,65 @@ def check_language(hmm: FittedHmm, text: Text) -> None:
         )
 
 
-def check_hmm(hmm: FittedHmm, parts: Split, allow_test_text: bool = False) -> None:
-    """Stop if the HMM does not suit the corpus, or has heard its test transcripts."""
-    sentences = [sentence for transcript in parts.train for sentence in transcript.sentences]
-    if sentences:
+def check_vocabulary(hmm: FittedHmm, parts: Split) -> None:
+    if sentences := [sentence for transcript in parts.train for sentence in transcript.sentences]:
         check_language(hmm, Text.of(sentence.words for sentence in sentences))
+
+
+def check_hmm(hmm: FittedHmm, parts: Split, allow_test_text: bool = False) -> None:
+    """Stop if the HMM does not suit the corpus, or has heard its scored sentences."""
+    check_vocabulary(hmm, parts)
     if heard := heard_by(hmm, parts.test):
-        message = f"the HMM was fitted to text that includes the test transcripts {', '.join(heard)}"
-        if not allow_test_text:
-            raise LsrlError(
-                f"{message}. Refit it with --exclude for each, or accept the leak with --allow-test-text"
-            )
-        logger.warning("%s, so the scores may be optimistic", message)
-
-
-def check_given(
-    hmms: Sequence[FittedHmm], parts: Split, model: ModelFile, function_words: object, allow_test_text: bool
-) -> None:
-    if hmms and function_words is not None:
-        raise LsrlError(
-            "the function words are part of the HMM; give --function-words to `lsrl hmm fit` instead"
+        _stop(
+            f"the HMM was fitted to text that includes the test transcripts {', '.join(heard)}, "
+            "or many of their sentences",
+            "Refit it with --exclude for each file that has them",
+            allow_test_text,
         )
-    for hmm in hmms:
-        check_hmm(hmm, parts, allow_test_text)
-        if (pieces := model.pieces("hmm")) and hmm.model.source != model.source:
-            logger.warning(
-                "%s sets %s, but the given HMM was fitted with %s and is used as it is; "
-                "refit it with --model to apply them",
-                model.name,
-                ", ".join(pieces),
-                "another version of that file"
-                if hmm.model.name == model.name
-                else f"the model '{hmm.model.name}'",
-            )
+
+
+def check_training(parts: Split, allow_test_text: bool = False) -> None:
+    """Stop if the training transcripts hold the scored sentences, with their labels or as speech."""
+    for texts in ({t: _labelled(t) for t in parts.train}, {t: t.text for t in parts.train}):
+        if _check_texts("the training transcripts", texts, parts, allow_test_text):
+            return
+
+
+def check_speech(spoken: Sequence[Transcript], parts: Split, allow_test_text: bool = False) -> None:
+    """Stop if the text that an HMM is about to be fitted to holds the scored sentences."""
+    _check_texts("the HMM's text", {t: t.text for t in spoken}, parts, allow_test_text)
+
+
+def _check_texts(what: str, texts: dict[Transcript, Text], parts: Split, allow_test_text: bool) -> bool:
+    repertoire = Repertoire.of(codes_of(Text.join(texts.values())))
+    if leaked := _leaked(repertoire, parts.test):
+        shared = repertoire.matches(Text.join(map(_labelled, leaked))).codes
+        held = {t.path: np.isin(shared, codes_of(text)).sum() for t, text in texts.items()}
+        most = sorted(held, key=held.__getitem__, reverse=True)[:5]
+        _stop(
+            f"sentences of the test transcripts {', '.join(t.name for t in leaked)} are also in {what}, "
+            f"most of all in {', '.join(path for path in most if 4 * held[path] >= held[most[0]])}",
+            "Take them out",
+            allow_test_text,
+        )
+    return bool(leaked)
+
+
+def _leaked(text: Repertoire | LongUtterances, test: Sequence[Transcript]) -> list[Transcript]:
+    """Judge each transcript, and then all together, since a leak may be spread thinly."""
+    scored = {transcript: _labelled(transcript) for transcript in test if transcript.sentences}
+    matches = {transcript: text.matches(sentences) for transcript, sentences in scored.items()}
+    leaked = [t for t, own in matches.items() if own.odds > math.log(LEAK_ODDS * len(matches))]
+    if leaked or text.matches(Text.join(scored.values())).odds <= math.log(LEAK_ODDS):
+        return leaked
+    return [transcript for transcript, own in matches.items() if own.found.any()]
+
+
+def _labelled(transcript: Transcript) -> Text:
+    return Text.of(sentence.words for sentence in transcript.sentences if sentence.propositions)
+
+
+def _stop(leak: str, remedy: str, allow_test_text: bool) -> None:
+    if not allow_test_text:
+        raise LsrlError(f"{leak}. {remedy}; `train` and `develop` accept the leak with --allow-test-text")
+    logger.warning("%s, so the scores may be optimistic", leak)

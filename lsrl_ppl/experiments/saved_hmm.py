@@ -41,8 +41,9 @@ class Restart:
 class FittedHmm:
     """The estimate is that of `restarts[best]`.
 
-    `held_out` is text kept out of the fit. `signatures` are hashes of the longer utterances that were
-    read, by which `train` notices test text. `inputs` pairs each transcript's name with its checksum.
+    `held_out` is text kept out of the fit. `utterances` has a hash of each one that was read, in order, by
+    which test text is noticed. The first HMMs lack it, and have only `signatures`, hashes of the longer
+    ones. `inputs` pairs each transcript's name with its checksum.
     """
 
     layout: Layout
@@ -56,6 +57,7 @@ class FittedHmm:
     signatures: np.ndarray
     inputs: tuple[tuple[str, str], ...] = ()
     left_out: tuple[str, ...] = ()
+    utterances: np.ndarray | None = None
 
     @property
     def history(self) -> tuple[Pass, ...]:
@@ -86,6 +88,7 @@ class FittedHmm:
             tensors |= {f"{kind}.{key}": tensor for key, tensor in values.items()}
         arrays = {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
         arrays |= {f"tags.{number}": restart.tags for number, restart in enumerate(self.restarts)}
+        arrays |= {} if self.utterances is None else {"utterances": self.utterances}
         folder.mkdir(parents=True, exist_ok=True)
         write_arrays(folder / "hmm.safetensors", arrays | {"signatures": self.signatures})
         record = {
@@ -146,6 +149,7 @@ class FittedHmm:
             arrays["signatures"],
             tuple(map(tuple, record["inputs"])),
             tuple(record["left_out"]),
+            arrays.get("utterances"),
         )
 
 

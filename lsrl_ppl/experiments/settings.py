@@ -9,43 +9,50 @@ from lsrl_ppl.inference.learner.algorithms import Algorithm, algorithm_of
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.learner.conditions import CONDITIONS, Condition
 from lsrl_ppl.models.learner.features import Template, Templates, group_names, templates_of
+from lsrl_ppl.models.learner.nouns import NOUN_RULES
 from lsrl_ppl.models.learner.program import Learner
-from lsrl_ppl.models.learner.scene import Dials
+from lsrl_ppl.models.learner.scene import UNSET, Dials
 from lsrl_ppl.models.learner.space import SLOTS
 
 
 @dataclass(frozen=True)
 class Settings:
-    """None means the learner's default. `staged` and `decoding` apply to the marginal learner alone.
+    """None means not given: the default applies. One that is given and can have no effect is refused.
 
     `seed_noun_count` gives each run a random choice of so many seed nouns. `whole_sentences` also trains
     on each verb of sentences with several, and `in_order` keeps the transcripts' order.
     """
 
     condition: str = "superset-hmm"
-    learner: str = "latent-classifier"
+    learner: str = UNSET
     features: str | None = None
     runs: int = 1
     epochs: int | None = None
-    seed: int = 0
+    seed: int = UNSET
     dials: Dials = field(default_factory=Dials)
-    noun_rule: str = "share"
+    noun_rule: str = UNSET
     seed_noun_count: int | None = None
-    whole_sentences: bool = False
-    in_order: bool = False
-    staged: bool = True
-    averaged: bool = True
-    decoding: str = "expected"
+    whole_sentences: bool = UNSET
+    in_order: bool = UNSET
+    staged: bool = UNSET
+    averaged: bool = UNSET
+    decoding: str = UNSET
 
     def __post_init__(self) -> None:
         if (
             self.runs < 1
-            or self.seed < 0
+            or (self.seed or 0) < 0
             or self.epochs is not None
             and self.epochs < 1
             or (self.seed_noun_count or 0) < 0
         ):
             raise LsrlError("runs and epochs must be 1 or more, and seed and seed_noun_count 0 or more")
+        if self.features is not None and not self.features.strip():
+            raise LsrlError(
+                "--features is empty; name some groups, such as words,noun-pattern, or leave it out"
+            )
+        if self.noun_rule not in (None, *NOUN_RULES):
+            raise unknown_name("noun rule", self.noun_rule, NOUN_RULES)
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> "Settings":
@@ -57,17 +64,39 @@ class Settings:
         return cls(dials=dials, **{name: value for name, value in values.items() if name not in _DIALS})
 
     @property
+    def given(self) -> dict[str, Any]:
+        """The settings that are not None, by their flat names."""
+        values = vars(self) | {name: getattr(self.dials, dial) for name, dial in _DIALS.items()}
+        return {name: values[name] for name in SETTING_NAMES if values[name] is not None}
+
+    @property
     def algorithm(self) -> Algorithm:
-        if self.decoding not in ("expected", "best"):
+        values = _DEFAULTS | self.given
+        if values["decoding"] not in ("expected", "best"):
             raise unknown_name("decoding", self.decoding, ("expected", "best"))
-        return replace(algorithm_of(self.learner), hedges=self.decoding == "expected")
+        return replace(algorithm_of(values["learner"]), hedges=values["decoding"] == "expected")
 
     def resolved(self) -> "Settings":
         """With the defaults written out, so that a saved run does not change when they do."""
         features = ",".join(group_names(self.features or self.algorithm.features))
-        return replace(self, features=features, epochs=self.epochs or self.algorithm.epochs)
+        return replace(
+            Settings.of(_DEFAULTS | self.given),
+            features=features,
+            epochs=self.epochs or self.algorithm.epochs,
+            dials=self.dials.resolved(),
+        )
 
 
+_DEFAULTS: dict[str, Any] = {
+    "learner": "latent-classifier",
+    "seed": 0,
+    "noun_rule": "share",
+    "whole_sentences": False,
+    "in_order": False,
+    "staged": True,
+    "averaged": True,
+    "decoding": "expected",
+}
 _DIALS = {"scene_seed" if dial.name == "seed" else dial.name: dial.name for dial in fields(Dials)}
 SETTING_NAMES = (*(setting.name for setting in fields(Settings) if setting.name != "dials"), *_DIALS)
 

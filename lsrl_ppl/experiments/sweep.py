@@ -1,38 +1,36 @@
 """A grid of training runs, giving one tidy table."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from lsrl_ppl.corpus import wordlists
-from lsrl_ppl.corpus.read import read_corpus
-from lsrl_ppl.corpus.splits import Split, split
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.cells import Cell, HmmJob, Measured, Speech, run_cells, without_tests
-from lsrl_ppl.experiments.run import Lists
-from lsrl_ppl.experiments.saved_hmm import FittedHmm, HmmSettings, load_hmm
-from lsrl_ppl.experiments.settings import SETTING_NAMES, Assumptions, Settings
-from lsrl_ppl.experiments.sweep_file import SweepFile, read_sweep
+from lsrl_ppl.experiments.cells import Cell, Measured, run_cells
+from lsrl_ppl.experiments.sweep_file import read_sweep
+from lsrl_ppl.experiments.sweep_plan import inputs_named, models_of, plan_sweep
 from lsrl_ppl.experiments.workers import Failure
 from lsrl_ppl.experiments.workspace import Workspace, workspace
-from lsrl_ppl.models.files import ModelFile, shipped_models
 from lsrl_ppl.outputs import write_csv
-from lsrl_ppl.saved import MANIFEST, fingerprint, read_json
 
 
 @dataclass(frozen=True)
 class Grid:
     """Each point of a grid, as its value on each axis, with its result.
 
-    `reused` cells were already finished.
+    `reused` cells were already finished. `left_out` of the HMMs' text are test recordings. The points that
+    repeat another, as they differ only in `idle` keys that cannot matter there, number `repeated`.
     """
 
     axes: tuple[str, ...]
     points: tuple[tuple[Any, ...], ...]
     results: tuple[Measured | Failure, ...]
     reused: int
+    test_files: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    repeated: int = 0
+    idle: tuple[str, ...] = ()
 
     @property
     def failures(self) -> list[tuple[tuple[Any, ...], str]]:
@@ -105,98 +103,35 @@ def sweep(
     Paths start from the file's folder, except that those of corpora start from `data` if it is given.
     """
     described = read_sweep(file, encoding)
-    with workspace(out, "sweep", overwrite, jobs, scheduler) as space:
-        here = Path(file).parent
-        try:
-            cells, fits, given = _plan(described, here, Path(data) if data else here, encoding)
-        except LsrlError as error:
-            raise LsrlError(f"{file}: {error}") from None
-        space.claim(cell.key for cell in cells)
-        results, reused = run_cells(
-            space, cells, space.hmms({key: job.task for key, job in fits.items()}) | given
-        )
+    here = Path(file).parent
+    corpora = Path(data) if data else here
+    with _blamed_on(file):
+        models = models_of(described, here)
+        inputs = [file, inputs_named(described, here, corpora), *(model.files for model in models.values())]
+    with workspace(out, "sweep", overwrite, jobs, scheduler, inputs=inputs) as space:
+        with _blamed_on(file):
+            plan = plan_sweep(described, models, here, corpora, encoding)
+        cells = plan.cells
+        space.claim([*(cell.key for cell in cells), *plan.format1_keys])
+        hmms = space.hmms({key: job.task for key, job in plan.fits.items()}) | plan.given
+        results, reused = run_cells(space, cells, hmms)
         grid = Grid(
             tuple(described.grid),
             tuple(tuple(point.values()) for point in described.points),
             tuple(results),
             reused,
+            plan.test_files,
+            plan.left_out,
+            len(cells) - len({cell.key for cell in cells}),
+            plan.idle,
         )
         grid.save(space, cells)
     return grid
 
 
-def saved_hmms(paths: Sequence[str | Path]) -> dict[str, FittedHmm]:
-    """Saved HMMs, by a key that follows their contents."""
-    loaded = [load_hmm(path) for path in paths]
-    return {
-        fingerprint(read_json(Path(path) / MANIFEST)["files"]): hmm
-        for path, hmm in zip(paths, loaded, strict=True)
-    }
-
-
-def _plan(
-    described: SweepFile, here: Path, data: Path, encoding: str
-) -> tuple[list[Cell], dict[str, HmmJob], dict[str, FittedHmm]]:
-    """The cells, the HMMs to fit for them, and the HMMs that are given."""
-    splits: dict[str, Split] = {
-        name: split(read_corpus(data / name, encoding=encoding), described.test)
-        for name in described.grid["corpus"]
-    }
-    given = saved_hmms([here / path for path in described.hmm])
-    speech = {name: Speech.of(parts.train) for name, parts in splits.items()}
-    if described.text:
-        text = read_corpus([data / path for path in described.text], encoding=encoding)
-        speech = dict.fromkeys(splits, Speech.of(without_tests(text.transcripts, splits.values())))
-
-    @cache
-    def words(kind: str, name: str | None) -> frozenset[str]:
-        return getattr(wordlists, kind)(here / name if name else None, encoding)
-
-    @cache
-    def model_file(name: str) -> ModelFile:
-        model = (
-            ModelFile()
-            if name.lower() == "stock"
-            else ModelFile.find(name.lower() if name.lower() in shipped_models() else here / name)
-        )
-        model.require(*(("learner",) if given else ("learner", "hmm")))
-        return model
-
-    cells: list[Cell] = []
-    fits: dict[str, HmmJob] = {}
-    for point in described.points:
-        model, settings = (
-            model_file(point.get("model", "stock")),
-            Settings.of({k: v for k, v in point.items() if k in SETTING_NAMES}),
-        )
-        # A misspelt condition stops the sweep at once, unless a model file of the grid supplies it.
-        if not any(
-            settings.condition in model_file(name).pieces("learner").get("conditions", ())
-            for name in described.grid.get("model", ())
-        ):
-            Assumptions.of(settings, model)
-        seed, own = point.get("hmm_seed", 0), model if model.pieces("hmm") else ModelFile()
-        function_words = words("function_words", point.get("function_words"))
-        needed = [
-            HmmJob(
-                speech[point["corpus"]],
-                HmmSettings(passes=point.get("hmm_passes"), seed=seed + number),
-                own,
-                function_words,
-            )
-            for number in range(0 if given else point.get("hmms", 1))
-        ]
-        fits |= {job.key: job for job in needed}
-        lists = Lists(*(words(kind, point.get(kind)) for kind in ("seed_nouns", "animate_nouns")))
-        extras = ("probe",) if point.get("probe") else ()
-        cells.append(
-            Cell(
-                splits[point["corpus"]],
-                (*given, *(job.key for job in needed)),
-                settings,
-                model,
-                lists,
-                extras,
-            )
-        )
-    return cells, fits, given
+@contextmanager
+def _blamed_on(file: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except LsrlError as error:
+        raise LsrlError(f"{file}: {error}") from None

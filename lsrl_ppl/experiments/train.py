@@ -1,6 +1,5 @@
 """Training the learner under a condition, several times over, and scoring it on the test transcripts."""
 
-import logging
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,11 +15,12 @@ from lsrl_ppl.corpus.splits import Split, split
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Corpus, inputs_of
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.hmm import as_corpus, fit_transcripts
+from lsrl_ppl.experiments.hmm import as_corpus, fit_transcripts, reusable
 from lsrl_ppl.experiments.lesson import Lesson, examples_of
 from lsrl_ppl.experiments.lexicon import Lexicon
-from lsrl_ppl.experiments.overlap import check_given
+from lsrl_ppl.experiments.overlap import check_hmm, check_training
 from lsrl_ppl.experiments.predict import Unread
+from lsrl_ppl.experiments.relevance import check_hmm_options, check_options, idle
 from lsrl_ppl.experiments.run import Lists, Outcome, Run
 from lsrl_ppl.experiments.saved_hmm import FittedHmm, HmmSettings, load_hmm
 from lsrl_ppl.experiments.saved_run import write_run
@@ -29,8 +29,6 @@ from lsrl_ppl.inference.scope import nth_seed
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.outputs import maybe_folder
 from lsrl_ppl.progress import track
-
-logger = logging.getLogger(__name__)
 
 HmmSource = str | Path | FittedHmm
 
@@ -52,25 +50,24 @@ def train(
     overwrite: bool = False,
 ) -> Run:
     """Train, score and save at `out`. Runs take the HMMs in turn; with none, one is fitted to the corpus."""
-    model = ModelFile.find(model)
+    corpus, sources = reusable(corpus), [hmm] if isinstance(hmm, HmmSource) else hmm
+    inputs = [corpus, sources, model, seed_nouns, function_words, animate_nouns]
+    settings, model = settings or Settings(), ModelFile.find(model)
     model.require("learner", "hmm")
-    assumptions = Assumptions.of(settings or Settings(), model)
-    own = model.pieces("learner").get("conditions")
-    if own and assumptions.settings.condition not in own:
-        logger.warning(
-            "%s adds conditions, but none is in use; choose one with --condition %s",
-            model.name,
-            next(iter(own)),
-        )
+    assumptions = Assumptions.of(settings, model)
+    reasons = idle(assumptions, len(sources) or 1, seeds_hmm=not sources)
+    check_options(settings, model, {"seed_nouns": seed_nouns, "animate_nouns": animate_nouns}, reasons)
     lists = Lists(
         wordlists.seed_nouns(seed_nouns, encoding), wordlists.animate_nouns(animate_nouns, encoding)
     )
-    with maybe_folder(out, "run", overwrite) as draft:
-        hmms = [load_hmm(source) for source in ([hmm] if isinstance(hmm, HmmSource) else hmm)]
+    with maybe_folder(out, "run", overwrite, inputs=[*inputs, model.files if out else ()]) as draft:
+        hmms = [load_hmm(source) for source in sources]
+        check_hmm_options(hmms, model, function_words)
         parts = split(as_corpus(corpus, encoding), test)
-        if hmms:
-            check_given(hmms, parts, model, function_words, allow_test_text)
-        else:
+        check_training(parts, allow_test_text)
+        for given in hmms:
+            check_hmm(given, parts, allow_test_text)
+        if not hmms:
             _examples(parts, assumptions)
             words = wordlists.function_words(function_words, encoding)
             hmms = [fit_transcripts(parts.train, HmmSettings(seed=assumptions.settings.seed), model, words)]
@@ -89,7 +86,7 @@ def train_split(
     text = Text.join([transcript.text for transcript in parts.train])
     text = text if len(text) else Text.of(sentence.words for sentence in training)
     known = sorted(lists.seeds.intersection(text.types))
-    if not known:
+    if not known and "seed_nouns" not in idle(assumptions):
         raise LsrlError(
             "no seed noun occurs in the training transcripts; "
             "give a list for their language with --seed-nouns"

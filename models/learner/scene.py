@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,29 +13,35 @@ from lsrl_ppl.errors import LsrlError
 
 NO_ROLE = -1
 MAX_SUPERSET = 12
+# A setting that was not given. Only `resolved()` replaces it, so all later code sees the declared type.
+UNSET: Any = None
 
 
 @dataclass(frozen=True)
 class Dials:
-    """How ambiguous and unreliable scenes are. The defaults are the chapter's.
+    """How ambiguous and unreliable scenes are. Those left as None resolve to the chapter's.
 
     `superset` is how many roles a scene offers. `distractors` draws the extra ones `uniform`ly or by
     their `frequency` in training. `wrong_scenes` is the share of sentences given another's scene, and
     `missing_roles` the chance that a true role is absent. `seed` is the scenes' own.
     """
 
-    superset: int = 4
-    distractors: str = "uniform"
-    wrong_scenes: float = 0.0
-    missing_roles: float = 0.0
-    seed: int = 0
+    superset: int = UNSET
+    distractors: str = UNSET
+    wrong_scenes: float = UNSET
+    missing_roles: float = UNSET
+    seed: int = UNSET
 
     def __post_init__(self) -> None:
-        if self.distractors not in ("uniform", "frequency"):
+        if self.distractors not in (None, "uniform", "frequency"):
             raise LsrlError(f"distractors must be uniform or frequency, not '{self.distractors}'")
         for name, most in (("superset", MAX_SUPERSET), ("wrong_scenes", 1), ("missing_roles", 1)):
-            if not 0 <= getattr(self, name) <= most:
+            if not 0 <= (getattr(self, name) or 0) <= most:
                 raise LsrlError(f"{name} must be between 0 and {most}, not {getattr(self, name)}")
+
+    def resolved(self) -> "Dials":
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        return Dials(**vars(Dials(4, "uniform", 0.0, 0.0, 0)) | given)
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,7 @@ class Scenes:
     def of(
         cls, examples: Sequence[tuple[Sentence, Proposition]], dials: Dials, animate: frozenset[str]
     ) -> "Scenes":
+        dials = dials.resolved()
         starts = offsets_of(np.array([len(sentence.words) for sentence, _ in examples]))
         labels = np.zeros((len(examples), len(ROLES)), np.int64)
         head_role, span_role = np.full((2, starts[-1]), NO_ROLE)

@@ -1,0 +1,118 @@
+"""Which options and pieces can affect a result, judged from what the program reads."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.experiments.saved_hmm import FittedHmm
+from lsrl_ppl.experiments.settings import Assumptions, Settings
+from lsrl_ppl.models.files import ModelFile
+from lsrl_ppl.models.learner.features import Templates
+from lsrl_ppl.models.learner.trial import NOUN_FIELDS, fields_read
+
+_TRAINING = (
+    *("learner", "features", "epochs", "whole_sentences", "in_order", "staged", "averaged", "decoding"),
+    *("standing", "feedback", "structure_prior", "role_prior"),
+    *("role_features", "argument_features", "predicate_features"),
+)
+_ROLE_FIELDS = frozenset({"labels", "superset", "head_role", "span_role"})
+_fields_read = lru_cache(maxsize=256)(fields_read)
+
+
+def idle(assumptions: Assumptions, hmms: int = 1, seeds_hmm: bool = False) -> dict[str, str]:
+    """Each setting, word list and learner piece that cannot affect the result, with the reason.
+
+    The runs are spread over `hmms` HMMs, and `seeds_hmm` says that those are fitted with the same seed.
+    """
+    settings, program, pieces = assumptions.settings, assumptions.program, assumptions.model.pieces("learner")
+    algorithm, dials, epochs = settings.algorithm, settings.dials, settings.epochs or 1
+    if assumptions.guesses:
+        program = replace(program, templates=Templates(), standing=(), feedback=())
+    read, under = _fields_read(program), f"under the condition '{settings.condition}'"
+    reads_nouns, has_seeds = not read.isdisjoint(NOUN_FIELDS), settings.seed_noun_count != 0
+    pads = "superset" in read and dials.superset > 0
+    last_stage = max((template.stage for template in program.templates.role), default=0)
+    staged_epochs = min(last_stage, epochs - 1) * algorithm.probabilistic
+    is_fixed = algorithm.probabilistic and settings.in_order and not assumptions.guesses
+    is_fixed = is_fixed and not (reads_nouns and settings.seed_noun_count)
+    rules: list[tuple[Sequence[str], object, str]] = [
+        (_TRAINING, assumptions.guesses, f"{under} nothing is learned, and the reading is a guess"),
+        (
+            ("conditions",),
+            settings.condition not in pieces.get("conditions", ()),
+            f"the condition is '{settings.condition}'; choose one of the file's with --condition",
+        ),
+        (("superset", "distractors"), "superset" not in read, f"{under} no constraint reads the superset"),
+        (("distractors",), not pads, "a superset of 0 has no distractors"),
+        (
+            ("wrong_scenes", "missing_roles", "scene_seed"),
+            read.isdisjoint(_ROLE_FIELDS),
+            f"{under} no constraint reads the scene's roles",
+        ),
+        (
+            ("scene_seed",),
+            not (pads or dials.wrong_scenes or 0 < dials.missing_roles < 1),
+            f"{under}, with these settings, nothing in the scenes is random",
+        ),
+        (("animate_nouns",), "animate" not in read, f"{under} no constraint reads animacy"),
+        (
+            ("seed_nouns", "seed_noun_count", "noun_rule"),
+            not reads_nouns,
+            f"{under} no constraint or feature reads which words are nouns",
+        ),
+        (("seed_nouns", "noun_rule"), not has_seeds, "no seed noun is given to the learner"),
+        (("staged", "decoding"), not algorithm.probabilistic, "it applies to the marginal learner alone"),
+        (("staged",), not staged_epochs, "these epochs and features make only one stage"),
+        (
+            ("averaged",),
+            max(epochs // 2, staged_epochs * settings.staged) >= epochs - 1,
+            f"of {epochs} epochs, only the last would be averaged",
+        ),
+        (
+            ("argument_features", "predicate_features"),
+            not algorithm.learns_structure and "structure_prior" not in pieces,
+            f"{settings.learner} does not train the structure classifier",
+        ),
+        (
+            ("seed",) * (not seeds_hmm) + ("runs",) * (settings.runs > hmms),
+            is_fixed,
+            "in transcript order the marginal learner draws nothing at random, so runs on one HMM are alike",
+        ),
+    ]
+    return {name: reason for names, holds, reason in reversed(rules) if holds for name in names}
+
+
+def idle_pieces(model: ModelFile, reasons: Mapping[str, str]) -> list[str]:
+    """Conditions are on offer, so unchosen ones count only in a file that has no other piece."""
+    pieces = [*model.pieces("learner"), *model.pieces("hmm")]
+    return [name for name in pieces if name in reasons and (name != "conditions" or len(pieces) == 1)]
+
+
+def check_options(
+    settings: Settings, model: ModelFile, lists: Mapping[str, str | Path | None], reasons: Mapping[str, str]
+) -> None:
+    """Refuse whatever was given and has a reason to be idle. A saved run's settings name everything."""
+    given = {} if settings == settings.resolved() else settings.given
+    for name in (*given, *(name for name, path in lists.items() if path is not None)):
+        if name in reasons:
+            option = f"--{name.replace('_', '-')}"
+            raise LsrlError(f"{option} (`{name}`) would have no effect: {reasons[name]}. Leave it out")
+    for piece in idle_pieces(model, reasons):
+        raise LsrlError(f"{model.name}: `{piece}` would have no effect: {reasons[piece]}")
+
+
+def check_hmm_options(hmms: Iterable[FittedHmm], model: ModelFile, function_words: object = None) -> None:
+    """Refuse what could only have changed these HMMs before they were fitted."""
+    for hmm in hmms:
+        if function_words is not None:
+            raise LsrlError(
+                "the function words are part of the HMM; give --function-words to `lsrl hmm fit` instead"
+            )
+        if unused := [name for name in model.pieces("hmm") if not model.agrees_with(hmm.model, name)]:
+            other = "another version of it" if hmm.model.name == model.name else f"'{hmm.model.name}'"
+            raise LsrlError(
+                f"{model.name}: `{'`, `'.join(unused)}` would have no effect: the given HMM was fitted with "
+                f"{other}. Refit it with `lsrl hmm fit --model`, or take that out of the file"
+            )

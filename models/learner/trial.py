@@ -1,0 +1,81 @@
+"""Finding what a program's pieces look at, by running them on a few generated sentences."""
+
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+from pyro import poutine
+
+from lsrl_ppl.corpus.generate import generate
+from lsrl_ppl.corpus.sentence import NOUN_TAGS, Sentence
+from lsrl_ppl.corpus.text import Text
+from lsrl_ppl.models.learner.design import Design
+from lsrl_ppl.models.learner.heard import Heard
+from lsrl_ppl.models.learner.program import Learner
+from lsrl_ppl.models.learner.reading import Reading
+from lsrl_ppl.models.learner.scene import Dials, Scenes
+
+# What the seed nouns decide about a token.
+NOUN_FIELDS = frozenset({"is_noun", "noun_probability", "count_fit"})
+SCENE_FIELDS = frozenset(part.name for part in fields(Scenes))
+_STATES = 80
+
+
+@dataclass(frozen=True)
+class _Watched:
+    """Stands for `target`, and notes the attributes and keys that are asked of it."""
+
+    target: Any
+    asked: set[str] = field(repr=False)
+
+    def __getattr__(self, name: str) -> Any:
+        self.asked.add(name)
+        return getattr(self.target, name)
+
+    def __getitem__(self, name: str) -> Any:
+        self.asked.add(name)
+        return self.target[name]
+
+
+def fields_read(program: Learner) -> frozenset[str]:
+    """Those of NOUN_FIELDS and SCENE_FIELDS that the candidates, features and constraints read."""
+    asked: set[str] = set()
+    sentences = _sentences()
+    scenes: Any = _Watched(
+        Scenes.of([(s, s.propositions[0]) for s in sentences], Dials(), frozenset({"you"})), asked
+    )
+    try:
+        space = program.space(_heard(sentences, asked))
+        Design.of(space, program.templates)
+        rows = torch.from_numpy(np.flatnonzero(space.sizes > 1))
+        first = torch.zeros_like(rows)
+        reading = Reading.of(space, rows, *space.parts(rows, first), [first] * space.slots)
+        for constraint in (*program.standing, *program.feedback):
+            poutine.block(constraint)(replace(reading, scenes=scenes))
+    except Exception:
+        # A piece may need the real corpus. If it is at fault, training will show the line.
+        return NOUN_FIELDS | SCENE_FIELDS
+    return (NOUN_FIELDS | SCENE_FIELDS).intersection(asked)
+
+
+@cache
+def _sentences() -> list[Sentence]:
+    return [sentence for sentence in generate(30).sentences if sentence.is_simple]
+
+
+def _heard(sentences: list[Sentence], asked: set[str]) -> Heard:
+    class Listener(Heard):
+        def __getattribute__(self, name: str) -> Any:
+            asked.add(name)
+            return super().__getattribute__(name)
+
+    text, tags = Text.of(s.words for s in sentences), Text.of(s.tags for s in sentences)
+    noun = np.array([tag in NOUN_TAGS for tag in tags.types])[tags.ids]
+    content = noun | np.array([tag.startswith("VB") for tag in tags.types])[tags.ids]
+    chance = noun.astype(np.float32)
+    parts = text, np.eye(_STATES, dtype=np.float32)[tags.ids], tags.ids, content, noun, chance, chance, tags
+    heard = Listener(*parts)
+    vars(heard)["columns"] = _Watched(Heard(*parts).columns, asked)
+    return heard
