@@ -5,12 +5,17 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
+
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.saved_hmm import FittedHmm
 from lsrl_ppl.experiments.settings import Assumptions, Settings
+from lsrl_ppl.inference.learner.problem import compile_program
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.learner.features import Templates
-from lsrl_ppl.models.learner.trial import NOUN_FIELDS, fields_read
+from lsrl_ppl.models.learner.program import Learner
+from lsrl_ppl.models.learner.space import SLOTS
+from lsrl_ppl.models.learner.trial import NOUN_FIELDS, fields_read, trial_design
 
 _TRAINING = (
     *("learner", "features", "epochs", "whole_sentences", "in_order", "staged", "averaged", "decoding"),
@@ -64,6 +69,11 @@ def idle(assumptions: Assumptions, hmms: int = 1, seeds_hmm: bool = False) -> di
         ),
         (("seed_nouns", "noun_rule"), not has_seeds, "no seed noun is given to the learner"),
         (("staged", "decoding"), not algorithm.probabilistic, "it applies to the marginal learner alone"),
+        (
+            ("decoding",),
+            algorithm.probabilistic and program.standing and _has_one_reading(program),
+            "the standing constraints fix each predicate's arguments, so both decodings agree",
+        ),
         (("staged",), not staged_epochs, "these epochs and features make only one stage"),
         (
             ("averaged",),
@@ -82,6 +92,20 @@ def idle(assumptions: Assumptions, hmms: int = 1, seeds_hmm: bool = False) -> di
         ),
     ]
     return {name: reason for names, holds, reason in reversed(rules) if holds for name in names}
+
+
+@lru_cache(maxsize=256)
+def _has_one_reading(program: Learner) -> bool:
+    """Whether a predicate has but one structure, whose roles do not depend on each other."""
+    stock = replace(program, structure_prior=Learner.structure_prior, role_prior=Learner.role_prior)
+    try:
+        problem = compile_program(stock, trial_design(stock, set()), None).problem
+    except Exception:
+        # If a piece is at fault, training will show the line.
+        return False
+    sentences = np.repeat(np.arange(len(problem.structure_start) - 1), np.diff(problem.structure_start))
+    predicates = set(zip(sentences.tolist(), (problem.parts[:, 0] // SLOTS).tolist(), strict=True))
+    return 0 < len(predicates) == len(sentences) and not len(problem.once)
 
 
 def idle_pieces(model: ModelFile, reasons: Mapping[str, str]) -> list[str]:

@@ -47,8 +47,7 @@ def fields_read(program: Learner) -> frozenset[str]:
         Scenes.of([(s, s.propositions[0]) for s in sentences], Dials(), frozenset({"you"})), asked
     )
     try:
-        space = program.space(_heard(sentences, asked))
-        Design.of(space, program.templates)
+        space = trial_design(program, asked).space
         rows = torch.from_numpy(np.flatnonzero(space.sizes > 1))
         first = torch.zeros_like(rows)
         reading = Reading.of(space, rows, *space.parts(rows, first), [first] * space.slots)
@@ -58,6 +57,11 @@ def fields_read(program: Learner) -> frozenset[str]:
         # A piece may need the real corpus. If it is at fault, training will show the line.
         return NOUN_FIELDS | SCENE_FIELDS
     return (NOUN_FIELDS | SCENE_FIELDS).intersection(asked)
+
+
+def trial_design(program: Learner, asked: set[str]) -> Design:
+    """The generated sentences' structures and features. What is read of their tokens is added to `asked`."""
+    return Design.of(program.space(_heard(_sentences(), asked)), program.templates)
 
 
 @cache
