@@ -35,7 +35,6 @@ from lsrl_ppl.metrics.loo import psis_loo
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.hmm.kernel import Parameters
 from lsrl_ppl.models.learner.conditions import CONDITIONS
-from lsrl_ppl.models.learner.scene import Dials
 from lsrl_ppl.report.diagnose import diagnose
 from lsrl_ppl.report.export import Mixing
 
@@ -114,7 +113,7 @@ def test_each_run_check_fails_on_a_broken_run(small_corpus, hmm, healthy):
     narrow = broken(ModelFile("m", "max_arguments = 1"), condition="full")
     assert verdicts(narrow._of_scores())["coverage"] is False
     assert verdicts(narrow._of_posterior())["svi"] is False
-    misled = broken(condition="animacy", learner="marginal", dials=Dials(wrong_scenes=1.0))
+    misled = broken(condition="animacy", learner="marginal")
     assert verdicts(misled._of_scores())["calibration"] is False
 
     chains = healthy.posterior.chains

@@ -110,8 +110,14 @@ def test_develop_does_not_reuse_cells_past_the_guard(small_corpus, tmp_path):
         develop(early, tmp_path / "grown", growing_hmm=True, allow_test_text=True, **options)
 
 
+def test_a_file_that_is_left_out_as_a_copy_is_named(small_corpus, corpus_folder, tmp_path, caplog):
+    (tmp_path / "copy.txt").write_text("\n".join(map(" ".join, small_corpus.transcripts[-1].text)))
+    assert len(fit_hmm([corpus_folder, tmp_path / "copy.txt"], passes=1).inputs) == 8
+    assert "copy.txt" in caplog.text
+
+
 def test_a_sweep_stops_at_leaking_text_before_any_work(small_corpus, corpus_folder, tmp_path):
-    (tmp_path / "more.txt").write_text("\n".join(" ".join(s.tokens) for s in scored(small_corpus)[::2]))
+    (tmp_path / "more.txt").write_text("\n".join(" ".join(s.tokens) for s in scored(small_corpus)[::3]))
     (tmp_path / "grid.toml").write_text(f"corpus = '{corpus_folder}'\ntext = ['{corpus_folder}', 'more.txt']")
     with pytest.raises(LsrlError, match="most of all in .*more.txt"):
         sweep(tmp_path / "grid.toml", tmp_path / "out")

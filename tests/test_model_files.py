@@ -193,18 +193,14 @@ conditions = {'mine': [hmm_nouns, true_roles, true_predicate]}"""
             "feature 'f' must return",
         ),
         ("conditions = {'full': [hmm_nouns]}", "already a condition called 'full'"),
-        ("conditions = {'mine': [hmm_nouns]}", None),
+        ("conditions = {'mine': [hmm_nouns]}", "`conditions` would have no effect"),
         ("def candidate(token):\n    return True", "candidate must return"),
         ("max_arguments = 5", "from 1 to 4"),
     ],
 )
-def test_nothing_is_ignored_in_silence(trained, source, message, caplog):
-    if message is None:
+def test_nothing_is_ignored_in_silence(trained, source, message):
+    with pytest.raises(LsrlError, match=message):
         trained(source)
-        assert "--condition mine" in caplog.text
-    else:
-        with pytest.raises(LsrlError, match=message):
-            trained(source)
 
 
 def test_mistyped_options_list_the_valid_names(trained):
@@ -217,9 +213,9 @@ def test_mistyped_options_list_the_valid_names(trained):
             trained("max_arguments = 4", **settings)
 
 
-def test_hmm_pieces_are_not_dropped_in_silence_beside_a_given_hmm(trained, caplog):
-    trained("states = 10\nmax_arguments = 3")
-    assert "mine.py sets states, but the given HMM" in caplog.text
+def test_hmm_pieces_are_not_dropped_in_silence_beside_a_given_hmm(trained):
+    with pytest.raises(LsrlError, match="mine.py: `states` would have no effect"):
+        trained("states = 10\nmax_arguments = 3")
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,8 @@ def test_each_option_changes_the_outcome_or_is_refused(tiny, hmm, condition, lea
         except LsrlError as error:
             assert f"`{name}`) would have no effect" in str(error)
             with monkeypatch.context() as unchecked:
-                unchecked.setattr(training, "check_options", lambda *_: None)
+                for check in ("check_options", "check_given"):
+                    unchecked.setattr(training, check, lambda *_: None)
                 assert trained(name) == usual, f"{name} is refused, but matters"
 
 
@@ -123,6 +124,15 @@ def test_a_users_condition_is_judged_by_what_it_reads(tiny, hmm):
         trained("b")
     again = train(tiny, hmm=hmm, model=run.assumptions.model, settings=run.assumptions.settings)
     assert outcome(again) == outcome(run)
+
+
+def test_seed_nouns_that_suit_the_corpus_better_than_ours_reach_the_saved_noun_states(tiny, hmm, tmp_path):
+    (tmp_path / "nouns.txt").write_text("\n".join(word for word in tiny.text.types if word.isalpha()))
+    ours, own = (
+        train(tiny, hmm=hmm, settings=Settings("full"), seed_nouns=path).outcomes[0].trained.lexicon.nouns
+        for path in (None, tmp_path / "nouns.txt")
+    )
+    assert ours.sum() < own.sum()
 
 
 def test_one_file_serves_the_hmm_and_the_learner_while_its_hmm_pieces_stand(tiny):

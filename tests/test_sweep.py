@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -142,6 +143,18 @@ def test_a_format_1_folder_is_taken_up_without_overwrite(tmp_path):
         '{"format": 1, "kind": "sweep", "steps": ["6a0e4e611c1f9dd8e0d9"]}'
     )
     assert len(sweep(tmp_path / "grid.toml", tmp_path / "out", jobs=1).measured) == 1
+
+
+def test_no_input_is_taken_for_the_output(lsrl, grid, corpus_folder, hmm_folder):
+    shutil.copytree(hmm_folder, "hmm")
+    shutil.copytree(corpus_folder, "speech")
+    for arguments in (
+        ("train", "speech", "--hmm", "hmm", "--out", "hmm"),
+        ("hmm", "fit", "speech", "--out", "speech"),
+        ("develop", corpus_folder, "--text", "speech", "--out", "speech"),
+        ("sweep", grid("hmm = 'hmm'"), "--out", "hmm"),
+    ):
+        assert "an input of this command" in lsrl(*arguments, "--overwrite", code=1).stderr
 
 
 def test_a_folder_of_the_users_is_never_taken_over(grid, tmp_path):

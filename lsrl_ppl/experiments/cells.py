@@ -27,7 +27,6 @@ from lsrl_ppl.saved import fingerprint
 
 # Raise this when the same inputs come to give a cell other contents.
 CELL_VERSION = 2
-FORMAT1_RELEASE = "0.1.0"
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,25 +130,6 @@ class Cell:
             self.extras,
             self.check,
             self.waived,
-        )
-
-    def format1_key(self, jobs: Mapping[str, HmmJob]) -> str:
-        """The key under which a format 1 folder lists it. Such a cell is run again, never reused."""
-
-        def of(job: HmmJob) -> str:
-            speech = fingerprint(job.speech.inputs, len(job.speech.text.ids))
-            return fingerprint(
-                FORMAT1_RELEASE, speech, asdict(job.settings), job.model.source, sorted(job.function_words)
-            )
-
-        return fingerprint(
-            FORMAT1_RELEASE,
-            (inputs_of(self.parts.train), inputs_of(self.parts.test)),
-            [of(jobs[key]) if key in jobs else key for key in self.hmms],
-            asdict(self.settings.resolved()),
-            self.model.source,
-            (sorted(self.lists.seeds), sorted(self.lists.animate)),
-            self.extras,
         )
 
 

@@ -12,7 +12,7 @@ from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.cells import Cell, HmmJob, Speech, run_cells
 from lsrl_ppl.experiments.hmm import as_corpus, reusable
 from lsrl_ppl.experiments.overlap import check_hmm, check_training
-from lsrl_ppl.experiments.relevance import check_hmm_options, check_options, idle
+from lsrl_ppl.experiments.relevance import check_given, check_hmm_options, check_options, idle
 from lsrl_ppl.experiments.run import Lists
 from lsrl_ppl.experiments.saved_hmm import HmmSettings
 from lsrl_ppl.experiments.settings import Assumptions, Settings
@@ -56,7 +56,8 @@ def develop(
     model.require("learner", "hmm")
     assumptions = Assumptions.of(replace(settings, in_order=True), model)
     reasons = idle(assumptions, seeds_hmm=not hmm)
-    check_options(settings, model, {"seed_nouns": seed_nouns, "animate_nouns": animate_nouns}, reasons)
+    check_options(settings, model, reasons)
+    check_given({"seed_nouns": seed_nouns, "animate_nouns": animate_nouns}, reasons)
     settings = assumptions.settings
     lists = Lists(
         wordlists.seed_nouns(seed_nouns, encoding), wordlists.animate_nouns(animate_nouns, encoding)
@@ -88,7 +89,7 @@ def develop(
             # A young HMM knows few words by design, so only the oldest is checked against the corpus.
             check = age == ages[-1] and not given
             cells.append(Cell(earlier, keys, settings, model, lists, ("probe",), check, allow_test_text))
-        space.claim(key for cell in cells for key in (cell.key, cell.format1_key(fits)))
+        space.claim(cell.key for cell in cells)
         hmms = space.hmms({key: job.task for key, job in fits.items()}) | given
         results, reused = run_cells(space, cells, hmms)
         grid = Grid(

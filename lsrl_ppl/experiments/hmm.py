@@ -10,7 +10,7 @@ import torch
 
 from lsrl_ppl import __version__
 from lsrl_ppl.corpus import wordlists
-from lsrl_ppl.corpus.read import read_corpus
+from lsrl_ppl.corpus.read import COPY, read_corpus
 from lsrl_ppl.corpus.recurrence import codes_of, signatures
 from lsrl_ppl.corpus.sources import Paths, listed
 from lsrl_ppl.corpus.splits import is_test_transcript
@@ -229,7 +229,13 @@ def as_corpus(source: Paths | Corpus, encoding: str = "utf-8", exclude: Sequence
         raise LsrlError(
             "`exclude` applies to paths; pass it to read_corpus for a corpus that is already read"
         )
-    return source if isinstance(source, Corpus) else read_corpus(source, encoding=encoding, exclude=exclude)
+    if isinstance(source, Corpus):
+        return source
+    corpus = read_corpus(source, encoding=encoding, exclude=exclude)
+    if copies := list(dict.fromkeys(path for path, reason in corpus.ignored if reason == COPY)):
+        more = f" and {len(copies) - 5} more (see `lsrl corpus`)" * (len(copies) > 5)
+        logger.warning("left out as copies of other transcripts: %s%s", ", ".join(copies[:5]), more)
+    return corpus
 
 
 def _check(settings: HmmSettings, model: ModelFile) -> None:

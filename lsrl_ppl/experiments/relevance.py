@@ -1,9 +1,9 @@
 """Which options and pieces can affect a result, judged from what the program reads."""
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from lsrl_ppl.models.learner.features import Templates
 from lsrl_ppl.models.learner.program import Learner
 from lsrl_ppl.models.learner.space import SLOTS
 from lsrl_ppl.models.learner.trial import NOUN_FIELDS, fields_read, trial_design
+
+logger = logging.getLogger(__name__)
 
 _TRAINING = (
     *("learner", "features", "epochs", "whole_sentences", "in_order", "staged", "averaged", "decoding"),
@@ -114,17 +116,20 @@ def idle_pieces(model: ModelFile, reasons: Mapping[str, str]) -> list[str]:
     return [name for name in pieces if name in reasons and (name != "conditions" or len(pieces) == 1)]
 
 
-def check_options(
-    settings: Settings, model: ModelFile, lists: Mapping[str, str | Path | None], reasons: Mapping[str, str]
-) -> None:
+def check_options(settings: Settings, model: ModelFile, reasons: Mapping[str, str]) -> None:
     """Refuse whatever was given and has a reason to be idle. A saved run's settings name everything."""
-    given = {} if settings == settings.resolved() else settings.given
-    for name in (*given, *(name for name, path in lists.items() if path is not None)):
-        if name in reasons:
-            option = f"--{name.replace('_', '-')}"
-            raise LsrlError(f"{option} (`{name}`) would have no effect: {reasons[name]}. Leave it out")
+    check_given({} if settings == settings.resolved() else settings.given, reasons)
     for piece in idle_pieces(model, reasons):
         raise LsrlError(f"{model.name}: `{piece}` would have no effect: {reasons[piece]}")
+    if "conditions" in reasons and "conditions" in model.pieces("learner"):
+        logger.warning("%s adds conditions, but %s", model.name, reasons["conditions"])
+
+
+def check_given(options: Mapping[str, object], reasons: Mapping[str, str]) -> None:
+    for name, value in options.items():
+        if value is not None and name in reasons:
+            option = f"--{name.replace('_', '-')}"
+            raise LsrlError(f"{option} (`{name}`) would have no effect: {reasons[name]}. Leave it out")
 
 
 def check_hmm_options(hmms: Iterable[FittedHmm], model: ModelFile, function_words: object = None) -> None:

@@ -77,12 +77,10 @@ class Grid:
                 )
 
     def save(self, space: Workspace, cells: Sequence[Cell]) -> None:
-        write_csv(space.folder / "results.csv", self.header, self.rows())
-        write_csv(
-            space.folder / "failures.csv",
-            (*self.axes, "cause"),
-            ((*point, cause) for point, cause in self.failures),
-        )
+        with space.results.writing("results.csv") as path:
+            write_csv(path, self.header, self.rows())
+        with space.results.writing("failures.csv") as path:
+            write_csv(path, (*self.axes, "cause"), ((*point, cause) for point, cause in self.failures))
         space.record(
             cell.key for cell, result in zip(cells, self.results, strict=True) if isinstance(result, Measured)
         )
@@ -112,7 +110,7 @@ def sweep(
         with _blamed_on(file):
             plan = plan_sweep(described, models, here, corpora, encoding)
         cells = plan.cells
-        space.claim([*(cell.key for cell in cells), *plan.format1_keys])
+        space.claim(cell.key for cell in cells)
         hmms = space.hmms({key: job.task for key, job in plan.fits.items()}) | plan.given
         results, reused = run_cells(space, cells, hmms)
         grid = Grid(

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from lsrl_ppl.corpus import wordlists
-from lsrl_ppl.corpus.read import read_corpus
 from lsrl_ppl.corpus.splits import split
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.cells import Cell, HmmJob, Speech
+from lsrl_ppl.experiments.hmm import as_corpus
 from lsrl_ppl.experiments.overlap import check_hmm, check_training
 from lsrl_ppl.experiments.relevance import check_hmm_options, idle, idle_pieces
 from lsrl_ppl.experiments.run import Lists
@@ -34,7 +34,6 @@ class Plan:
     test_files: tuple[str, ...]
     left_out: tuple[str, ...]
     idle: tuple[str, ...]
-    format1_keys: list[str]
 
 
 def saved_hmms(paths: Sequence[str | Path]) -> dict[str, FittedHmm]:
@@ -74,8 +73,7 @@ def plan_sweep(
         model.require(*(("learner",) if given else ("learner", "hmm")))
     points, partly_idle = _effective(described.points, models, len(given))
     splits = {
-        name: split(read_corpus(data / name, encoding=encoding), described.test)
-        for name in described.grid["corpus"]
+        name: split(as_corpus(data / name, encoding), described.test) for name in described.grid["corpus"]
     }
     for parts in splits.values():
         check_training(parts)
@@ -83,7 +81,7 @@ def plan_sweep(
             check_hmm(hmm, parts)
     speech = {name: Speech.of(parts.train) for name, parts in splits.items()}
     if described.text:
-        text = read_corpus([data / path for path in described.text], encoding=encoding)
+        text = as_corpus([data / path for path in described.text], encoding)
         speech = dict.fromkeys(splits, Speech.for_testing(text.transcripts, list(splits.values())))
     fits: dict[str, HmmJob] = {}
 
@@ -121,7 +119,6 @@ def plan_sweep(
         tuple(transcript.name for parts in splits.values() for transcript in parts.test),
         next(iter(speech.values())).left_out,
         partly_idle,
-        [cell_of(point).format1_key(fits) for point in described.points],
     )
 
 

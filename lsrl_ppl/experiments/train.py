@@ -20,7 +20,7 @@ from lsrl_ppl.experiments.lesson import Lesson, examples_of
 from lsrl_ppl.experiments.lexicon import Lexicon
 from lsrl_ppl.experiments.overlap import check_hmm, check_training
 from lsrl_ppl.experiments.predict import Unread
-from lsrl_ppl.experiments.relevance import check_hmm_options, check_options, idle
+from lsrl_ppl.experiments.relevance import check_given, check_hmm_options, check_options, idle
 from lsrl_ppl.experiments.run import Lists, Outcome, Run
 from lsrl_ppl.experiments.saved_hmm import FittedHmm, HmmSettings, load_hmm
 from lsrl_ppl.experiments.saved_run import write_run
@@ -56,7 +56,8 @@ def train(
     model.require("learner", "hmm")
     assumptions = Assumptions.of(settings, model)
     reasons = idle(assumptions, len(sources) or 1, seeds_hmm=not sources)
-    check_options(settings, model, {"seed_nouns": seed_nouns, "animate_nouns": animate_nouns}, reasons)
+    check_options(settings, model, reasons)
+    check_given({"animate_nouns": animate_nouns}, reasons)
     lists = Lists(
         wordlists.seed_nouns(seed_nouns, encoding), wordlists.animate_nouns(animate_nouns, encoding)
     )
@@ -64,6 +65,9 @@ def train(
         hmms = [load_hmm(source) for source in sources]
         check_hmm_options(hmms, model, function_words)
         parts = split(as_corpus(corpus, encoding), test)
+        # A run saves its noun states for `diagnose`, so speech that our list does not suit needs its own.
+        if seed_nouns and _tokens_in(lists.seeds, parts) <= _tokens_in(wordlists.seed_nouns(), parts):
+            check_given({"seed_nouns": seed_nouns}, reasons)
         check_training(parts, allow_test_text)
         for given in hmms:
             check_hmm(given, parts, allow_test_text)
@@ -152,6 +156,10 @@ def train_split(
         tuple(t.name for t in parts.test),
         priors,
     )
+
+
+def _tokens_in(words: frozenset[str], parts: Split) -> int:
+    return sum(word in words for t in parts.train for sentence in t.sentences for word in sentence.words)
 
 
 def _examples(
