@@ -13,14 +13,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pyro import poutine
-
 import lsrl_ppl
 from lsrl_ppl.models.hmm.layout import Block
 from lsrl_ppl.models.learner.features import Template, Templates
 from lsrl_ppl.models.learner.priors import Weights
 from lsrl_ppl.models.learner.program import Learner
-from lsrl_ppl.models.learner.trial import fields_read
+from lsrl_ppl.models.learner.trial import fields_read, sandbox
 
 _opened: ContextVar[set[str] | None] = ContextVar("opened", default=None)
 
@@ -50,7 +48,7 @@ def files_read(source: str, load: Callable[[], Mapping[str, Any]]) -> tuple[Path
     # Imported afresh, a helper shows the files that it opens, and is as it now stands on disk.
     for name in modules:
         del sys.modules[name]
-    with _recording() as opened, poutine.block():
+    with _recording() as opened, sandbox():
         _exercise(load())
     named = {node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant)}
     names = {re.sub(r"__pycache__.([^.]+)\..*", r"\1.py", name) for name in opened}

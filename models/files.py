@@ -79,14 +79,10 @@ class ModelFile:
         """The user's other files that it reads or imports."""
         if not self.source or self.is_shipped:
             return ()
-        import pyro
-        import torch
-
         from lsrl_ppl.models.dependencies import files_read
 
         vars(self).pop("_definitions", None)
-        with pyro.get_param_store().scope(), torch.random.fork_rng(devices=[]):
-            return files_read(self.source, lambda: replace(self)._definitions)
+        return files_read(self.source, lambda: replace(self)._definitions)
 
     @cached_property
     def digest(self) -> str:

@@ -15,7 +15,7 @@ from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.learner.features import Templates
 from lsrl_ppl.models.learner.program import Learner
 from lsrl_ppl.models.learner.space import SLOTS
-from lsrl_ppl.models.learner.trial import NOUN_FIELDS, fields_read, trial_design
+from lsrl_ppl.models.learner.trial import NOUN_FIELDS, fields_read, sandbox, trial_design
 
 logger = logging.getLogger(__name__)
 
@@ -97,6 +97,7 @@ def idle(assumptions: Assumptions, hmms: int = 1, seeds_hmm: bool = False) -> di
 
 
 @lru_cache(maxsize=256)
+@sandbox()
 def _has_one_reading(program: Learner) -> bool:
     """Whether a predicate has but one structure, whose roles do not depend on each other."""
     stock = replace(program, structure_prior=Learner.structure_prior, role_prior=Learner.role_prior)

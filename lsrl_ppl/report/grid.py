@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from lsrl_ppl.experiments.develop import develop
 from lsrl_ppl.experiments.sweep import Grid, sweep
 from lsrl_ppl.report.figures import NAMES, literal, panels, save
+from lsrl_ppl.result_files import result_files
 
 SCORES = {name: NAMES[name] for name in ("predicate", "argument_f1", "role_f1")}
 PROBES = {f"probe.{name}.A0-A1": f"{name.capitalize()} read as A0-A1" for name in ("transitive", "conjoined")}
@@ -30,14 +31,14 @@ def develop_with_plots(corpus: Any, out: str | Path, **options: Any) -> Grid:
 
 def _plotted(grid: Grid, out: Path) -> Grid:
     names = {name for _, result in grid.measured for name in result.values}
-    for file, measures, present in (
-        ("scores.png", SCORES, names),
-        ("probe.png", PROBES, any(n.startswith("probe.") for n in names)),
-    ):
-        if present:
-            save(plot_grid(grid, measures), out / file)
-        else:
-            (out / file).unlink(missing_ok=True)
+    probed = any(name.startswith("probe.") for name in names)
+    with result_files(out) as results:
+        for file, measures, present in (("scores.png", SCORES, names), ("probe.png", PROBES, probed)):
+            if present:
+                with results.writing(file) as path:
+                    save(plot_grid(grid, measures), path)
+            else:
+                results.remove(file)
     return grid
 
 

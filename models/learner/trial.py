@@ -1,10 +1,13 @@
 """Finding what a program's pieces look at, by running them on a few generated sentences."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
+import pyro
 import torch
 from pyro import poutine
 
@@ -39,6 +42,14 @@ class _Watched:
         return self.target[name]
 
 
+@contextmanager
+def sandbox() -> Iterator[None]:
+    """Keep a trial's sites, parameters and random draws from the caller."""
+    with poutine.block(), pyro.get_param_store().scope(), torch.random.fork_rng(devices=[]):
+        yield
+
+
+@sandbox()
 def fields_read(program: Learner) -> frozenset[str]:
     """Those of NOUN_FIELDS and SCENE_FIELDS that the candidates, features and constraints read."""
     asked: set[str] = set()
@@ -52,7 +63,7 @@ def fields_read(program: Learner) -> frozenset[str]:
         first = torch.zeros_like(rows)
         reading = Reading.of(space, rows, *space.parts(rows, first), [first] * space.slots)
         for constraint in (*program.standing, *program.feedback):
-            poutine.block(constraint)(replace(reading, scenes=scenes))
+            constraint(replace(reading, scenes=scenes))
     except Exception:
         # A piece may need the real corpus. If it is at fault, training will show the line.
         return NOUN_FIELDS | SCENE_FIELDS
