@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from lsrl_ppl.cli import common
+from lsrl_ppl.cli.figures import comparison_lines
 
 MARKS = {True: "ok  ", False: "BAD ", None: "    "}
 
@@ -39,11 +40,6 @@ def command(runs: tuple[Path, ...], out: Path, as_json: bool, **options: Any) ->
             *(f"  {MARKS[finding.sound]}{finding.text}" for finding in subject.findings),
             "",
         ]
-    if differences := diagnosis.comparison.differences:
-        rows = [
-            (row.measure, row.name, row.reference, row.difference, row.standard_error) for row in differences
-        ]
-        lines.append(common.table([("measure", "of", "less that of", "difference", "standard error"), *rows]))
     files = {"report": str(out / "report.html"), "posterior": str(out / "posterior.nc")}
-    lines += [*diagnosis.comparison.refused, f"Saved {' and '.join(files.values())}"]
+    lines += [*comparison_lines(diagnosis.comparison), f"Saved {' and '.join(files.values())}"]
     common.show(as_json, diagnosis.record() | files, "\n".join(lines))

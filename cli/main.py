@@ -23,6 +23,7 @@ COMMANDS = (
     "train",
     "label",
     "model",
+    "compare",
     "diagnose",
     "probe",
     "develop",

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from lsrl_ppl.cli import common
+from lsrl_ppl.cli.figures import span
 
 SHOWN_SHARE = 0.01
 
@@ -28,7 +29,7 @@ SHOWN_SHARE = 0.01
 @common.encoding_option
 @common.overwrite_option
 @common.json_option
-def command(run: Path, out: Path | None, seed: int, overwrite: bool, as_json: bool, **options: Any) -> None:
+def command(run: Path, out: Path | None, overwrite: bool, as_json: bool, **options: Any) -> None:
     """Test a run on made-up verbs: how does it read "Adam krads Mommy" and "Adam and Mommy krad"?
 
     \b
@@ -36,22 +37,23 @@ def command(run: Path, out: Path | None, seed: int, overwrite: bool, as_json: bo
       lsrl probe run --out probe
     """
     from lsrl_ppl.experiments.probe import probe
+    from lsrl_ppl.experiments.run import coverage
 
     responses = probe(run, **options)
-    intervals = {name: response.intervals(seed) for name, response in responses.items()}
+    intervals = {name: response.intervals for name, response in responses.items()}
     if out:
         from lsrl_ppl.report.probe import save_probe
 
-        save_probe(responses, out, seed, overwrite)
-    rows: list[tuple[Any, ...]] = [("template", "example", "roles", "share", "95% interval over runs")]
+        save_probe(responses, out, overwrite, (run, options["templates"], options["nouns"]))
+    rows: list[tuple[Any, ...]] = [("template", "example", "roles", "share", "95% interval")]
     for name, response in responses.items():
         for rank, (pattern, share) in enumerate(response.shares.items()):
             heading = ("", "") if rank else (name, response.example)
-            rows += [(*heading, pattern, share, "{:.2f} to {:.2f}".format(*intervals[name][pattern]))] * (
-                share >= SHOWN_SHARE
-            )
+            rows += [(*heading, pattern, share, span(intervals[name][pattern], 2))] * (share >= SHOWN_SHARE)
+    sample = next(iter(responses["transitive"].samples.values()))
+    note = coverage(len(sample.seeds), len(set(sample.hmms)), "sentences")
     result = {
         "templates": {name: response.shares for name, response in responses.items()},
         "intervals": intervals,
     }
-    common.show(as_json, result, common.table(rows) + (f"\nSaved to {out}" if out else ""))
+    common.show(as_json, result, "\n".join([common.table(rows), note, *[f"Saved to {out}"] * bool(out)]))

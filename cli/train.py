@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from lsrl_ppl.cli import common, training
+from lsrl_ppl.cli.figures import span
 
 
 @click.command("train")
@@ -35,19 +36,18 @@ def command(corpus: Path, out: Path, as_json: bool, **options: Any) -> None:
 
 
 def _describe(report: dict[str, Any]) -> str:
-    several = report.get("several_verbs")
-    header = [
-        "",
-        "mean",
-        "sd",
-        "95% interval",
-        *([f"several verbs ({several['sentences']})"] if several else []),
-    ]
-    rows = [
-        [name, summary["mean"], summary["sd"], "{:.3f} to {:.3f}".format(*report["intervals"][name])]
-        + ([several["metrics"][name]["mean"]] if several else [])
-        for name, summary in report["metrics"].items()
-    ]
+    from lsrl_ppl.experiments.run import coverage
+
+    parts = {"one verb": report}
+    if several := report.get("several_verbs"):
+        parts[f"several verbs ({several['sentences']})"] = several
+    rows = []
+    for title, part in parts.items():
+        rows.append([title, "mean", "sd over runs", "95% interval"])
+        rows += [
+            [f"  {name}", summary["mean"], summary["sd"], span(part["intervals"][name])]
+            for name, summary in part["metrics"].items()
+        ]
     lines = [
         f"{report['learner']} under {report['condition']}; runs: {report['runs']}",
         f"Training sentences: {report['training_sentences']:,}",
@@ -55,9 +55,9 @@ def _describe(report: dict[str, Any]) -> str:
         f"Test sentences: {report['test_sentences']:,}, from {', '.join(report['test_files'])}",
         f"  missed, no structure: {report['test_sentences_without_structure']:,}",
         "",
-        common.table([header, *rows]),
+        common.table(row[: 2 if report["runs"] == 1 else None] for row in rows),
         "",
-        "The sd is over runs, and the interval over test sentences.",
+        coverage(report["runs"], report["hmms"]),
         *(
             f"Calibration error of {name} probabilities: {error:.3f}"
             for name, error in report.get("calibration_error", {}).items()

@@ -19,9 +19,12 @@ from lsrl_ppl.corpus.sentence import ROLES
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.diagnostics.compare import compare
+from lsrl_ppl.experiments.diagnostics.agent_first import agent_first, contrast_of, taught_sign
+from lsrl_ppl.experiments.diagnostics.chains import Mixing, psis_loo
+from lsrl_ppl.experiments.diagnostics.compare import compare_runs
 from lsrl_ppl.experiments.diagnostics.hmm import HmmDiagnosis
-from lsrl_ppl.experiments.diagnostics.learner import Effort, RunDiagnosis
+from lsrl_ppl.experiments.diagnostics.learner import RunDiagnosis
+from lsrl_ppl.experiments.diagnostics.posterior import Effort, compare_loo
 from lsrl_ppl.experiments.hmm import fit_hmm
 from lsrl_ppl.experiments.saved_run import load_run
 from lsrl_ppl.experiments.settings import Settings
@@ -30,13 +33,12 @@ from lsrl_ppl.experiments.train import train
 from lsrl_ppl.inference.learner.mean_field import fit_mean_field
 from lsrl_ppl.inference.learner.nuts import sample_chains
 from lsrl_ppl.inference.learner.problem import compile_program
+from lsrl_ppl.inference.learner.sites import Prior
 from lsrl_ppl.inference.learner.summed import RoleLikelihood
-from lsrl_ppl.metrics.loo import psis_loo
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.hmm.kernel import Parameters
 from lsrl_ppl.models.learner.conditions import CONDITIONS
 from lsrl_ppl.report.diagnose import diagnose
-from lsrl_ppl.report.export import Mixing
 
 QUICK = {"chains": 2, "draws": 30, "svi_steps": 20}
 
@@ -91,9 +93,7 @@ def test_overfitting_is_noticed(small_corpus):
 
 
 def test_a_healthy_run_passes_every_check(healthy):
-    found = verdicts(
-        [*healthy.findings, Mixing.of(healthy.posterior.abstract, healthy.posterior.chains).finding]
-    )
+    found = verdicts(healthy.findings)
     checks = ("learning", "stability", "coverage", "calibration", "svi", "influence", "chains")
     assert found == dict.fromkeys(checks, True) | {"agent_first": None}
     assert "is the agent? Yes" in healthy.findings[-1].text
@@ -116,16 +116,44 @@ def test_each_run_check_fails_on_a_broken_run(small_corpus, hmm, healthy):
     misled = broken(condition="animacy", learner="marginal")
     assert verdicts(misled._of_scores())["calibration"] is False
 
-    chains = healthy.posterior.chains
+    nuts = healthy.posterior.nuts
+    chains = nuts.chains
     apart, diverged = chains.w + np.arange(2)[:, None, None, None], chains.diverging | (np.arange(400) == 3)
     assert [
-        Mixing.of(healthy.posterior.abstract, replace(chains, **change)).finding.sound
+        Mixing.of(healthy.posterior.nuts.features, replace(chains, **change)).finding.sound
         for change in ({"w": apart}, {"diverging": diverged})
     ] == [False, False]
     swayed = replace(healthy)
     heavy = -np.random.default_rng(0).exponential(2, chains.pointwise.shape)
-    vars(swayed)["posterior"] = replace(healthy.posterior, chains=replace(chains, pointwise=heavy))
+    vars(swayed)["posterior"] = replace(
+        healthy.posterior, nuts=replace(nuts, chains=replace(chains, pointwise=heavy))
+    )
     assert verdicts(swayed._of_posterior())["influence"] is False
+    assert "No answer" in agent_first(replace(nuts, chains=replace(chains, w=apart))).text
+
+
+def test_scenes_that_teach_nothing_are_not_said_to_teach_agent_first(small_corpus, hmm):
+    def sign(condition, **dials):
+        settings = Settings.of({"condition": condition, "features": "noun-pattern,verb-position", **dials})
+        lesson = RunDiagnosis("run", train(small_corpus, hmm=hmm, settings=settings)).lesson
+        likelihood = RoleLikelihood.of(
+            lesson.compiled.problem, lesson.learn(0).parameters.u, np.ones(2, bool)
+        )
+        names = list(lesson.design.names.role)
+        contrast = contrast_of([names[row] for row in likelihood.features], len(ROLES))
+        # The start that a prior for agent first would lead to.
+        return taught_sign(likelihood, contrast, 2 * contrast)[0]
+
+    for condition in ("superset-hmm", "full"):
+        assert sum(sign(condition, wrong_scenes=1.0, scene_seed=seed) != 0 for seed in range(15)) <= 2
+    assert sign("full") == 1
+
+
+def test_a_prior_that_the_data_cannot_move_gets_no_yes(healthy):
+    nuts = healthy.posterior.nuts
+    draws = np.random.default_rng(0).normal(nuts.chains.w.mean((0, 1)), 0.01, nuts.chains.w.shape)
+    prior = Prior(draws.mean((0, 1)), np.full(draws.shape[2:], 0.01**2))
+    assert "Not clearly" in agent_first(replace(nuts, prior=prior, chains=replace(nuts.chains, w=draws))).text
 
 
 def test_the_posterior_recovers_planted_role_weights_from_superset_scenes():
@@ -157,66 +185,73 @@ def test_the_posterior_recovers_planted_role_weights_from_superset_scenes():
     assert 0.005 < draws.std(0).max() < 0.06
 
 
-def test_psis_loo_is_exact_leave_one_out_and_has_arvizs_k(tmp_path):
+def test_psis_loo_is_exact_leave_one_out_and_sees_one_wild_draw():
     rng = np.random.default_rng(0)
     data = np.append(rng.normal(size=19), 4.0)
     draws = rng.normal(data.mean(), 20**-0.5, 4000)
     pointwise = norm.logpdf(data, draws[:, None])
-    values, k = psis_loo(pointwise)
+    values, k = psis_loo(pointwise[None])
     np.testing.assert_allclose(
         values, norm.logpdf(data, (data.sum() - data) / 19, (1 + 1 / 19) ** 0.5), atol=0.05
     )
-    groups = {
-        "posterior": {"mean": (("chain", "draw"), draws[None])},
-        "log_likelihood": {"y": (("chain", "draw", "y_dim"), pointwise[None])},
-    }
-    tree = xr.DataTree.from_dict({name: xr.Dataset(group) for name, group in groups.items()})
-    tree.to_netcdf(tmp_path / "normal.nc", engine="h5netcdf")
-    np.testing.assert_allclose(
-        k,
-        arviz.loo(arviz.from_netcdf(str(tmp_path / "normal.nc")), pointwise=True, reff=1.0).pareto_k,
-        atol=0.02,
-    )
+    assert k.max() < 0.7
+    wild = np.stack([rng.normal(0, 0.1, (4, 200)), np.full((4, 200), -1.0)], -1)
+    wild[0, 0, 0] = -25
+    values, k = psis_loo(wild)
+    assert k[0] > 1 and (values[1], k[1]) == (-1, 0)
 
 
-def test_a_wrong_prior_loses_every_comparison(small_corpus, hmm):
-    source = """import pyro, pyro.distributions as dist
+WRONG_PRIOR = """import pyro, pyro.distributions as dist
 def role_prior(weights):
     mean = weights.full(0.0, {('verb_position=after', 'A0'): 6.0})
-    return pyro.sample('w', dist.Normal(mean, 0.05).to_event(2))"""
-    runs = [
-        RunDiagnosis(
-            name,
-            train(small_corpus, hmm=hmm, model=model, settings=Settings(condition, learner)),
-            Effort(**QUICK),
-        )
-        for name, condition, learner, model in (
-            ("stock", "full", "marginal", None),
-            ("wrong", "full", "marginal", ModelFile("m", source)),
-            ("other", "gold", "latent-classifier", None),
-        )
-    ]
-    comparison = compare(runs, [])
-    wrong = {row.measure: row for row in comparison.differences if row.name == "wrong"}
-    assert all(
-        wrong[measure].interval[1] < 0 < wrong[measure].standard_error
-        for measure in ("role_f1", "psis_loo", "gold_log_likelihood")
-    )
-    assert not {"psis_loo", "gold_log_likelihood"} & {
-        row.measure for row in comparison.differences if row.name == "other"
-    }
-    assert ["different feedback" in comparison.refused[0], "not probabilities" in comparison.refused[1]] == [
-        True,
-        True,
-    ]
-    assert all(row.interval == (0, 0) for row in compare([runs[0], runs[0]], []).differences)
+    return pyro.sample('w', dist.Normal(mean, weights.full(1.0, {%s})).to_event(2))"""
+
+
+def test_a_wrong_prior_loses_every_comparison(small_corpus, hmm, healthy):
+    tight = "'verb_position': 0.05, 'noun_pattern': 0.05"
+    settings = Settings("full", "marginal", runs=2)
+    wrong = train(small_corpus, hmm=hmm, model=ModelFile("m", WRONG_PRIOR % tight), settings=settings)
+    posterior = RunDiagnosis("wrong", wrong, healthy.effort).posterior
+    comparison = compare_runs({"stock": healthy.run, "wrong": wrong})
+    comparison += compare_loo("wrong", posterior, "stock", healthy.posterior)
+    found = {row.measure: row.verdict for row in comparison.differences}
+    assert [found[measure] for measure in ("psis_loo", "gold_log_likelihood")] == ["worse"] * 2
+
+
+@pytest.mark.parametrize(
+    ("source", "settings", "cause"),
+    [
+        ("", {"condition": "gold"}, "different feedback"),
+        ("", {"seed": 5}, "the same posterior"),
+        ("def end(part): return part.argument.end.word\nrole_features = [end]", {}, "the features end"),
+        (WRONG_PRIOR % "'word': 0.1", {}, "priors differ on word"),
+        ("max_arguments = 4\n" + ModelFile.shipped("agent-first").source, {}, "constraints"),
+        (WRONG_PRIOR % "", {}, "not sound"),
+    ],
+)
+def test_psis_loo_is_refused_where_it_cannot_tell(source, settings, cause, small_corpus, hmm, healthy):
+    settings = Settings(**{"condition": "full", "learner": "marginal"} | settings)
+    run = train(small_corpus, hmm=hmm, model=ModelFile("m", source), settings=settings)
+    other = RunDiagnosis("other", run, Effort(2, 20, 10)).posterior
+    comparison = compare_loo("other", other, "stock", healthy.posterior)
+    assert not comparison.differences and cause in comparison.refused[0]
+
+
+def test_a_score_that_is_no_likelihood_is_not_exported_as_one(small_corpus, hmm, tmp_path):
+    train(small_corpus, tmp_path / "run", hmm=hmm, settings=Settings("superset-hmm-soft", "marginal"))
+    diagnose(tmp_path / "run", tmp_path / "report", **QUICK)
+    groups = xr.open_datatree(tmp_path / "report" / "posterior.nc", engine="h5netcdf").children
+    assert "feedback_score" in groups and "log_likelihood" not in groups
 
 
 def test_hmms_are_compared_on_their_held_out_words(lsrl, corpus, small_corpus):
     for out, text, passes in (("early", corpus, 2), ("late", corpus, 30), ("other", small_corpus, 2)):
-        fit_hmm(text, out, passes=passes, method="em" if out == "late" else "vb")
+        fit_hmm(text, out, passes=passes, restarts=3, method="em" if out == "late" else "vb")
     (row,) = json.loads(lsrl("diagnose", "early", "late", "--out", "report", "--json").stdout)["differences"]
-    assert row["measure"] == "word_log_likelihood" and row["difference"] > 2 * row["standard_error"] > 0
+    assert row["measure"] == "word_log_likelihood" and row["verdict"] == "better"
+    assert json.loads(lsrl("compare", "early", "late", "--json").stdout)["differences"] == [row]
+    fit_hmm(corpus, "once", passes=30)
+    assert "--restarts" in lsrl("compare", "early", "once").stdout
     emission = arviz.from_netcdf("report/posterior.nc").posterior["emission"]
     assert emission.sel(word="the").mean("draw").max() > emission.sel(word="ball").mean("draw").max()
     assert "held-out words differ" in lsrl("diagnose", "early", "other", "--out", "second", code=1).stderr
@@ -244,7 +279,7 @@ def test_the_export_opens_in_arviz_and_the_report_keeps_words_as_text(small_corp
             for t in small_corpus.transcripts
         )
     )
-    train(corpus, tmp_path / "run", settings=Settings("full", runs=2))
+    train(corpus, tmp_path / "run", settings=Settings("full", runs=11))
     diagnose(tmp_path / "run", tmp_path / "report", **QUICK)
     data = arviz.from_netcdf(str(tmp_path / "report" / "posterior.nc"))
     w = data.posterior["w"].sel(feature="verb_position=before")
@@ -254,6 +289,7 @@ def test_the_export_opens_in_arviz_and_the_report_keeps_words_as_text(small_corp
     assert np.isfinite(arviz.rhat(data)["w"]).all() and len(arviz.loo(data, pointwise=True).pareto_k) > 200
     assert data.hmm_posterior["transition"].dims == ("chain", "draw", "state", "next_state")
     page = Path(tmp_path / "report" / "report.html").read_text()
+    assert "only 10 of the 11 are drawn" in page
     assert "&lt;b&gt;" in page and "<b>" not in page
     assert set(re.findall(r'(?:src|href)="(.{10})', page)) == {"data:image"}
 
@@ -266,6 +302,7 @@ def test_saved_priors_reach_the_posterior_without_their_code(small_corpus, hmm, 
         model=ModelFile("mine.py", ModelFile.shipped("inborn-agent").source),
     )
     lesson = RunDiagnosis("run", load_run(tmp_path / "run")).lesson
+    assert lesson.assumptions.model.name == "mine.py"
     assert lesson.compiled.sites.w.mean[lesson.design.names.role["noun_pattern=1 of 2"], 0] == 2
     assert np.array_equal(
         lesson.learn(run.outcomes[0].trained.seed).parameters.w, run.outcomes[0].trained.parameters.w

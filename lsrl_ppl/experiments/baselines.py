@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from lsrl_ppl.experiments.run import Run, tallies_of
-from lsrl_ppl.metrics.roles import LabelledArgument, Prediction, scores
+from lsrl_ppl.metrics.roles import LabelledArgument, Prediction
 
 
-def baseline_scores(run: Run) -> dict[str, np.ndarray]:
-    """Each rule's scores: [runs, metrics].
+def baseline_tallies(run: Run) -> dict[str, np.ndarray]:
+    """Each rule's tallies, laid out like the run's own.
 
     The first reads the gold training labels; the others assume English.
     """
@@ -27,11 +27,8 @@ def baseline_scores(run: Run) -> dict[str, np.ndarray]:
         ),
     }
     return {
-        name: np.array(
-            [
-                scores(tallies_of([_relabelled(p, rule) for p in o.predictions], run.test).sum(0))
-                for o in run.outcomes
-            ]
+        name: np.stack(
+            [tallies_of([_relabelled(p, rule) for p in o.predictions], run.test) for o in run.outcomes], 1
         )
         for name, rule in rules.items()
     }

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import cycle, islice, permutations
+from itertools import chain, cycle, islice, permutations
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +15,9 @@ from lsrl_ppl.corpus.sources import read_text
 from lsrl_ppl.corpus.tokens import split_words, tokenise
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.predict import Unread
-from lsrl_ppl.experiments.run import Run
+from lsrl_ppl.experiments.run import Run, intervals_of, sample_of
 from lsrl_ppl.experiments.saved_run import Learners, load_learners
-from lsrl_ppl.metrics.bootstrap import bootstrap, interval
+from lsrl_ppl.metrics.intervals import Interval, Sample
 
 TEMPLATES = {
     "transitive": "{noun} {verb}s {noun}.",
@@ -39,20 +39,18 @@ _SLOT = re.compile(r"\{\s*([^{}\s]+)\s*\}(\w*)")
 
 @dataclass(frozen=True)
 class Response:
-    """How a template is read. `by_run[run, i]` is the share of sentences given `patterns[i]`."""
+    """How a template is read: for each role pattern, commonest first, the sentences that each run gave it."""
 
     example: str
-    patterns: tuple[str, ...]
-    by_run: np.ndarray
+    samples: dict[str, Sample]
 
     @property
     def shares(self) -> dict[str, float]:
-        return dict(zip(self.patterns, self.by_run.mean(0).tolist(), strict=True))
+        return {pattern: float(sample.values.mean()) for pattern, sample in self.samples.items()}
 
-    def intervals(self, seed: int = 0) -> dict[str, tuple[float, float]]:
-        """95% bootstrap intervals of the mean over runs."""
-        draws = bootstrap(self.by_run, lambda totals: totals / len(self.by_run), seed)
-        return dict(zip(self.patterns, map(interval, draws.T), strict=True))
+    @property
+    def intervals(self) -> dict[str, Interval | None]:
+        return intervals_of(self.samples)
 
 
 def probe(
@@ -61,16 +59,20 @@ def probe(
     templates: str | Path | None = None,
     nouns: str | Path | None = None,
     trust_model: bool = False,
+    seed: int = 0,
     encoding: str = "utf-8",
 ) -> dict[str, Response]:
-    """Each template's role patterns. Every order of the nouns is tried, so that no word's bias decides."""
+    """Each template's role patterns. Every order of the nouns is tried, so that no word's bias decides.
+
+    `seed` decides which made-up verb goes with which order, and which orders are kept if they are many.
+    """
     chosen = TEMPLATES | (read_templates(templates, encoding) if templates else {})
     words = NAMES if nouns is None else sorted(wordlists.animate_nouns(nouns, encoding))
-    return probe_learners(load_learners(run, trust_model), chosen, words)
+    return probe_learners(load_learners(run, trust_model), chosen, words, seed)
 
 
 def probe_learners(
-    learners: Learners, templates: Mapping[str, str] = TEMPLATES, nouns: Sequence[str] = NAMES
+    learners: Learners, templates: Mapping[str, str] = TEMPLATES, nouns: Sequence[str] = NAMES, seed: int = 0
 ) -> dict[str, Response]:
     vocabularies = [trained.lexicon.hmm.layout.index for trained in learners.trained]
     heard = learners.trained[0].verbs.words
@@ -90,9 +92,9 @@ def probe_learners(
     ]
     responses = {}
     for name, template in templates.items():
-        items = _sentences(name, template, familiar, verbs)
+        items = _sentences(name, template, familiar, verbs, seed)
         sentences = [sentence for sentence, _ in items]
-        counts, unread = [], {}
+        readings, unread = [], {}
         for trained in learners.trained:
             if trained.lexicon not in unread:
                 unread[trained.lexicon] = Unread(
@@ -102,15 +104,18 @@ def probe_learners(
                 {guess.token: guess.role for guess in found.arguments}
                 for found in unread[trained.lexicon].single(trained)
             ]
-            counts.append(
-                Counter(
+            readings.append(
+                [
                     "-".join(given.get(slot, NO_ROLE) for slot in slots)
                     for given, (_, slots) in zip(roles, items, strict=True)
-                )
+                ]
             )
-        patterns = tuple(pattern for pattern, _ in sum(counts, Counter()).most_common())
-        by_run = np.array([[count[pattern] for pattern in patterns] for count in counts]) / len(items)
-        responses[name] = Response(" ".join(sentences[0].tokens), patterns, by_run)
+        table = np.array(readings).T
+        samples = {
+            pattern: sample_of((table == pattern).astype(float), learners.trained)
+            for pattern, _ in Counter(chain.from_iterable(readings)).most_common()
+        }
+        responses[name] = Response(" ".join(sentences[0].tokens), samples)
     return responses
 
 
@@ -142,7 +147,7 @@ def read_templates(path: str | Path, encoding: str = "utf-8") -> dict[str, str]:
 
 
 def _sentences(
-    name: str, template: str, nouns: Sequence[str], verbs: Sequence[str]
+    name: str, template: str, nouns: Sequence[str], verbs: Sequence[str], seed: int
 ) -> list[tuple[Sentence, list[int]]]:
     """Sentences of the template, each with the positions of its nouns."""
     needed = sum(slot == "noun" for slot, _ in _SLOT.findall(template))
@@ -154,10 +159,10 @@ def _sentences(
     orders = list(islice(permutations(nouns[:12], needed), 12**4))
     if len(orders) > MAX_SENTENCES:
         orders = [
-            orders[index] for index in np.random.default_rng(0).permutation(len(orders))[:MAX_SENTENCES]
+            orders[index] for index in np.random.default_rng(seed).permutation(len(orders))[:MAX_SENTENCES]
         ]
     items = []
-    for order, verb in zip(orders, cycle(verbs)):
+    for order, verb in zip(orders, islice(cycle(verbs), seed % len(verbs), None), strict=False):
         fillers, text, end, tags = iter(order), "", 0, {}
         for match in _SLOT.finditer(template):
             text += template[end : match.start()]

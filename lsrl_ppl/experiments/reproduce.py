@@ -59,14 +59,14 @@ QUICK = Scale(hmms=2, marginal_hmms=2, runs=2, sizes=(1_000, 8_000), samples=1, 
 
 @dataclass(frozen=True)
 class Score:
-    """One cell of a table. The interval is over test sentences, and the published figures are for Adam."""
+    """One cell of a table. The interval covers sentences, runs and HMMs. Published figures are Adam's."""
 
     table: str
     row: str
     metric: str
     runs: int
     mean: float
-    sd: float
+    sd: float | None
     low: float | None
     high: float | None
     published_mean: float | None
@@ -138,7 +138,7 @@ def reproduce_in(space: Workspace, parts: Split, speech: Speech, scale: Scale, s
 def _scores(table: str, row: Row, measured: Measured) -> list[Score]:
     def of(table: str, label: str, prefix: str) -> list[Score]:
         by_run = np.array([measured.values[prefix + metric] for metric in METRICS]).T
-        bounds: list[Any] = [(None, None) if prefix else measured.intervals[metric] for metric in METRICS]
+        bounds: list[Any] = [measured.intervals[prefix + metric] or (None, None) for metric in METRICS]
         return [
             Score(
                 table,

@@ -1,7 +1,7 @@
 """What training gives: each run's learner and predictions, and their scores."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -11,16 +11,18 @@ import numpy as np
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.experiments.predict import Trained
 from lsrl_ppl.experiments.settings import Assumptions
-from lsrl_ppl.metrics.bootstrap import bootstrap, interval
+from lsrl_ppl.metrics.intervals import Interval, Sample, share_interval
 from lsrl_ppl.metrics.roles import (
     METRICS,
     Prediction,
     calibration_error,
+    pseudo_values,
     right_arguments,
     scores,
     tally,
     tally_whole,
 )
+from lsrl_ppl.saved import fingerprint
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,14 @@ class Lists:
 
 @dataclass(frozen=True)
 class Summary:
-    """A score's mean and standard deviation over runs."""
+    """A score's mean and standard deviation over runs. One run has no standard deviation."""
 
     mean: float
-    sd: float
+    sd: float | None
+
+    @classmethod
+    def of(cls, by_run: Sequence[float] | np.ndarray) -> "Summary":
+        return cls(float(np.mean(by_run)), float(np.std(by_run, ddof=1)) if len(by_run) > 1 else None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +58,7 @@ class Run:
 
     `skipped` counts training examples that taught nothing, by reason (the most under any HMM).
     `inputs` pairs each transcript's name with its checksum. `priors` holds the first run's, as numbers.
+    `untrusted` names the pieces of a saved run's model file, if its code was not allowed to run.
     """
 
     assumptions: Assumptions
@@ -64,6 +71,7 @@ class Run:
     inputs: tuple[tuple[str, str], ...]
     test_files: tuple[str, ...]
     priors: dict[str, np.ndarray]
+    untrusted: tuple[str, ...] = ()
 
     @cached_property
     def tallies(self) -> np.ndarray:
@@ -80,22 +88,29 @@ class Run:
         return summaries(self.scores)
 
     @cached_property
-    def whole_scores(self) -> np.ndarray:
-        """[runs, metrics] on the sentences with several verbs, where `predicate` is an F1 too."""
+    def several_tallies(self) -> np.ndarray:
+        """The same for the sentences with several verbs, where `predicate` is an F1 too."""
         golds = [[gold for gold in sentence.propositions if gold.predicate] for sentence in self.several]
-        totals = [
-            sum(map(tally_whole, outcome.whole, golds), np.zeros((len(METRICS), 4)))
-            for outcome in self.outcomes
-        ]
-        return scores(np.array(totals))
-
-    def resampled(self, seed: int = 0) -> np.ndarray:
-        """The mean score over runs under resamplings of the test sentences: [draws, metrics]."""
-        return bootstrap(self.tallies, scores, seed, draws=1000).mean(1)
+        return np.stack([list(map(tally_whole, outcome.whole, golds)) for outcome in self.outcomes], 1)
 
     @property
-    def intervals(self) -> dict[str, tuple[float, float]]:
-        return {name: interval(draws) for name, draws in zip(METRICS, self.resampled().T, strict=True)}
+    def learners(self) -> list[Trained]:
+        return [outcome.trained for outcome in self.outcomes]
+
+    @property
+    def hmm_count(self) -> int:
+        return len(set(sample_of(np.empty(0), self.learners).hmms))
+
+    def samples(self, tallies: np.ndarray) -> dict[str, Sample]:
+        """Each score of these runs' tallies, in the form that gives it an interval."""
+        by_metric = np.moveaxis(pseudo_values(tallies), -1, 0)
+        return {
+            name: sample_of(values, self.learners) for name, values in zip(METRICS, by_metric, strict=True)
+        }
+
+    @property
+    def intervals(self) -> dict[str, Interval | None]:
+        return intervals_of(self.samples(self.tallies))
 
     @property
     def unread(self) -> int:
@@ -150,11 +165,28 @@ def tallies_of(predictions: Sequence[Prediction], sentences: Sequence[Sentence])
 
 
 def summaries(by_run: np.ndarray) -> dict[str, Summary]:
-    spread = by_run.std(0, ddof=min(1, len(by_run) - 1))
-    return {
-        name: Summary(float(mean), float(sd))
-        for name, mean, sd in zip(METRICS, by_run.mean(0), spread, strict=True)
-    }
+    return dict(zip(METRICS, map(Summary.of, by_run.T), strict=True))
+
+
+def sample_of(values: np.ndarray, learners: Sequence[Trained]) -> Sample:
+    """Values [items, runs], with the HMM and the seed that each run drew."""
+    hmms = tuple(fingerprint(trained.lexicon.hmm.history) for trained in learners)
+    return Sample(values, hmms, tuple(trained.seed for trained in learners))
+
+
+def intervals_of(samples: Mapping[str, Sample]) -> dict[str, Interval | None]:
+    return {name: share_interval(sample) for name, sample in samples.items()}
+
+
+def coverage(runs: int, hmms: int, items: str = "test sentences") -> str:
+    """A sentence on what the intervals of so many runs cover."""
+    if runs == 1:
+        return "One run does not show how much runs vary, so there is no interval; pass --runs 20."
+    if hmms == 1:
+        return (
+            f"Intervals cover the {items} and the runs. They hold for this one HMM; give several to vary it."
+        )
+    return f"Intervals cover the {items}, the runs and the {hmms} HMMs."
 
 
 def report_of(run: Run) -> dict[str, Any]:
@@ -164,6 +196,7 @@ def report_of(run: Run) -> dict[str, Any]:
         "condition": settings.condition,
         "learner": settings.learner,
         "runs": settings.runs,
+        "hmms": run.hmm_count,
         "metrics": {name: asdict(summary) for name, summary in run.metrics.items()},
         "intervals": run.intervals,
         "training_sentences": len(run.training),
@@ -173,6 +206,10 @@ def report_of(run: Run) -> dict[str, Any]:
         "test_sentences_without_structure": run.unread,
     }
     if run.several:
-        whole = {name: asdict(summary) for name, summary in summaries(run.whole_scores).items()}
-        report["several_verbs"] = {"sentences": len(run.several), "metrics": whole}
+        several = summaries(scores(run.several_tallies.sum(0)))
+        report["several_verbs"] = {
+            "sentences": len(run.several),
+            "metrics": {name: asdict(summary) for name, summary in several.items()},
+            "intervals": intervals_of(run.samples(run.several_tallies)),
+        }
     return report | ({"calibration_error": run.calibration} if run.calibration else {})

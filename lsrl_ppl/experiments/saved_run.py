@@ -86,18 +86,18 @@ def load_learners(source: str | Path | Run, trust_model: bool = False, which: in
         )
 
 
-def load_run(source: str | Path | Run, trust_model: bool = False) -> Run:
-    """A whole saved run, which can be trained again."""
+def load_run(source: str | Path | Run, trust_model: bool = False, needs: Sequence[str] = TO_RETRAIN) -> Run:
+    """A whole saved run. If its model file sets a piece that the caller `needs`, the file must be trusted."""
     if isinstance(source, Run):
         return source
     with opened(source, "run") as folder:
         record = read_json(folder / "run.json")
-        assumptions = _assumptions(source, record, TO_RETRAIN, trust_model)
+        assumptions = _assumptions(source, record, needs, trust_model)
         learners = list(_trained(folder, record, range(len(record["runs"]))))
         priors = (
             read_arrays(folder / "priors.safetensors") if (folder / "priors.safetensors").exists() else {}
         )
-        if priors and assumptions.model == ModelFile():
+        if priors and not assumptions.model.source:
             assumptions = _with_saved_priors(assumptions, priors)
         outcomes, (training, test, several) = read_outcomes(folder, learners), read_sentences(folder)
         return Run(
@@ -111,6 +111,7 @@ def load_run(source: str | Path | Run, trust_model: bool = False) -> Run:
             tuple(map(tuple, record["inputs"])),
             tuple(record["report"]["test_files"]),
             priors,
+            () if assumptions.model.source else tuple(record["pieces"]),
         )
 
 
@@ -144,7 +145,10 @@ def _assumptions(
         settings if settings.condition in CONDITIONS else replace(settings, condition="full"), ModelFile()
     )
     return replace(
-        stock, settings=settings, program=replace(stock.program, max_arguments=record["max_arguments"])
+        stock,
+        settings=settings,
+        model=ModelFile(model.name),
+        program=replace(stock.program, max_arguments=record["max_arguments"]),
     )
 
 

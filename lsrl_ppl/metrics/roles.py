@@ -92,6 +92,13 @@ def scores(totals: np.ndarray) -> np.ndarray:
     return 2 * precision * recall / np.maximum(precision + recall, 1e-12)
 
 
+def pseudo_values(tallies: np.ndarray) -> np.ndarray:
+    """From tallies [sentences, ..., 4], the jackknife's values for each sentence. Their mean is the score."""
+    totals = tallies.sum(0)
+    without = scores(totals - tallies)
+    return scores(totals) + (len(tallies) - 1) * (without.mean(0) - without)
+
+
 def calibration_error(probabilities: np.ndarray, right: np.ndarray, bins: int = 10) -> float:
     """The mean gap between stated probability and accuracy, over bins of equal width."""
     which = np.minimum((probabilities * bins).astype(int), bins - 1)

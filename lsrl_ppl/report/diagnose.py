@@ -6,22 +6,25 @@ from pathlib import Path
 from typing import Any
 
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.diagnostics.compare import Comparison, check_comparable, compare
+from lsrl_ppl.experiments.diagnostics.chains import Mixing
+from lsrl_ppl.experiments.diagnostics.compare import SPREAD, Comparison, compare_hmms, compare_runs
 from lsrl_ppl.experiments.diagnostics.finding import Finding
 from lsrl_ppl.experiments.diagnostics.hmm import HmmDiagnosis
-from lsrl_ppl.experiments.diagnostics.learner import Effort, RunDiagnosis
+from lsrl_ppl.experiments.diagnostics.learner import RunDiagnosis
+from lsrl_ppl.experiments.diagnostics.posterior import Effort, compare_loo
+from lsrl_ppl.experiments.run import coverage
 from lsrl_ppl.experiments.saved_hmm import load_hmm
 from lsrl_ppl.experiments.saved_run import load_run
 from lsrl_ppl.experiments.states import describe_states, states_of
-from lsrl_ppl.metrics.bootstrap import interval
 from lsrl_ppl.outputs import new_folder
 from lsrl_ppl.report import diagnostic_plots
-from lsrl_ppl.report.export import Mixing, posterior_tree
+from lsrl_ppl.report.export import posterior_tree
 from lsrl_ppl.report.figures import NAMES
 from lsrl_ppl.report.page import embedded, render
 from lsrl_ppl.saved import saved_kind
 
 MEASURES = NAMES | {
+    SPREAD: "Standard deviation of role F1 between runs",
     "psis_loo": "PSIS-LOO of the feedback (nats)",
     "gold_log_likelihood": "Held-out log-likelihood of gold structure and roles (nats)",
     "word_log_likelihood": "Held-out log-likelihood of the words (nats)",
@@ -62,9 +65,10 @@ def diagnose(
     """Check saved runs and HMMs, each against the first, into `posterior.nc` and `report.html` at `out`."""
     if chains < 2 or draws < 20 or svi_steps < 10:
         raise LsrlError("diagnosis needs at least 2 chains, 20 draws and 10 SVI steps")
-    with new_folder(out, "diagnosis", overwrite) as draft:
+    saved = list(dict.fromkeys(map(str, [paths] if isinstance(paths, str | Path) else paths)))
+    with new_folder(out, "diagnosis", overwrite, inputs=(*saved, seed_nouns)) as draft:
         runs, hmms = [], []
-        for path in dict.fromkeys(map(str, [paths] if isinstance(paths, str | Path) else paths)):
+        for path in saved:
             if saved_kind(path) == "hmm":
                 hmm = load_hmm(path)
                 hmms.append(
@@ -78,14 +82,18 @@ def diagnose(
                 )
         if seed_nouns is not None and not hmms:
             raise LsrlError("--seed-nouns is for a saved HMM; a run has its own")
-        check_comparable(runs, hmms)
+        comparison = compare_runs({one.name: one.run for one in runs})
+        comparison += compare_hmms({one.name: one.hmm for one in hmms})
+        for other in runs[1:]:
+            if other.posterior and runs[0].posterior:
+                comparison += compare_loo(other.name, other.posterior, runs[0].name, runs[0].posterior)
         for run in runs:
             hmms += [own for own in [_hmm_of(run, seed)] if not any(_same(own, other) for other in hmms)]
         subjects = (*map(_subject, runs), *(Subject(hmm.name, tuple(hmm.findings)) for hmm in hmms))
-        diagnosis = Diagnosis(subjects, compare(runs, hmms, seed))
+        diagnosis = Diagnosis(subjects, comparison)
         # Through bytes: HDF5 can crash the process when the disk fills under it.
         (draft.folder / "posterior.nc").write_bytes(posterior_tree(runs, hmms).to_netcdf(engine="h5netcdf"))
-        values = {"plots": diagnostic_plots, "embedded": embedded, "measures": MEASURES, "interval": interval}
+        values = {"plots": diagnostic_plots, "embedded": embedded, "measures": MEASURES, "coverage": coverage}
         page = render("diagnose.html", diagnosis=diagnosis, runs=runs, hmms=hmms, **values)
         (draft.folder / "report.html").write_text(page, encoding="utf-8")
     return diagnosis
@@ -106,11 +114,5 @@ def _same(one: HmmDiagnosis, other: HmmDiagnosis) -> bool:
 
 
 def _subject(run: RunDiagnosis) -> Subject:
-    if run.posterior is None or run.posterior.chains is None:
-        return Subject(run.name, tuple(run.findings))
-    mixing = Mixing.of(run.posterior.abstract, run.posterior.chains)
-    return Subject(
-        run.name,
-        tuple(sorted([*run.findings, mixing.finding], key=lambda found: found.sound is None)),
-        mixing,
-    )
+    nuts = run.posterior.nuts if run.posterior else None
+    return Subject(run.name, tuple(run.findings), nuts.mixing if nuts else None)

@@ -58,17 +58,21 @@ def hmm_states(diagnosis: HmmDiagnosis) -> Figure:
 
 def forest(diagnosis: RunDiagnosis) -> Figure:
     posterior = diagnosis.posterior
-    assert posterior is not None
-    features = sorted(posterior.abstract, key=lambda name: (name.partition("=")[0], name[::-1]))
+    assert posterior is not None and posterior.nuts is not None
+    features = sorted(posterior.nuts.features, key=lambda name: (name.partition("=")[0], name[::-1]))
     figure, (left, right) = panels(2, height=1.7 + 0.33 * len(features), sharey=True, width_ratios=[3, 2])
     for row, feature in enumerate(features):
-        draws, at = posterior.agent_odds(feature), posterior.features.index(feature)
+        draws, at = posterior.nuts.agent_odds(feature), posterior.features.index(feature)
         left.plot(
             interval(draws),
             [row - 0.14] * 2,
             color="C0",
             label="NUTS: these features alone" if not row else None,
         )
+        prior, place = posterior.nuts.prior, posterior.nuts.features.index(feature)
+        reach = 1.96 * np.sqrt(prior.variance[place, :2].sum())
+        start = prior.mean[place, 0] - prior.mean[place, 1] - reach
+        left.barh(row, 2 * reach, 0.7, start, color="0.9", label="Prior" if not row else None)
         left.plot(draws.mean(), row - 0.14, "o", color="C0", markersize=4)
         mean, sd = posterior.svi.mean[at, 0] - posterior.svi.mean[at, 1], np.hypot(*posterior.svi.sd[at, :2])
         left.errorbar(
@@ -92,7 +96,7 @@ def forest(diagnosis: RunDiagnosis) -> Figure:
     for panel in (left, right):
         panel.axvline(0, color="0.6", linewidth=0.8)
         panel.set_xlabel("A0 weight − A1 weight")
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
     return figure
 
 
@@ -100,7 +104,7 @@ def learning_curves(diagnosis: RunDiagnosis) -> Figure:
     figure, axes = panels(3, height=2.8, sharey=True)
     for panel, metric in zip(axes, ("predicate", "argument_f1", "role_f1"), strict=True):
         curves = diagnosis.curves[:, :, METRICS.index(metric)]
-        panel.plot(np.arange(1, curves.shape[1] + 1), curves.T, marker=".")
+        panel.plot(np.arange(1, curves.shape[1] + 1), curves.T, marker=".", alpha=0.7)
         panel.set(title=NAMES[metric], xlabel="Epoch", ylim=(0, 1))
         panel.xaxis.set_major_locator(MaxNLocator(integer=True))
     return figure

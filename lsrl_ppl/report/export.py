@@ -1,8 +1,6 @@
-"""Posteriors as groups that ArviZ opens, and the checks of chains that ArviZ computes."""
+"""Posteriors as groups that ArviZ opens."""
 
-import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,16 +8,13 @@ import xarray as xr
 
 from lsrl_ppl import __version__
 from lsrl_ppl.corpus.sentence import ROLES
-from lsrl_ppl.experiments.diagnostics.finding import Finding
 from lsrl_ppl.experiments.diagnostics.hmm import HmmDiagnosis, draw_parameter
-from lsrl_ppl.experiments.diagnostics.learner import Posterior, RunDiagnosis
-from lsrl_ppl.inference.learner.nuts import Chains
+from lsrl_ppl.experiments.diagnostics.learner import RunDiagnosis
+from lsrl_ppl.experiments.diagnostics.posterior import Posterior
 
 HMM_DRAWS = 50
 WORDS = 300
 FEATURES = 2000
-MAX_RHAT = 1.05
-MIN_ESS = 100
 
 
 def posterior_tree(runs: Sequence[RunDiagnosis], hmms: Sequence[HmmDiagnosis]) -> xr.DataTree:
@@ -41,55 +36,6 @@ def posterior_tree(runs: Sequence[RunDiagnosis], hmms: Sequence[HmmDiagnosis]) -
     )
 
 
-@dataclass(frozen=True)
-class Mixing:
-    """Each feature's worst R-hat and bulk ESS over its roles, and the chains' divergences."""
-
-    rhat: dict[str, float]
-    ess: dict[str, float]
-    divergences: int
-
-    @classmethod
-    def of(cls, features: Sequence[str], chains: Chains) -> "Mixing":
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            import arviz
-
-            draws = xr.Dataset({"w": (("chain", "draw", "feature", "role"), chains.w.astype(float))})
-            rhat = np.nan_to_num(arviz.rhat(draws)["w"].values, nan=99, posinf=99).max(1)
-            ess = np.nan_to_num(arviz.ess(draws)["w"].values).min(1)
-        return cls(
-            dict(zip(features, rhat.tolist(), strict=True)),
-            dict(zip(features, ess.tolist(), strict=True)),
-            int(chains.diverging.sum()),
-        )
-
-    @property
-    def finding(self) -> Finding:
-        unmixed = [name for name in self.rhat if self.rhat[name] > MAX_RHAT or self.ess[name] < MIN_ESS]
-        figures = (
-            f"R-hat is at most {max(self.rhat.values()):.2f} and ESS at least "
-            f"{min(self.ess.values()):.0f}, with {self.divergences} divergences"
-        )
-        if unmixed:
-            which = (
-                ", ".join(unmixed)
-                if len(unmixed) <= 4
-                else f"{len(unmixed)} of the {len(self.rhat)} features"
-            )
-            return Finding(
-                "chains",
-                False,
-                f"The NUTS chains disagree on {which}, where the feedback has "
-                f"rival explanations or --draws is too low: {figures}.",
-            )
-        return Finding(
-            "chains",
-            not self.divergences,
-            f"The NUTS chains {'diverged' if self.divergences else 'mixed well'}: {figures}.",
-        )
-
-
 def _run_groups(posterior: Posterior) -> dict[str, xr.Dataset]:
     svi = posterior.svi
     rows = np.sort(np.argsort(-np.abs(svi.mean / svi.sd).max(1), kind="stable")[:FEATURES])
@@ -101,15 +47,18 @@ def _run_groups(posterior: Posterior) -> dict[str, xr.Dataset]:
             {"method": "mean-field SVI over all role weights; the features furthest from zero are kept"},
         )
     }
-    if chains := posterior.chains:
+    if posterior.nuts:
+        chains = posterior.nuts.chains
         sample: dict[str, Any] = {"chain": np.arange(chains.w.shape[0]), "draw": np.arange(chains.w.shape[1])}
-        names = sample | {"feature": posterior.abstract, "role": list(ROLES)}
+        names = sample | {"feature": posterior.nuts.features, "role": list(ROLES)}
         groups["posterior"] = xr.Dataset(
             {"w": (tuple(names), chains.w)}, names, {"method": "NUTS, abstract features only"}
         )
         groups["sample_stats"] = xr.Dataset({"diverging": (tuple(sample), chains.diverging)}, sample)
         names = sample | {"sentence": posterior.sentences}
-        groups["log_likelihood"] = xr.Dataset({"feedback": (tuple(names), chains.pointwise)}, names)
+        # ArviZ ranks models by any group called log_likelihood, so a mere score must not have that name.
+        group = "log_likelihood" if posterior.is_likelihood else "feedback_score"
+        groups[group] = xr.Dataset({"feedback": (tuple(names), chains.pointwise)}, names)
     return groups
 
 

@@ -1,4 +1,4 @@
-"""Plots of a sweep or of development: the mean and standard deviation over runs at each point."""
+"""Plots of a sweep or of development: the mean over runs at each point, with its 95% interval."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -9,6 +9,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lsrl_ppl.experiments.develop import develop
+from lsrl_ppl.experiments.measures import Measured
+from lsrl_ppl.experiments.run import coverage
 from lsrl_ppl.experiments.sweep import Grid, sweep
 from lsrl_ppl.report.figures import NAMES, literal, panels, save
 from lsrl_ppl.result_files import result_files
@@ -43,18 +45,21 @@ def _plotted(grid: Grid, out: Path) -> Grid:
 
 
 def plot_grid(grid: Grid, measures: Mapping[str, str]) -> Figure:
-    """The longest numeric axis runs along the plot, or else the longest. Seeds are pooled as more runs."""
+    """The longest numeric axis runs along the plot, or else the longest."""
     levels = {
         place: list(dict.fromkeys(point[place] for point in grid.points)) for place in range(len(grid.axes))
     }
-    varied = [place for place in grid.varied if not grid.axes[place].endswith("seed")] or [0]
-    numeric = {place: type(levels[place][0]) in (int, float) for place in varied}
+    varied = grid.varied or [0]
+    numeric = {
+        place: type(levels[place][0]) in (int, float) and not grid.axes[place].endswith("seed")
+        for place in varied
+    }
     along = max(varied, key=lambda place: (numeric[place], len(levels[place])))
     steps = sorted(levels[along]) if numeric[along] else levels[along]
-    lines: dict[str, dict[Any, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    lines: dict[str, dict[Any, Measured]] = defaultdict(dict)
     for point, result in grid.measured:
         name = ", ".join(_level(grid.axes[place], point[place]) for place in varied if place != along)
-        lines[name][point[along]].append(result.values)
+        lines[name][point[along]] = result
     height = 3.6 if numeric[along] else 1.6 + 0.3 * min(len(steps), MAX_CATEGORIES)
     figure, axes = panels(
         len(measures), width=10, height=height + 0.12 * min(len(lines), MAX_LEGEND), sharey=True
@@ -62,27 +67,22 @@ def plot_grid(grid: Grid, measures: Mapping[str, str]) -> Figure:
     for panel, (measure, title) in zip(axes, measures.items(), strict=True):
         for number, (name, by_step) in enumerate(lines.items()):
             present = [step for step in steps if step in by_step]
-            samples = [
-                [
-                    value
-                    for values in by_step[step]
-                    for value in values.get(measure, [0] * len(values["role_f1"]))
-                ]
-                for step in present
-            ]
-            mean, sd = ([summary(sample) for sample in samples] for summary in (np.mean, np.std))
+            mean = np.array([by_step[step].summary(measure).mean for step in present])
+            bounds = [by_step[step].intervals.get(measure) or (np.nan, np.nan) for step in present]
+            reach = np.abs(np.transpose(bounds) - mean)
             if numeric[along]:
-                panel.errorbar(present, mean, sd, marker="o", markersize=4, capsize=2, label=literal(name))
+                panel.errorbar(present, mean, reach, marker="o", markersize=4, capsize=2, label=literal(name))
                 panel.set(xlabel=grid.axes[along].replace("_", " "), ylim=(-0.02, 1.02))
             else:
                 rows = [steps.index(step) + 0.6 * ((number + 0.5) / len(lines) - 0.5) for step in present]
-                panel.errorbar(mean, rows, xerr=sd, fmt="o", markersize=4, capsize=2, label=literal(name))
+                panel.errorbar(mean, rows, xerr=reach, fmt="o", markersize=4, capsize=2, label=literal(name))
                 panel.set_yticks(
                     range(len(steps)), [literal(_level(grid.axes[along], step)) for step in steps]
                 )
                 panel.set(xlim=(-0.02, 1.02), ylim=(len(steps) - 0.5, -0.5))
         panel.set_title(title)
-    figure.suptitle("Mean and standard deviation over runs", fontsize=9, x=0.01, ha="left")
+    runs, hmms = (min(values) for values in zip(*((m.runs, m.hmms) for _, m in grid.measured), strict=True))
+    figure.suptitle(f"Means over runs. {coverage(runs, hmms, 'sentences')}", fontsize=9, x=0.01, ha="left")
     if 1 < len(lines) <= MAX_LEGEND:
         figure.legend(
             *axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False

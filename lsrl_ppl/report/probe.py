@@ -1,6 +1,6 @@
 """The plot and table of a novel-verb test."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +13,14 @@ SHOWN_PATTERNS = 4
 
 
 def save_probe(
-    responses: Mapping[str, Response], out: str | Path, seed: int = 0, overwrite: bool = False
+    responses: Mapping[str, Response], out: str | Path, overwrite: bool = False, inputs: Iterable[object] = ()
 ) -> None:
     """Write `probe.png`, and `probe.csv` with each run's shares."""
     figure, (panel,) = panels(height=0.6 + 1.15 * len(responses))
     for row, response in enumerate(responses.values()):
-        intervals = response.intervals(seed)
+        intervals = response.intervals
         for rank, (pattern, share) in enumerate(list(response.shares.items())[:SHOWN_PATTERNS]):
-            place, bounds = row + 0.2 * (rank - 1.5), np.array(intervals[pattern])
+            place, bounds = row + 0.2 * (rank - 1.5), np.array(intervals[pattern] or (share, share))
             panel.barh(
                 place,
                 share,
@@ -35,15 +35,15 @@ def save_probe(
     )
     panel.set(
         xlim=(0, 1.15),
-        xlabel="Share of sentences, with a 95% interval over runs",
+        xlabel="Share of sentences, with a 95% interval if there are several runs",
         ylim=(len(responses) - 0.5, -0.5),
     )
     rows = (
         (name, run, pattern, share)
         for name, response in responses.items()
-        for run, shares in enumerate(response.by_run.tolist())
-        for pattern, share in zip(response.patterns, shares, strict=True)
+        for pattern, sample in response.samples.items()
+        for run, share in enumerate(sample.by_run.tolist())
     )
-    with new_folder(out, "probe", overwrite) as draft:
+    with new_folder(out, "probe", overwrite, inputs=inputs) as draft:
         save(figure, draft.folder / "probe.png")
         write_csv(draft.folder / "probe.csv", ("template", "run", "pattern", "share"), rows)

@@ -1,8 +1,10 @@
 """`lsrl reproduce`: the chapter's tables and figures, as CSV and one HTML report."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -16,7 +18,7 @@ from lsrl_ppl.experiments.published import TABLES
 from lsrl_ppl.experiments.reproduce import FULL, METHODS, QUICK, Reproduction, Score, reproduce_in
 from lsrl_ppl.experiments.workspace import workspace
 from lsrl_ppl.models.learner.nouns import NOUN_RULES
-from lsrl_ppl.outputs import new_file, write_csv
+from lsrl_ppl.outputs import write_csv
 from lsrl_ppl.report.figures import NAMES, panels, save
 from lsrl_ppl.report.page import embedded, render
 
@@ -48,37 +50,31 @@ def reproduce(
 
     HMMs are fitted to `text`, or else to the corpus.
     """
-    with workspace(out, "reproduce", overwrite, jobs) as space:
+    with workspace(out, "reproduce", overwrite, jobs, inputs=(corpus, text)) as space:
         parts = split(as_corpus(corpus, encoding), test)
         speech = Speech.of(
             without_tests(as_corpus(text, encoding).transcripts, [parts]) if text else parts.train
         )
         result = reproduce_in(space, parts, speech, QUICK if quick else FULL, seed)
-        write_csv(
-            space.folder / "tables.csv", [field.name for field in fields(Score)], map(astuple, result.scores)
-        )
-        write_csv(
-            space.folder / "figure2.csv",
-            ("method", "utterances", "run", "many_to_one", "variation_of_information"),
-            result.figure2,
-        )
-        write_csv(space.folder / "figure3.csv", ("rule", "seed_nouns", "argument_f1", "sd"), result.figure3)
+        tables: dict[str, tuple[Sequence[str], Iterable[Sequence[Any]]]] = {
+            "tables": ([field.name for field in fields(Score)], map(astuple, result.scores)),
+            "figure2": (
+                ("method", "utterances", "run", "many_to_one", "variation_of_information"),
+                result.figure2,
+            ),
+            "figure3": (("rule", "seed_nouns", "argument_f1", "sd"), result.figure3),
+        }
+        for name, (header, rows) in tables.items():
+            with space.results.writing(f"{name}.csv") as path:
+                write_csv(path, header, rows)
         figures = {"headline": _headline(result), "figure2": _figure2(result), "figure3": _figure3(result)}
         for name, figure in figures.items():
-            save(figure, space.folder / f"{name}.png")
+            with space.results.writing(f"{name}.png") as path:
+                save(figure, path)
         images = {name: embedded(figure) for name, figure in figures.items()}
-        with new_file(space.folder / "report.html", overwrite=True) as file:
-            file.write(
-                render(
-                    "reproduce.html",
-                    result=result,
-                    tables=by_table(result),
-                    titles=TITLES,
-                    names=NAMES,
-                    images=images,
-                    quick=quick,
-                )
-            )
+        values = {"tables": by_table(result), "titles": TITLES, "names": NAMES, "images": images}
+        with space.results.writing("report.html") as path:
+            path.write_text(render("reproduce.html", result=result, quick=quick, **values), encoding="utf-8")
     return result
 
 
@@ -94,7 +90,8 @@ def _headline(result: Reproduction) -> Figure:
     tables = by_table(result)
     for place, (_, table, row) in enumerate(HEADLINE):
         score = tables[table][row][-1]
-        panel.barh(place, score.mean, 0.55, xerr=score.sd, color="C1" if table == "marginal" else "C0")
+        reach = np.abs(np.array([[score.low], [score.high]], float) - score.mean)
+        panel.barh(place, score.mean, 0.55, xerr=reach, color="C1" if table == "marginal" else "C0")
         panel.text(0.01, place, f"{score.mean:.2f}", va="center", color="white", fontweight="bold")
         if score.published_mean:
             panel.plot(
@@ -105,7 +102,10 @@ def _headline(result: Reproduction) -> Figure:
                 label="published, for Adam" if not place else None,
             )
     panel.set_yticks(range(len(HEADLINE)), [label for label, _, _ in HEADLINE])
-    panel.set(xlabel="Role F1: mean and standard deviation over runs", ylim=(len(HEADLINE) - 0.5, -0.7))
+    panel.set(
+        xlabel="Role F1, with its 95% interval; supersets have uniform distractors",
+        ylim=(len(HEADLINE) - 0.5, -0.7),
+    )
     figure.legend(frameon=False, loc="outside lower right")
     return figure
 

@@ -1,4 +1,4 @@
-"""Checks of a run, and the posterior over role weights under its feedback."""
+"""Checks of a run."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,58 +8,18 @@ from functools import cached_property
 import numpy as np
 
 from lsrl_ppl.corpus.sentence import ROLES, Sentence
-from lsrl_ppl.experiments.baselines import baseline_scores
+from lsrl_ppl.experiments.baselines import baseline_tallies
+from lsrl_ppl.experiments.diagnostics.agent_first import agent_first
 from lsrl_ppl.experiments.diagnostics.finding import Finding
+from lsrl_ppl.experiments.diagnostics.posterior import MAX_SWAYING, Effort, Posterior
 from lsrl_ppl.experiments.lesson import Lesson, examples_of
 from lsrl_ppl.experiments.predict import Unread
 from lsrl_ppl.experiments.run import Run, tallies_of
-from lsrl_ppl.experiments.settings import Settings
-from lsrl_ppl.inference.learner.mean_field import MeanField, fit_mean_field
-from lsrl_ppl.inference.learner.nuts import Chains, sample_chains
-from lsrl_ppl.inference.learner.summed import RoleLikelihood
-from lsrl_ppl.metrics.bootstrap import interval
-from lsrl_ppl.metrics.loo import psis_loo
 from lsrl_ppl.metrics.roles import Prediction, right_arguments, scores
 
-ABSTRACT = ("noun_pattern", "verb_position")
-FIRST_OF_TWO = ("noun_pattern=1 of 2", "verb_position=before")
 OUTSIDE = "none"
-CURVES = 3
+CURVES = 10
 WORST = 8
-
-
-@dataclass(frozen=True)
-class Effort:
-    chains: int = 4
-    draws: int = 200
-    svi_steps: int = 200
-    seed: int = 0
-
-
-@dataclass(frozen=True, eq=False)
-class Posterior:
-    """`svi` covers `features`.
-
-    `chains` samples a learner that has only the `abstract` ones, on `sentences`.
-    """
-
-    features: list[str]
-    svi: MeanField
-    abstract: list[str]
-    chains: Chains | None
-    sentences: np.ndarray
-
-    @cached_property
-    def loo(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each sentence's leave-one-out log-likelihood and Pareto k."""
-        assert self.chains is not None
-        return psis_loo(self.chains.pointwise.reshape(-1, len(self.sentences)))
-
-    def agent_odds(self, *features: str) -> np.ndarray:
-        """Draws of the log odds of A0 against A1 that these features add up to."""
-        assert self.chains is not None
-        w = self.chains.w[:, :, [self.abstract.index(feature) for feature in features]].sum(2)
-        return (w[..., 0] - w[..., 1]).ravel()
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,36 +38,7 @@ class RunDiagnosis:
 
     @cached_property
     def posterior(self) -> Posterior | None:
-        if self.run.assumptions.guesses:
-            return None
-        lesson, trained, effort = self.lesson, self.run.outcomes[0].trained, self.effort
-        assumptions, parameters = lesson.assumptions, trained.parameters
-        if not assumptions.settings.algorithm.probabilistic:
-            # A perceptron's u is not on the scale of log probabilities, so fit one that is.
-            settings = replace(
-                assumptions.settings,
-                learner="marginal",
-                epochs=Settings(learner="marginal").resolved().epochs,
-            )
-            parameters = (
-                replace(lesson, assumptions=replace(assumptions, settings=settings))
-                .learn(trained.seed)
-                .parameters
-            )
-        names, prior, problem = (
-            list(lesson.design.names.role),
-            lesson.compiled.sites.w,
-            lesson.compiled.problem,
-        )
-        abstract = np.array([template.name in ABSTRACT for template in assumptions.program.templates.role])
-        full = RoleLikelihood.of(problem, parameters.u, np.ones_like(abstract))
-        svi = fit_mean_field(full, prior, parameters.w, effort.svi_steps, effort.seed)
-        features = [names[row] for row in full.features]
-        if not abstract.any():
-            return Posterior(features, svi, [], None, full.sentences)
-        few = RoleLikelihood.of(problem, parameters.u, abstract)
-        chains = sample_chains(few, prior, parameters.w, effort.chains, effort.draws, effort.seed)
-        return Posterior(features, svi, [names[row] for row in few.features], chains, few.sentences)
+        return None if self.run.assumptions.guesses else Posterior.of(self.lesson, self.effort)
 
     @cached_property
     def curves(self) -> np.ndarray:
@@ -180,16 +111,17 @@ class RunDiagnosis:
 
     def _of_scores(self) -> Iterator[Finding]:
         run, score = self.run, self.run.metrics["role_f1"]
-        baseline = float(baseline_scores(run)["most_frequent_role"][:, -1].mean())
-        learned = score.mean > baseline + 0.05
-        verdict = "above" if learned else "no better than"
+        baselines = {name: scores(each.sum(0))[:, -1].mean() for name, each in baseline_tallies(run).items()}
         yield Finding(
             "learning",
-            learned,
-            f"Role F1 is {score.mean:.2f}, {verdict} the {baseline:.2f} "
-            "of giving the same words the commonest role.",
+            bool(score.mean > baselines["most_frequent_role"] + 0.05),
+            f"Role F1 is {score.mean:.2f}. On the same words, the commonest role scores "
+            f"{baselines['most_frequent_role']:.2f}, and A0 before the verb with A1 after it "
+            f"{baselines['verb_order']:.2f}.",
         )
-        if len(run.outcomes) > 1:
+        if score.sd is None:
+            yield Finding("stability", None, "One run does not show how much runs vary; pass --runs 20.")
+        else:
             verdict = "The runs agree" if score.sd <= 0.05 else "The result is a lottery"
             yield Finding(
                 "stability",
@@ -220,7 +152,7 @@ class RunDiagnosis:
         gain = (later.mean() - earlier.mean()) / len(posterior.sentences)
         verdict = "levelled off" if gain < 0.1 else "was still rising; raise --svi-steps"
         yield Finding("svi", bool(gain < 0.1), f"The ELBO of the posterior over all role weights {verdict}.")
-        if posterior.chains is None:
+        if posterior.nuts is None:
             yield Finding(
                 "posterior",
                 None,
@@ -228,22 +160,12 @@ class RunDiagnosis:
                 "so NUTS had nothing to sample.",
             )
             return
-        doubtful = float((posterior.loo[1] > 0.7).mean())
+        yield posterior.nuts.mixing.finding
         yield Finding(
             "influence",
-            doubtful <= 0.02,
-            f"{doubtful:.1%} of the sentences sway the posterior too much for PSIS-LOO (Pareto k over 0.7).",
+            posterior.nuts.swaying <= MAX_SWAYING,
+            f"{posterior.nuts.swaying:.1%} of the sentences sway the posterior too much for PSIS-LOO "
+            "(Pareto k over 0.7).",
         )
-        if FIRST_OF_TWO[0] in posterior.abstract:
-            present = [feature for feature in FIRST_OF_TWO if feature in posterior.abstract]
-            low, high = interval(posterior.agent_odds(*present))
-            answer = "Yes" if low > 0 else "No, the reverse" if high < 0 else "Not clearly"
-            where = ", before the verb," * (len(present) > 1)
-            yield Finding(
-                "agent_first",
-                None,
-                "Does the feedback teach that the first of two nouns is the "
-                f"agent? {answer}: the odds that it is{where} "
-                f"A0 and not A1 are between {np.exp(low):.2g} and "
-                f"{np.exp(high):.3g} to 1 (95% of the posterior).",
-            )
+        if answer := agent_first(posterior.nuts):
+            yield answer

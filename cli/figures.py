@@ -1,0 +1,21 @@
+"""Printing figures with their uncertainty."""
+
+from typing import TYPE_CHECKING
+
+from lsrl_ppl.cli import common
+
+if TYPE_CHECKING:
+    from lsrl_ppl.experiments.diagnostics.compare import Comparison
+
+
+def span(interval: tuple[float, float] | None, digits: int = 3) -> str:
+    return "" if interval is None else f"{interval[0]:.{digits}f} to {interval[1]:.{digits}f}"
+
+
+def comparison_lines(comparison: "Comparison") -> list[str]:
+    header = ("measure", "of", "less that of", "difference", "standard error", "95% interval", "verdict")
+    rows = [
+        (r.measure, r.name, r.reference, r.difference, r.standard_error, span(r.interval), r.verdict)
+        for r in comparison.differences
+    ]
+    return [*[common.table([header, *rows])] * bool(rows), *comparison.notes, *comparison.refused]

@@ -1,0 +1,41 @@
+"""Whether the data favour one sign of a contrast between role weights, whatever the model's prior."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import scipy.optimize
+
+from lsrl_ppl.inference.learner.summed import RoleLikelihood
+
+# What a fit pays for each squared unit by which the contrast has the wrong sign.
+WALL = 200.0
+
+
+def evidence_for(
+    likelihood: RoleLikelihood, contrast: np.ndarray, starts: Sequence[np.ndarray]
+) -> np.ndarray:
+    """Each sentence's log-likelihood under the best w with `contrast` . w above 0, less the best below 0.
+
+    Ambiguous scenes can support both signs equally, each in a mode of its own. A prior then picks one,
+    and the posterior shows no doubt. So both are fitted, from the `starts` of their sign, under Normal(0, 1).
+    """
+
+    def energy(flat: np.ndarray, direction: np.ndarray) -> tuple[float, np.ndarray]:
+        values, gradient = likelihood.evaluate(flat.reshape(contrast.shape))
+        wrong = min(flat @ direction, 0)
+        return (
+            flat @ flat / 2 + WALL * wrong**2 - values.sum(),
+            flat + 2 * WALL * wrong * direction - gradient.ravel(),
+        )
+
+    def best(direction: np.ndarray) -> np.ndarray:
+        fits = (
+            scipy.optimize.minimize(
+                energy, start.ravel(), (direction,), "L-BFGS-B", jac=True, options={"ftol": 1e-7}
+            )
+            for start in starts
+            if start.ravel() @ direction >= 0
+        )
+        return likelihood.evaluate(min(fits, key=lambda fit: fit.fun).x.reshape(contrast.shape))[0]
+
+    return best(contrast.ravel()) - best(-contrast.ravel())
