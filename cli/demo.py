@@ -36,13 +36,19 @@ def command(out: Path, seed: int, overwrite: bool, as_json: bool) -> None:
         for trial in result.trials
     ]
     text = [
-        f"Learning from generated child-directed-style speech: mean (sd) of {RUNS} runs.\n",
+        f"Learning from generated child-directed-style speech: mean (sd) of {RUNS} runs.",
+        f"Test transcripts: {', '.join(result.test_files)}\n",
         common.table([("feedback", *shown, "saved in"), *rows]),
         f"\nThe last learner on new sentences:\n\n{labelled.getvalue()}",
         f'Try: echo "Mommy daxes the ball." | lsrl label {out / result.trials[-1].folder}',
     ]
     common.show(
         as_json,
-        {"data": "generated", "out": str(out), "trials": [asdict(trial) for trial in result.trials]},
+        {
+            "data": "generated",
+            "test_files": result.test_files,
+            "out": str(out),
+            "trials": [asdict(trial) for trial in result.trials],
+        },
         "\n".join(text),
     )

@@ -12,7 +12,10 @@ from lsrl_ppl.cli.sweep import show_grid
 @click.command("develop")
 @click.argument("corpus", type=common.PATH)
 @common.out_option
-@click.option("--hmm", type=common.PATH, help="A saved HMM, used at every age.")
+@click.option("--hmm", type=common.PATH, multiple=True, help="A saved HMM, used at every age. Repeatable.")
+@click.option(
+    "--hmms", type=common.POSITIVE, help="How many HMMs to fit and spread the runs over.  [default: 1]"
+)
 @click.option(
     "--text",
     type=common.PATH,

@@ -12,6 +12,10 @@ def span(interval: tuple[float, float] | None, digits: int = 3) -> str:
     return "" if interval is None else f"{interval[0]:.{digits}f} to {interval[1]:.{digits}f}"
 
 
+def bracketed(interval: tuple[float, float] | None) -> str:
+    return f"({span(interval, 2)})" if interval else ""
+
+
 def comparison_lines(comparison: "Comparison") -> list[str]:
     header = ("measure", "of", "less that of", "difference", "standard error", "95% interval", "verdict")
     rows = [

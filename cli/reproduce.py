@@ -39,18 +39,32 @@ def command(corpus: Path, out: Path, as_json: bool, **options: Any) -> None:
     result, blocks = reproduce(corpus, out, **options), []
     for name, rows in by_table(result).items():
         cells = [
-            (label, *(f"{s.mean:.3f} ({s.sd:.2f})" for s in scores), scores[-1].published_mean)
+            (
+                label,
+                *(f"{s.mean:.3f} ({s.sd:.2f})" for s in scores),
+                f"{scores[-1].low:.2f} to {scores[-1].high:.2f}",
+                scores[-1].published_mean,
+            )
             for label, scores in rows.items()
         ]
         header = (
             "",
             *(score.metric for score in next(iter(rows.values()))),
+            "its 95% interval",
             "published role_f1" * name.startswith("table"),
         )
         blocks.append(f"{TITLES[name]}\n{common.table([header, *cells])}\n")
+    held_out = [f"Test transcripts: {', '.join(result.test_files)}"]
+    if result.left_out:
+        held_out.append(f"Left out of the HMMs' text: {', '.join(result.left_out)}")
     report = out / "report.html"
     common.show(
         as_json,
-        {"scores": [asdict(score) for score in result.scores], "report": str(report)},
-        "\n".join([*blocks, f"Saved {report}"]),
+        {
+            "scores": [asdict(score) for score in result.scores],
+            "test_files": result.test_files,
+            "left_out": result.left_out,
+            "report": str(report),
+        },
+        "\n".join([*blocks, *held_out, f"Saved {report}"]),
     )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lsrl_ppl.cli import common
+from lsrl_ppl.cli.figures import bracketed
 
 if TYPE_CHECKING:
     from lsrl_ppl.experiments.sweep import Grid
@@ -37,13 +38,13 @@ def command(file: Path, out: Path, as_json: bool, **options: Any) -> None:
 
 
 def show_grid(grid: "Grid", out: Path, as_json: bool) -> None:
-    """Print each cell's mean scores. The exit code is 1 if any cell failed."""
+    """Print each cell's mean scores and their intervals. The exit code is 1 if any cell failed."""
     shown = ("predicate", "argument_f1", "role_f1")
     varied = [place for place in range(len(grid.axes)) if place in grid.varied or not grid.varied]
     rows = [
         [
             *(str(point[place]) for place in varied),
-            *(sum(result.values[name]) / len(result.values[name]) for name in shown),
+            *(f"{result.summary(name).mean:.3f} {bracketed(result.intervals[name])}" for name in shown),
         ]
         for point, result in grid.measured
     ]
@@ -56,9 +57,10 @@ def show_grid(grid: "Grid", out: Path, as_json: bool) -> None:
         "test_files": grid.test_files,
         "left_out": grid.left_out,
         "failed": failures,
+        "summary": str(out / "summary.csv"),
         "results": str(out / "results.csv"),
     }
-    notes = [f"Test transcripts: {', '.join(grid.test_files)}"]
+    notes = [*([grid.coverage] if grid.measured else []), f"Test transcripts: {', '.join(grid.test_files)}"]
     if grid.left_out:
         notes.append(f"Left out of the HMM's text: {', '.join(grid.left_out)}")
     if grid.idle:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from lsrl_ppl.errors import LsrlError, unknown_name
+from lsrl_ppl.file_names import legible
 from lsrl_ppl.models import hmm, induction, learner
 
 PIECES = {"hmm": hmm.PIECES, "learner": learner.PIECES, "induction": induction.PIECES}
@@ -38,7 +39,7 @@ class ModelFile:
         shipped = shipped_models()
         if Path(model).is_file():
             try:
-                return cls(Path(model).name, importlib.util.decode_source(Path(model).read_bytes()))
+                return cls(legible(Path(model).name), importlib.util.decode_source(Path(model).read_bytes()))
             except (SyntaxError, UnicodeError) as error:
                 raise LsrlError(f"{model}: not UTF-8 Python source ({error})") from None
         if str(model) not in shipped:

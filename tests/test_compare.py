@@ -3,6 +3,9 @@
 import json
 from itertools import combinations
 
+import pandas as pd
+import pytest
+
 from lsrl_ppl.experiments.diagnostics.compare import compare_runs
 from lsrl_ppl.experiments.hmm import fit_hmm
 from lsrl_ppl.experiments.settings import Settings
@@ -69,3 +72,12 @@ def test_scores_are_compared_without_running_a_model_file(lsrl, small_corpus, hm
     result = lsrl("compare", "stock", "mine", "--json")
     assert "gold_log_likelihood" not in rows(result) and "--trust-model" in result.stdout
     assert "gold_log_likelihood" in rows(lsrl("compare", "stock", "mine", "--trust-model", "--json"))
+
+
+def test_an_age_curve_has_intervals_over_its_hmms(lsrl, corpus_folder):
+    options = ("--learner", "marginal", "--condition", "full", "--hmms", 2, "--runs", 2, "--jobs", 1)
+    assert "the 2 HMMs" in lsrl("develop", corpus_folder, *options, "--out", "ages").stdout
+    table = pd.read_csv("ages/summary.csv").query("measure == 'role_f1'")
+    assert len(table) == 8 and ((table.low < table["mean"]) & (table["mean"] < table.high)).all()
+    by_run = pd.read_csv("ages/results.csv").query("measure == 'role_f1'").groupby("age_months").value
+    assert table["mean"].tolist() == pytest.approx(by_run.mean().tolist(), abs=1e-5)

@@ -10,23 +10,20 @@ from lsrl_ppl.corpus.duplicates import is_same_recording
 from lsrl_ppl.corpus.splits import Split, is_test_transcript
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Transcript, inputs_of
-from lsrl_ppl.experiments.baselines import baseline_scores
 from lsrl_ppl.experiments.hmm import fit_text, hmm_key
+from lsrl_ppl.experiments.measures import Measured
 from lsrl_ppl.experiments.overlap import check_speech, check_vocabulary
-from lsrl_ppl.experiments.probe import probe_learners
 from lsrl_ppl.experiments.run import Lists
 from lsrl_ppl.experiments.saved_hmm import FittedHmm, HmmSettings
-from lsrl_ppl.experiments.saved_run import load_learners
 from lsrl_ppl.experiments.settings import Assumptions, Settings
 from lsrl_ppl.experiments.train import train_split
 from lsrl_ppl.experiments.workers import Failure, Task
 from lsrl_ppl.experiments.workspace import Workspace
-from lsrl_ppl.metrics.roles import METRICS
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.saved import fingerprint
 
 # Raise this when the same inputs come to give a cell other contents.
-CELL_VERSION = 2
+CELL_VERSION = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,14 +130,6 @@ class Cell:
         )
 
 
-@dataclass(frozen=True)
-class Measured:
-    """Each measure's value in each run, and for the contract's scores a 95% interval over test sentences."""
-
-    values: dict[str, list[float]]
-    intervals: dict[str, list[float]]
-
-
 def run_cells(
     space: Workspace, cells: Sequence[Cell], hmms: Mapping[str, FittedHmm | Failure]
 ) -> tuple[list[Measured | Failure], int]:
@@ -167,22 +156,4 @@ def _measure(
     for hmm in hmms if check else ():
         check_vocabulary(hmm, parts)
     run = train_split(parts, hmms, Assumptions.of(settings, model), lists, jobs=1)
-    values = dict(zip(METRICS, run.scores.T.tolist(), strict=True))
-    if run.several:
-        values |= {
-            f"several_verbs.{name}": scores
-            for name, scores in zip(METRICS, run.whole_scores.T.tolist(), strict=True)
-        }
-    if "probe" in extras:
-        for name, response in probe_learners(load_learners(run)).items():
-            values |= {
-                f"probe.{name}.{pattern}": shares
-                for pattern, shares in zip(response.patterns, response.by_run.T.tolist(), strict=True)
-            }
-    if "baselines" in extras:
-        for name, by_run in baseline_scores(run).items():
-            values |= {
-                f"baseline.{name}.{metric}": scores
-                for metric, scores in zip(METRICS, by_run.T.tolist(), strict=True)
-            }
-    return asdict(Measured(values, {name: list(bounds) for name, bounds in run.intervals.items()}))
+    return asdict(Measured.of(run, extras))

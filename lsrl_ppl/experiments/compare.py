@@ -7,6 +7,7 @@ from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.diagnostics.compare import Comparison, compare_hmms, compare_runs
 from lsrl_ppl.experiments.saved_hmm import load_hmm
 from lsrl_ppl.experiments.saved_run import load_run
+from lsrl_ppl.file_names import legible
 from lsrl_ppl.saved import saved_kind
 
 
@@ -16,5 +17,5 @@ def compare(runs: Sequence[str | Path], *, trust_model: bool = False) -> Compari
     if len(paths) < 2:
         raise LsrlError("a comparison needs at least two different saved runs, or two HMMs")
     if saved_kind(paths[0]) == "hmm":
-        return compare_hmms({path: load_hmm(path) for path in paths})
-    return compare_runs({path: load_run(path, trust_model, needs=()) for path in paths})
+        return compare_hmms({legible(path): load_hmm(path) for path in paths})
+    return compare_runs({legible(path): load_run(path, trust_model, needs=()) for path in paths})

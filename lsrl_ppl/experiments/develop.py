@@ -26,7 +26,8 @@ def develop(
     corpus: Paths | Corpus,
     out: str | Path,
     *,
-    hmm: str | Path | None = None,
+    hmm: str | Path | Sequence[str | Path] | None = None,
+    hmms: int | None = None,
     text: Paths | Corpus = (),
     growing_hmm: bool = False,
     settings: Settings | None = None,
@@ -42,11 +43,12 @@ def develop(
 ) -> Grid:
     """At each recording's age, train in transcript order on the speech so far, then test and probe.
 
-    Without `hmm`, one is fitted to `text`, or to the corpus itself. A `growing_hmm` is refitted at each
+    Without `hmm`, so many `hmms` are fitted to `text` or the corpus. A `growing_hmm` is refitted at each
     age to the transcripts in which the child was no older.
     """
-    if hmm and (text or growing_hmm):
-        raise LsrlError("--hmm is already fitted, so it cannot be combined with --text or --growing-hmm")
+    saved = [hmm] if isinstance(hmm, str | Path) else list(hmm or ())
+    if saved and (text or growing_hmm or hmms):
+        raise LsrlError("--hmm is already fitted, so it cannot go with --text, --hmms or --growing-hmm")
     corpus, text = reusable(corpus), reusable(text)
     inputs = [corpus, text, hmm, model, seed_nouns, function_words, animate_nouns]
     # A copy, since the files that it reads may have changed since it was last used.
@@ -55,7 +57,7 @@ def develop(
         raise LsrlError("`in_order` would have no effect: development always keeps the transcripts' order")
     model.require("learner", "hmm")
     assumptions = Assumptions.of(replace(settings, in_order=True), model)
-    reasons = idle(assumptions, seeds_hmm=not hmm)
+    reasons = idle(assumptions, len(saved) or hmms or 1, seeds_hmm=not saved)
     check_options(settings, model, reasons)
     check_given({"seed_nouns": seed_nouns, "animate_nouns": animate_nouns}, reasons)
     settings = assumptions.settings
@@ -65,7 +67,7 @@ def develop(
     with workspace(out, "develop", overwrite, jobs, inputs=[*inputs, model.files]) as space:
         parts = split(as_corpus(corpus, encoding), test)
         _check_ages(parts.train, "development")
-        given = saved_hmms([hmm] if hmm else [])
+        given = saved_hmms(saved)
         check_hmm_options(given.values(), model, function_words)
         check_training(parts, allow_test_text)
         for fitted in given.values():
@@ -83,15 +85,19 @@ def develop(
         fits: dict[str, HmmJob] = {}
         for age in ages:
             speech = Speech(_up_to(age, everything.transcripts)) if growing_hmm else everything
-            job = HmmJob(speech, HmmSettings(seed=settings.seed), model, words)
-            fits |= {} if given else {job.key: job}
-            earlier, keys = Split(_up_to(age, parts.train), parts.test), tuple(given or [job.key])
+            seeds = range(settings.seed, settings.seed + (0 if given else hmms or 1))
+            own = {
+                job.key: job
+                for job in (HmmJob(speech, HmmSettings(seed=seed), model, words) for seed in seeds)
+            }
+            fits |= own
+            earlier, keys = Split(_up_to(age, parts.train), parts.test), tuple(given or own)
             # A young HMM knows few words by design, so only the oldest is checked against the corpus.
             check = age == ages[-1] and not given
             cells.append(Cell(earlier, keys, settings, model, lists, ("probe",), check, allow_test_text))
         space.claim(cell.key for cell in cells)
-        hmms = space.hmms({key: job.task for key, job in fits.items()}) | given
-        results, reused = run_cells(space, cells, hmms)
+        fitted_hmms = space.hmms({key: job.task for key, job in fits.items()}) | given
+        results, reused = run_cells(space, cells, fitted_hmms)
         grid = Grid(
             ("age_months",),
             tuple((round(age, 2),) for age in ages),

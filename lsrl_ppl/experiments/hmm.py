@@ -114,7 +114,7 @@ def fit_text(
         seed = nth_seed(settings.seed, number)
         with model.blamed():
             fit = (
-                fit_em(data, settings.passes, seed)
+                fit_em(data, settings.passes, seed, program)
                 if settings.method == "em"
                 else fit_svi(program, Hmm(), data, settings.passes, seed)
             )

@@ -11,8 +11,9 @@ from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.splits import Split
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.cells import Cell, HmmJob, Measured, Speech, run_cells
+from lsrl_ppl.experiments.cells import Cell, HmmJob, Speech, run_cells
 from lsrl_ppl.experiments.hmm import fit_text, match_tags
+from lsrl_ppl.experiments.measures import Measured
 from lsrl_ppl.experiments.overlap import check_hmm
 from lsrl_ppl.experiments.published import BASELINES, TABLES, Row
 from lsrl_ppl.experiments.run import Lists, summaries
@@ -81,6 +82,7 @@ class Reproduction:
     figure2: tuple[tuple[str, int, int, float, float], ...]
     figure3: tuple[tuple[str, int, float, float], ...]
     test_files: tuple[str, ...]
+    left_out: tuple[str, ...]
     tokens: int
     scale: Scale
 
@@ -131,7 +133,13 @@ def reproduce_in(space: Workspace, parts: Split, speech: Speech, scale: Scale, s
     figure2 = _figure2(space, speech, training, words, scale, seed, job)
     space.record([job])
     return Reproduction(
-        tuple(found), figure2, tuple(figure3), tuple(t.name for t in parts.test), len(speech.text.ids), scale
+        tuple(found),
+        figure2,
+        tuple(figure3),
+        tuple(t.name for t in parts.test),
+        speech.left_out,
+        len(speech.text.ids),
+        scale,
     )
 
 

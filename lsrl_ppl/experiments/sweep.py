@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.cells import Cell, Measured, run_cells
+from lsrl_ppl.experiments.cells import Cell, run_cells
+from lsrl_ppl.experiments.measures import Measured
+from lsrl_ppl.experiments.run import coverage
 from lsrl_ppl.experiments.sweep_file import read_sweep
 from lsrl_ppl.experiments.sweep_plan import inputs_named, models_of, plan_sweep
 from lsrl_ppl.experiments.workers import Failure
@@ -76,9 +78,31 @@ class Grid:
                     (*point, run, name, round(by_run[run], 6)) for name, by_run in (values | absent).items()
                 )
 
+    def summary_rows(self) -> Iterator[tuple[Any, ...]]:
+        """A row for each point and measure: its runs and HMMs, mean, standard deviation and 95% interval."""
+        for point, result in self.measured:
+            for name, bounds in result.intervals.items():
+                figures = (*astuple(result.summary(name)), *(bounds or (None, None)))
+                yield (
+                    *point,
+                    name,
+                    result.runs,
+                    result.hmms,
+                    *(value and round(value, 6) for value in figures),
+                )
+
+    @property
+    def coverage(self) -> str:
+        """What the intervals cover, at the points with the fewest runs and HMMs."""
+        results = [result for _, result in self.measured]
+        return coverage(min(each.runs for each in results), min(each.hmms for each in results), "sentences")
+
     def save(self, space: Workspace, cells: Sequence[Cell]) -> None:
         with space.results.writing("results.csv") as path:
             write_csv(path, self.header, self.rows())
+        with space.results.writing("summary.csv") as path:
+            columns = ("measure", "n_runs", "n_hmms", "mean", "sd", "low", "high")
+            write_csv(path, (*self.axes, *columns), self.summary_rows())
         with space.results.writing("failures.csv") as path:
             write_csv(path, (*self.axes, "cause"), ((*point, cause) for point, cause in self.failures))
         space.record(

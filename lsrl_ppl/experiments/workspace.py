@@ -17,7 +17,7 @@ from lsrl_ppl.progress import track
 from lsrl_ppl.result_files import ResultFiles
 from lsrl_ppl.saved import FORMAT, UNREADABLE, WORKSPACE, fingerprint, read_json
 
-_GRID_FILES = ("results.csv", "failures.csv", "scores.png", "probe.png")
+_GRID_FILES = ("results.csv", "summary.csv", "failures.csv", "scores.png", "probe.png")
 # Known before the work starts, so that a file of the user's with such a name is found early.
 RESULT_NAMES = {
     "sweep": _GRID_FILES,
@@ -132,7 +132,7 @@ def _check_resumable(out: str | Path, kind: str) -> None:
         ours = False
     if not ours:
         raise LsrlError(f"{out} exists, and is not the output of `lsrl {kind}`; choose another name")
-    if marker.get("files"):
+    if "files" in marker:
         ResultFiles(Path(out)).check(RESULT_NAMES[kind])
 
 

@@ -16,6 +16,7 @@ from lsrl_ppl.experiments.run import coverage
 from lsrl_ppl.experiments.saved_hmm import load_hmm
 from lsrl_ppl.experiments.saved_run import load_run
 from lsrl_ppl.experiments.states import describe_states, states_of
+from lsrl_ppl.file_names import legible
 from lsrl_ppl.outputs import new_folder
 from lsrl_ppl.report import diagnostic_plots
 from lsrl_ppl.report.export import posterior_tree
@@ -73,12 +74,17 @@ def diagnose(
                 hmm = load_hmm(path)
                 hmms.append(
                     HmmDiagnosis(
-                        path, hmm, describe_states(hmm, seed_nouns=seed_nouns, encoding=encoding), seed
+                        legible(path),
+                        hmm,
+                        describe_states(hmm, seed_nouns=seed_nouns, encoding=encoding),
+                        seed,
                     )
                 )
             else:
                 runs.append(
-                    RunDiagnosis(path, load_run(path, trust_model), Effort(chains, draws, svi_steps, seed))
+                    RunDiagnosis(
+                        legible(path), load_run(path, trust_model), Effort(chains, draws, svi_steps, seed)
+                    )
                 )
         if seed_nouns is not None and not hmms:
             raise LsrlError("--seed-nouns is for a saved HMM; a run has its own")

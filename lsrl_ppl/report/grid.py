@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 
 from lsrl_ppl.experiments.develop import develop
 from lsrl_ppl.experiments.measures import Measured
-from lsrl_ppl.experiments.run import coverage
 from lsrl_ppl.experiments.sweep import Grid, sweep
 from lsrl_ppl.report.figures import NAMES, literal, panels, save
 from lsrl_ppl.result_files import result_files
@@ -81,8 +80,7 @@ def plot_grid(grid: Grid, measures: Mapping[str, str]) -> Figure:
                 )
                 panel.set(xlim=(-0.02, 1.02), ylim=(len(steps) - 0.5, -0.5))
         panel.set_title(title)
-    runs, hmms = (min(values) for values in zip(*((m.runs, m.hmms) for _, m in grid.measured), strict=True))
-    figure.suptitle(f"Means over runs. {coverage(runs, hmms, 'sentences')}", fontsize=9, x=0.01, ha="left")
+    figure.suptitle(f"Means over runs. {grid.coverage}", fontsize=9, x=0.01, ha="left")
     if 1 < len(lines) <= MAX_LEGEND:
         figure.legend(
             *axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False

@@ -12,8 +12,9 @@ from matplotlib.figure import Figure
 from lsrl_ppl.corpus.sources import Paths
 from lsrl_ppl.corpus.splits import split
 from lsrl_ppl.corpus.transcript import Corpus
-from lsrl_ppl.experiments.cells import Speech, without_tests
-from lsrl_ppl.experiments.hmm import as_corpus
+from lsrl_ppl.experiments.cells import Speech
+from lsrl_ppl.experiments.hmm import as_corpus, reusable
+from lsrl_ppl.experiments.overlap import check_training
 from lsrl_ppl.experiments.published import TABLES
 from lsrl_ppl.experiments.reproduce import FULL, METHODS, QUICK, Reproduction, Score, reproduce_in
 from lsrl_ppl.experiments.workspace import workspace
@@ -50,10 +51,14 @@ def reproduce(
 
     HMMs are fitted to `text`, or else to the corpus.
     """
+    corpus, text = reusable(corpus), reusable(text)
     with workspace(out, "reproduce", overwrite, jobs, inputs=(corpus, text)) as space:
         parts = split(as_corpus(corpus, encoding), test)
-        speech = Speech.of(
-            without_tests(as_corpus(text, encoding).transcripts, [parts]) if text else parts.train
+        check_training(parts)
+        speech = (
+            Speech.for_testing(as_corpus(text, encoding).transcripts, [parts])
+            if text
+            else Speech.of(parts.train)
         )
         result = reproduce_in(space, parts, speech, QUICK if quick else FULL, seed)
         tables: dict[str, tuple[Sequence[str], Iterable[Sequence[Any]]]] = {

@@ -16,6 +16,7 @@ from lsrl_ppl.experiments.lesson import Lesson, examples_of
 from lsrl_ppl.experiments.predict import Unread
 from lsrl_ppl.experiments.run import Run, tallies_of
 from lsrl_ppl.metrics.roles import Prediction, right_arguments, scores
+from lsrl_ppl.models.learner.design import unseen_row
 
 OUTSIDE = "none"
 CURVES = 10
@@ -101,8 +102,11 @@ class RunDiagnosis:
 
     def run_odds(self, feature: str) -> np.ndarray:
         """Each run's own weight for A0 less that for A1."""
-        learners = [outcome.trained for outcome in self.run.outcomes]
-        weights = np.array([trained.parameters.w[trained.names.role.get(feature, 0)] for trained in learners])
+        learners = self.run.learners
+        template = feature.partition("=")[0]
+        weights = np.array(
+            [t.parameters.w[t.names.role.get(feature, unseen_row(t.names.role, template))] for t in learners]
+        )
         return weights[:, 0] - weights[:, 1]
 
     @cached_property
