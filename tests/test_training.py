@@ -232,5 +232,6 @@ def test_whole_sentences_are_trained_on_and_scored_apart(corpus, hmm):
         for flag in (False, True)
     )
     assert len(whole.training) > len(simple.training) and whole.test == simple.test
-    assert whole.whole_scores[0, -1] > simple.whole_scores[0, -1]
+    after, before = (run.samples(run.several_tallies)["role_f1"].by_run for run in (whole, simple))
+    assert after > before
     assert whole.whole_scores[0, 0] > 0.8
