@@ -11,14 +11,14 @@ from timing import LSRL, Row, fastest, process
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.read import read_corpus
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.experiments.cells import Speech, without_tests
-from lsrl_ppl.experiments.hmm import prepare
-from lsrl_ppl.experiments.saved_hmm import HmmSettings
+from lsrl_ppl.fitted.hmm.fit import prepare
+from lsrl_ppl.fitted.hmm.result import HmmSettings
 from lsrl_ppl.inference.hmm import fit
 from lsrl_ppl.inference.hmm.em import Em
 from lsrl_ppl.inference.hmm.sites import plan_for
 from lsrl_ppl.inference.hmm.svi import Svi
 from lsrl_ppl.inference.scope import own_state
+from lsrl_ppl.jobs.cells import Speech, without_tests
 from lsrl_ppl.models.hmm.kernel import Parameters, log_likelihood
 from lsrl_ppl.models.hmm.program import Hmm
 

@@ -12,10 +12,11 @@ from timing import Row, fastest, fitted_hmm
 
 from lsrl_ppl.corpus.read import read_corpus
 from lsrl_ppl.corpus.splits import split
-from lsrl_ppl.experiments.lesson import Lesson, examples_of
-from lsrl_ppl.experiments.saved_hmm import load_hmm
-from lsrl_ppl.experiments.settings import Assumptions, Settings
+from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
+from lsrl_ppl.fitted.hmm.result import load_hmm
+from lsrl_ppl.fitted.run.assumptions import Assumptions
+from lsrl_ppl.fitted.run.training_set import TrainingSet, examples_of
 from lsrl_ppl.inference.learner.perceptron import best_reading
 from lsrl_ppl.inference.learner.scoring import score_structures, work_for
 from lsrl_ppl.inference.learner.summed import pointwise
@@ -39,16 +40,16 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
     for learner, peer in (("latent-classifier", _map_seconds), ("marginal", _gradient_seconds)):
         settings = Settings("full", learner)
         run = train(corpus, hmm=hmm, settings=settings)
-        assumptions, lexicon = Assumptions.of(settings, ModelFile()), run.outcomes[0].trained.lexicon
+        assumptions, classes = Assumptions.of(settings, ModelFile()), run.outcomes[0].trained.classes
 
-        def prepared(assumptions: Assumptions = assumptions, lexicon=lexicon) -> Lesson:
-            return Lesson.of(assumptions, lexicon, examples, frozenset())
+        def prepared(assumptions: Assumptions = assumptions, classes=classes) -> TrainingSet:
+            return TrainingSet.of(assumptions, classes, examples, frozenset())
 
-        lesson, ours = prepared(), fastest(lambda prepared=prepared: prepared().learn(0))
-        usable = np.flatnonzero(lesson.compiled.usable)
+        training_set, ours = prepared(), fastest(lambda prepared=prepared: prepared().learn(0))
+        usable = np.flatnonzero(training_set.compiled.usable)
         sample = np.random.default_rng(0).choice(usable, SAMPLE, replace=False)
         theirs = (
-            peer(lesson, run.outcomes[0].trained.parameters, sample)
+            peer(training_set, run.outcomes[0].trained.parameters, sample)
             / SAMPLE
             * len(usable)
             * assumptions.settings.epochs
@@ -74,14 +75,14 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
             )
 
 
-def _given(lesson: Lesson, u: torch.Tensor, w: torch.Tensor) -> object:
+def _given(training_set: TrainingSet, u: torch.Tensor, w: torch.Tensor) -> object:
     """The program with the weights fixed, and their priors' densities not computed."""
     return poutine.block(
-        poutine.condition(lesson.assumptions.program, data={"u": u, "w": w}), hide=["u", "w"]
+        poutine.condition(training_set.assumptions.program, data={"u": u, "w": w}), hide=["u", "w"]
     )
 
 
-def _map_seconds(lesson: Lesson, parameters: Parameters, sample: np.ndarray) -> float:
+def _map_seconds(training_set: TrainingSet, parameters: Parameters, sample: np.ndarray) -> float:
     """Only the choice of (h*, y*) is charged to Pyro, not the two rival argmaxes or the update."""
     # A little noise leaves no ties, so that the two answers can be compared.
     rng = np.random.default_rng(0)
@@ -90,32 +91,34 @@ def _map_seconds(lesson: Lesson, parameters: Parameters, sample: np.ndarray) -> 
         for values in (parameters.u, parameters.w)
     )
     model = infer_discrete(
-        _given(lesson, torch.from_numpy(u), torch.from_numpy(w)), first_available_dim=-2, temperature=0
+        _given(training_set, torch.from_numpy(u), torch.from_numpy(w)), first_available_dim=-2, temperature=0
     )
     start = time.perf_counter()
     traces = [
-        poutine.trace(model).get_trace(lesson.design, torch.tensor([sentence]), lesson.scenes)
+        poutine.trace(model).get_trace(training_set.design, torch.tensor([sentence]), training_set.scenes)
         for sentence in sample
     ]
-    seconds, problem = time.perf_counter() - start, lesson.compiled.problem
+    seconds, lattice = time.perf_counter() - start, training_set.compiled.lattice
     for sentence, trace in zip(sample, traces, strict=True):
-        score_structures(problem, sentence, u, work := work_for(problem))
-        ours = best_reading(problem, sentence, w, work, rng)[0] - problem.structure_start[sentence]
+        score_structures(lattice, sentence, u, work := work_for(lattice))
+        ours = best_reading(lattice, sentence, w, work, rng)[0] - lattice.structure_start[sentence]
         np.testing.assert_equal(trace.nodes["structure"]["value"].item(), ours)
     return seconds
 
 
-def _gradient_seconds(lesson: Lesson, parameters: Parameters, sample: np.ndarray) -> float:
+def _gradient_seconds(training_set: TrainingSet, parameters: Parameters, sample: np.ndarray) -> float:
     """One enumeration and its gradient: with no standing factor, the other log Z is zero."""
     u, w = (torch.tensor(values, requires_grad=True) for values in (parameters.u, parameters.w))
-    model, elbo, values = _given(lesson, u, w), TraceEnum_ELBO(max_plate_nesting=1), []
+    model, elbo, values = _given(training_set, u, w), TraceEnum_ELBO(max_plate_nesting=1), []
     start = time.perf_counter()
     for sentence in sample:
         loss = elbo.differentiable_loss(
-            model, lambda *_: None, lesson.design, torch.tensor([sentence]), lesson.scenes
+            model, lambda *_: None, training_set.design, torch.tensor([sentence]), training_set.scenes
         )
         torch.autograd.grad(loss, [u, w])
         values.append(-loss.item())
     seconds = time.perf_counter() - start
-    np.testing.assert_allclose(values, pointwise(lesson.compiled.problem, parameters)[sample], atol=1e-2)
+    np.testing.assert_allclose(
+        values, pointwise(training_set.compiled.lattice, parameters)[sample], atol=1e-2
+    )
     return seconds

@@ -8,7 +8,7 @@ from reading import SCALE, scaled_text
 from timing import LSRL, Row, fitted_hmm, process
 
 from lsrl_ppl.corpus.read import read_corpus
-from lsrl_ppl.experiments.saved_hmm import load_hmm
+from lsrl_ppl.fitted.hmm.result import load_hmm
 
 
 def measure(data: Path, scratch: Path) -> Iterator[Row]:

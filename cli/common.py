@@ -10,7 +10,7 @@ from typing import IO, Any
 import click
 
 from lsrl_ppl.errors import write_errors_named
-from lsrl_ppl.file_names import legible
+from lsrl_ppl.storage.file_names import legible
 
 STANDARD_OUTPUT = "standard output"
 PATH = click.Path(path_type=Path)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from lsrl_ppl.cli import common
 
 if TYPE_CHECKING:
-    from lsrl_ppl.experiments.diagnostics.compare import Comparison
+    from lsrl_ppl.diagnostics.compare import Comparison
 
 
 def span(interval: tuple[float, float] | None, digits: int = 3) -> str:

@@ -11,7 +11,7 @@ from lsrl_ppl.cli import common
 from lsrl_ppl.cli.common import PATH
 
 if TYPE_CHECKING:
-    from lsrl_ppl.experiments.induction.result import Induced
+    from lsrl_ppl.fitted.roles.result import Induced
 
 # Each option, with the one that it has no meaning without.
 _NEEDS = {"alignments": "parallel", "second": "parallel", "language": "using", "trust_model": "using"}

@@ -47,11 +47,11 @@ def command(
     """
     if as_json and form != "text":
         raise click.UsageError("choose either --json or --format")
-    from lsrl_ppl.corpus.lines import file_lines, stream_lines
+    from lsrl_ppl.corpus.files.lines import file_lines, stream_lines
     from lsrl_ppl.experiments.label import BATCH_SIZE, label
-    from lsrl_ppl.outputs import new_file
-    from lsrl_ppl.ownership import LABELS
     from lsrl_ppl.report.labels import WRITERS
+    from lsrl_ppl.storage.outputs import new_file
+    from lsrl_ppl.storage.ownership import LABELS
 
     piped = str(file) == "-"
     source = "standard input" if piped else str(file)

@@ -12,8 +12,8 @@ import click
 from lsrl_ppl import __version__
 from lsrl_ppl.cli.common import STANDARD_OUTPUT
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.file_names import legible
-from lsrl_ppl.signals import stopping_cleanly
+from lsrl_ppl.jobs.signals import stopping_cleanly
+from lsrl_ppl.storage.file_names import legible
 
 # Each names a module of this package that holds a click command called `command`.
 COMMANDS = (

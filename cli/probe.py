@@ -37,7 +37,7 @@ def command(run: Path, out: Path | None, overwrite: bool, as_json: bool, **optio
       lsrl probe run --out probe
     """
     from lsrl_ppl.experiments.probe import probe
-    from lsrl_ppl.experiments.run import coverage
+    from lsrl_ppl.fitted.run.result import coverage
 
     responses = probe(run, **options)
     intervals = {name: response.intervals for name, response in responses.items()}

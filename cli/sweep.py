@@ -9,7 +9,7 @@ from lsrl_ppl.cli import common
 from lsrl_ppl.cli.figures import bracketed
 
 if TYPE_CHECKING:
-    from lsrl_ppl.experiments.sweep import Grid
+    from lsrl_ppl.jobs.grid import Grid
 
 
 @click.command("sweep")

@@ -27,8 +27,8 @@ def command(corpus: Path, out: Path, as_json: bool, **options: Any) -> None:
     Example:
       lsrl train DATA/babysrl/Adam --hmm hmm --condition superset-hmm --runs 20 --out run
     """
-    from lsrl_ppl.experiments.run import report_of
     from lsrl_ppl.experiments.train import train
+    from lsrl_ppl.fitted.run.result import report_of
 
     settings = training.take_settings(options)
     report = report_of(train(corpus, out, settings=settings, **options))
@@ -36,7 +36,7 @@ def command(corpus: Path, out: Path, as_json: bool, **options: Any) -> None:
 
 
 def _describe(report: dict[str, Any]) -> str:
-    from lsrl_ppl.experiments.run import coverage
+    from lsrl_ppl.fitted.run.result import coverage
 
     parts = {"one verb": report}
     if several := report.get("several_verbs"):

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from lsrl_ppl.errors import LsrlError, unknown_name
-from lsrl_ppl.file_names import legible
 from lsrl_ppl.models import hmm, induction, learner
+from lsrl_ppl.storage.file_names import legible
 
 PIECES = {"hmm": hmm.PIECES, "learner": learner.PIECES, "induction": induction.PIECES}
 SHIPPED = Path(__file__).parent / "shipped"

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from lsrl_ppl.corpus.sources import read_text, walk
+from lsrl_ppl.corpus.files.sources import read_text, walk
 from lsrl_ppl.corpus.tokens import is_punctuation, normalise, split_words
 from lsrl_ppl.corpus.wordlists import LISTS
 

@@ -69,7 +69,7 @@ def hmm_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def hmm(hmm_folder):
-    from lsrl_ppl.experiments.saved_hmm import load_hmm
+    from lsrl_ppl.fitted.hmm.result import load_hmm
 
     return load_hmm(hmm_folder)
 

@@ -7,13 +7,13 @@ import torch
 from pyro import poutine
 from pyro.infer import TraceEnum_ELBO, infer_discrete
 
-from lsrl_ppl.corpus.sentence import ROLES, Argument, Proposition, Sentence
+from lsrl_ppl.corpus.sentence import ROLES, GoldArgument, Proposition, Sentence
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.models.learner.design import Design, Parameters
 from lsrl_ppl.models.learner.features import CHAPTER, templates_of
 from lsrl_ppl.models.learner.heard import Heard
 from lsrl_ppl.models.learner.program import Learner
-from lsrl_ppl.models.learner.scene import Dials, Scenes
+from lsrl_ppl.models.learner.scene import Scenes, SceneSettings
 
 TAGS = {"the": "DT", ".": ".", "likes": "VBZ", "sleeps": "VBZ", "gave": "VBD", "yellow": "JJ"}
 LINES = (
@@ -26,7 +26,7 @@ LINES = (
 
 def sentence_of(line):
     words, marks = zip(*(token.partition("/")[::2] for token in line.split()), strict=True)
-    arguments = tuple(Argument(mark, (at,)) for at, mark in enumerate(marks) if mark in ROLES)
+    arguments = tuple(GoldArgument(mark, (at,)) for at, mark in enumerate(marks) if mark in ROLES)
     tags = tuple(TAGS.get(word, "PRP") for word in words)
     return Sentence(words, words, "own", tags, (Proposition((marks.index("V"),), arguments),))
 
@@ -85,7 +85,7 @@ def case(seed=0, lines=LINES, normalised=True, groups=CHAPTER, scale=0.4, **piec
     program = Learner(templates_of(groups), normalised, **pieces)
     design = Design.of(program.space(hear(sentences)), program.templates)
     scenes = Scenes.of(
-        [(s, s.propositions[0]) for s in sentences], Dials(seed=seed), frozenset({"she", "dog", "me"})
+        [(s, s.propositions[0]) for s in sentences], SceneSettings(seed=seed), frozenset({"she", "dog", "me"})
     )
     rng = np.random.default_rng(seed)
     shapes = len(design.names.structure), (len(design.names.role), len(ROLES))

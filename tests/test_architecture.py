@@ -14,7 +14,10 @@ from lsrl_ppl.cli.main import lsrl as group
 
 ROOT = Path(__file__).parents[1]
 FOLDERS = ("lsrl_ppl", "models", "inference", "cli")
-LAYERS = ("cli", "report", "experiments", "inference", "models", "metrics", "corpus")
+LAYERS = (
+    *("cli", "report", "experiments", "jobs", "diagnostics", "fitted"),
+    *("inference", "models", "metrics", "corpus", "storage"),
+)
 SOURCES = [path.relative_to(ROOT) for folder in FOLDERS for path in (ROOT / folder).rglob("*.py")]
 
 

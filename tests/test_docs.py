@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from lsrl_ppl.corpus.generate import generate, write_generated
-from lsrl_ppl.experiments.sweep_file import read_sweep
+from lsrl_ppl.experiments.sweep.file import read_sweep
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}

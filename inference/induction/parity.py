@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.induction import kernel
-from lsrl_ppl.inference.induction.search import Problem
+from lsrl_ppl.inference.induction.search import SearchSpace
 from lsrl_ppl.inference.induction.sites import (
     Draws,
     Priors,
@@ -29,15 +29,17 @@ VERBS = 3
 KEYS = 5
 
 
-def checked_problem(program: Induction, data: Observations) -> Problem:
+def checked_problem(program: Induction, data: Observations) -> SearchSpace:
     """The problem that the program states."""
-    problem = Problem(data, read_priors(program, data))
+    problem = SearchSpace(data, read_priors(program, data))
     verbs = np.argsort(np.abs(np.diff(data.first_slot) - KEYS), kind="stable")[:VERBS].tolist()
     _check_language(problem, trace_verbs(program, data, verbs, CHECK_SEED))
     return problem
 
 
-def checked_weight(program: Crosslingual, problems: Sequence[Problem], pairs: Sequence[VerbPair]) -> float:
+def checked_weight(
+    program: Crosslingual, problems: Sequence[SearchSpace], pairs: Sequence[VerbPair]
+) -> float:
     """The weight of the agreement penalty, if the program is these two problems and that penalty."""
     languages, rng = (problems[0].data, problems[1].data), np.random.default_rng(CHECK_SEED)
     chosen = sorted(pairs, key=lambda pair: abs(min(pair.counts.shape) - KEYS))[:2]
@@ -66,7 +68,7 @@ def checked_weight(program: Crosslingual, problems: Sequence[Problem], pairs: Se
     return weight
 
 
-def _check_language(problem: Problem, trace: Trace) -> None:
+def _check_language(problem: SearchSpace, trace: Trace) -> None:
     data = problem.data
     for (piece, one), (_, other) in zip(_numbers(trace.priors(data)), _numbers(problem.priors), strict=True):
         if not np.allclose(one, other, atol=0):

@@ -14,7 +14,7 @@ ROUNDS = 3
 _SIMILARITY_STEPS = 5
 
 
-class Problem:
+class SearchSpace:
     """A corpus and its priors, laid out verb by verb for the kernel."""
 
     def __init__(self, data: Observations, priors: Priors) -> None:
@@ -56,7 +56,7 @@ class Solution:
     similarity: np.ndarray
 
 
-def search(problem: Problem) -> Solution:
+def search(problem: SearchSpace) -> Solution:
     """Start with a role for each key. Improve each verb's partition and the similarities in turn."""
     data, priors = problem.data, problem.priors
     partition, similarity = data.singletons.copy(), priors.similarity
@@ -68,7 +68,7 @@ def search(problem: Problem) -> Solution:
     return Solution(partition, similarity)
 
 
-def improve_similarity(problem: Problem, partition: np.ndarray, similarity: np.ndarray) -> np.ndarray:
+def improve_similarity(problem: SearchSpace, partition: np.ndarray, similarity: np.ndarray) -> np.ndarray:
     """One minorise-maximise step towards the most probable similarities, given the partitions."""
     priors, (later, earlier), pair = problem.priors, problem.data.links, problem.data.key_pairs[2]
     assert priors.similarity_rate is not None
@@ -81,7 +81,7 @@ def improve_similarity(problem: Problem, partition: np.ndarray, similarity: np.n
 
 
 def agree(
-    problems: Sequence[Problem], alone: Sequence[Solution], pairs: Sequence[VerbPair], weight: float
+    problems: Sequence[SearchSpace], alone: Sequence[Solution], pairs: Sequence[VerbPair], weight: float
 ) -> tuple[tuple[Solution, ...], tuple[int, ...]]:
     """Revise each pair of verbs under the agreement penalty, and say which language led in each.
 
@@ -102,7 +102,7 @@ def agree(
 
 
 def _follow(
-    problems: Sequence[Problem], alone: Sequence[Solution], pair: VerbPair, leader: int, weight: float
+    problems: Sequence[SearchSpace], alone: Sequence[Solution], pair: VerbPair, leader: int, weight: float
 ) -> tuple[float, np.ndarray]:
     """The pair's objective, and the follower's partition, when `leader` keeps its roles."""
     (lead, lead_verb, led), (problem, verb, own) = (

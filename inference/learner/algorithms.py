@@ -9,7 +9,7 @@ from lsrl_ppl.errors import unknown_name
 class Algorithm:
     """A `probabilistic` learner sums over readings, and the others take the best.
 
-    `u_rate` and `w_rate` are step sizes. One that `hedges` reads a sentence for the best expected
+    `u_rate` and `w_rate` are step sizes. One that `minimum_risk` reads a sentence for the best expected
     score, not by its best structure.
     """
 
@@ -19,7 +19,7 @@ class Algorithm:
     w_rate: float
     epochs: int
     features: str
-    hedges: bool = True
+    minimum_risk: bool = True
 
     @property
     def learns_structure(self) -> bool:

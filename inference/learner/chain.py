@@ -16,7 +16,7 @@ from lsrl_ppl.models.learner.space import PATTERNS, SLOTS, Space, argument_parts
 
 
 @dataclass(frozen=True)
-class Chains:
+class ChainSearch:
     space: Space
 
     def best(self, scores: Scores, joint: bool, soft: bool) -> Decoded:

@@ -82,7 +82,7 @@ def decode(
     gains = Scores(np.zeros_like(scores.predicate), np.full_like(scores.part, -WORTH), chances)
     best = (
         search.best(gains, joint=True, soft=False)
-        if algorithm.hedges
+        if algorithm.minimum_risk
         else search.best(scores, joint=False, soft=True)
     )
     merit = np.where(best.scores > -np.inf, probability, -np.inf)

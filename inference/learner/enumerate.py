@@ -6,8 +6,8 @@ import numpy as np
 
 from lsrl_ppl.inference.learner.decode import Decoded, Scores
 from lsrl_ppl.inference.learner.labelings import ROLES, best_labeling, compiled
+from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.likelihood import sum_standing
-from lsrl_ppl.inference.learner.problem import Problem
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_structures, work_for
 from lsrl_ppl.models.learner.design import Parameters
 from lsrl_ppl.models.learner.space import SLOTS, Space
@@ -15,18 +15,18 @@ from lsrl_ppl.models.learner.space import SLOTS, Space
 
 @dataclass(frozen=True)
 class Enumeration:
-    problem: Problem
+    lattice: Lattice
     space: Space
 
     def best(self, scores: Scores, joint: bool, soft: bool) -> Decoded:
         size = len(self.space.candidates)
         found = np.full(size, -np.inf), np.full((size, SLOTS), -1), np.zeros((size, SLOTS), np.int8)
-        _best(self.problem, scores.predicate, scores.part, scores.role, joint, soft, *found)
+        _best(self.lattice, scores.predicate, scores.part, scores.role, joint, soft, *found)
         return Decoded(*found)
 
     def marginals(self, scores: Scores, parameters: Parameters) -> tuple[np.ndarray, np.ndarray]:
         predicates, part_roles = np.zeros(len(scores.predicate)), np.zeros(scores.role.shape)
-        _marginals(self.problem, parameters.u, parameters.w, work_for(self.problem), predicates, part_roles)
+        _marginals(self.lattice, parameters.u, parameters.w, work_for(self.lattice), predicates, part_roles)
         probability = predicates.reshape(-1, SLOTS).sum(1)
         given = np.maximum(probability[self.space.part_table[0], None], np.finfo(float).tiny)
         return probability, (part_roles / given).astype(np.float32)
@@ -34,26 +34,26 @@ class Enumeration:
 
 @compiled
 def _marginals(
-    problem: Problem, u: np.ndarray, w: np.ndarray, work: Work, predicates: np.ndarray, part_roles: np.ndarray
+    lattice: Lattice, u: np.ndarray, w: np.ndarray, work: Work, predicates: np.ndarray, part_roles: np.ndarray
 ) -> None:
-    for sentence in range(len(problem.structure_start) - 1):
-        if problem.structure_start[sentence] == problem.structure_start[sentence + 1]:
+    for sentence in range(len(lattice.structure_start) - 1):
+        if lattice.structure_start[sentence] == lattice.structure_start[sentence + 1]:
             continue
-        score_structures(problem, sentence, u, work)
-        if not sum_standing(problem, sentence, w, work, 1.0, False, 0.0) > -np.inf:
+        score_structures(lattice, sentence, u, work)
+        if not sum_standing(lattice, sentence, w, work, 1.0, False, 0.0) > -np.inf:
             continue
-        first = problem.predicate_start[sentence]
-        for part in range(problem.predicate_start[sentence + 1] - first):
+        first = lattice.predicate_start[sentence]
+        for part in range(lattice.predicate_start[sentence + 1] - first):
             predicates[first + part] = work.predicate_mass[part]
-        first = problem.part_start[sentence]
-        for part in range(problem.part_start[sentence + 1] - first):
+        first = lattice.part_start[sentence]
+        for part in range(lattice.part_start[sentence + 1] - first):
             for role in range(ROLES if work.ready[part] else 0):
                 part_roles[first + part, role] = work.role_mass[part, role]
 
 
 @compiled
 def _best(
-    problem: Problem,
+    lattice: Lattice,
     predicate_scores: np.ndarray,
     part_scores: np.ndarray,
     role_scores: np.ndarray,
@@ -64,28 +64,28 @@ def _best(
     roles: np.ndarray,
 ) -> None:
     nothing, labeling, slots = np.full(SLOTS, -1, np.int8), np.zeros(SLOTS, np.int8), np.zeros((SLOTS, ROLES))
-    for sentence in range(len(problem.structure_start) - 1):
-        first = problem.part_start[sentence]
-        for structure in range(problem.structure_start[sentence], problem.structure_start[sentence + 1]):
-            predicate = problem.predicate_start[sentence] + problem.parts[structure, 0]
-            candidate, count = predicate // SLOTS, argument_count(problem.parts, structure)
-            score = predicate_scores[predicate] + soft * problem.standing[structure]
+    for sentence in range(len(lattice.structure_start) - 1):
+        first = lattice.part_start[sentence]
+        for structure in range(lattice.structure_start[sentence], lattice.structure_start[sentence + 1]):
+            predicate = lattice.predicate_start[sentence] + lattice.parts[structure, 0]
+            candidate, count = predicate // SLOTS, argument_count(lattice.parts, structure)
+            score = predicate_scores[predicate] + soft * lattice.standing[structure]
             for slot in range(count):
-                score += part_scores[first + problem.parts[structure, 1 + slot]]
+                score += part_scores[first + lattice.parts[structure, 1 + slot]]
             if not joint and score <= scores[candidate]:
                 continue
             for slot in range(count):
                 for role in range(ROLES):
-                    slots[slot, role] = role_scores[first + problem.parts[structure, 1 + slot], role]
-                for role in range(ROLES if len(problem.standing_roles) else 0):
-                    factor = problem.standing_roles[structure, slot, role]
+                    slots[slot, role] = role_scores[first + lattice.parts[structure, 1 + slot], role]
+                for role in range(ROLES if len(lattice.standing_roles) else 0):
+                    factor = lattice.standing_roles[structure, slot, role]
                     if factor < 1 and (soft or factor == 0):
                         slots[slot, role] += np.log(factor)
-            labeled = best_labeling(slots, count, problem.once, nothing, labeling)
+            labeled = best_labeling(slots, count, lattice.once, nothing, labeling)
             if labeled > -np.inf and score + joint * labeled > scores[candidate]:
                 scores[candidate] = score + joint * labeled
                 for slot in range(SLOTS):
                     parts[candidate, slot] = (
-                        first + problem.parts[structure, 1 + slot] if slot < count else -1
+                        first + lattice.parts[structure, 1 + slot] if slot < count else -1
                     )
                     roles[candidate, slot] = labeling[slot]

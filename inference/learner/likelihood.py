@@ -7,7 +7,7 @@ The marginal learner, the posterior over role weights and exact decoding all use
 import numpy as np
 
 from lsrl_ppl.inference.learner.labelings import ROLES, lean, sum_labelings
-from lsrl_ppl.inference.learner.problem import Problem
+from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_roles
 
 # A term below this share of its sum is dropped: the noise of one online step is far larger.
@@ -15,25 +15,25 @@ NEGLIGIBLE = 1e-5
 
 
 @lean
-def log_likelihood(problem: Problem, sentence: int, w: np.ndarray, work: Work) -> float:
+def log_likelihood(lattice: Lattice, sentence: int, w: np.ndarray, work: Work) -> float:
     """Call `score_structures` first. Afterwards the masses in `work` hold the gradient."""
-    free_roles = len(problem.standing_roles) == 0 and len(problem.once) == 0
-    return sum_with_feedback(problem, sentence, w, work) - sum_standing(
-        problem, sentence, w, work, -1.0, free_roles, NEGLIGIBLE
+    free_roles = len(lattice.standing_roles) == 0 and len(lattice.once) == 0
+    return sum_with_feedback(lattice, sentence, w, work) - sum_standing(
+        lattice, sentence, w, work, -1.0, free_roles, NEGLIGIBLE
     )
 
 
 @lean
-def sum_with_feedback(problem: Problem, sentence: int, w: np.ndarray, work: Work) -> float:
-    first, last = problem.structure_start[sentence], problem.structure_start[sentence + 1]
+def sum_with_feedback(lattice: Lattice, sentence: int, w: np.ndarray, work: Work) -> float:
+    first, last = lattice.structure_start[sentence], lattice.structure_start[sentence + 1]
     parts, labelings, starts, exp_bonus = (
-        problem.parts,
-        problem.labelings,
-        problem.labeling_start,
-        problem.exp_bonus,
+        lattice.parts,
+        lattice.labelings,
+        lattice.labeling_start,
+        lattice.exp_bonus,
     )
     features, role, role_mass, ready, weight = (
-        problem.role_features,
+        lattice.role_features,
         work.role,
         work.role_mass,
         work.ready,
@@ -43,7 +43,7 @@ def sum_with_feedback(problem: Problem, sentence: int, w: np.ndarray, work: Work
     for structure in range(first, last):
         allowed = starts[structure + 1] > starts[structure]
         weight[structure - first] = (
-            work.structure[structure - first] + problem.feedback[structure] if allowed else -np.inf
+            work.structure[structure - first] + lattice.feedback[structure] if allowed else -np.inf
         )
         if weight[structure - first] > top:
             top, best = weight[structure - first], structure
@@ -58,7 +58,7 @@ def sum_with_feedback(problem: Problem, sentence: int, w: np.ndarray, work: Work
         for slot in range(count):
             part = parts[structure, 1 + slot]
             if not ready[part]:
-                _softmax(features, problem.part_start[sentence] + part, w, role, role_mass, part)
+                _softmax(features, lattice.part_start[sentence] + part, w, role, role_mass, part)
                 ready[part] = True
         for labeling in range(starts[structure], starts[structure + 1]):
             labeled += exp_bonus[labeling] * _product(role, parts, structure, labelings, labeling, count)
@@ -83,7 +83,7 @@ def sum_with_feedback(problem: Problem, sentence: int, w: np.ndarray, work: Work
 
 @lean
 def sum_standing(
-    problem: Problem,
+    lattice: Lattice,
     sentence: int,
     w: np.ndarray,
     work: Work,
@@ -95,16 +95,16 @@ def sum_standing(
 
     With no standing factor on roles they sum to one and cancel from the gradient, so one may `skip_roles`.
     """
-    first, last = problem.structure_start[sentence], problem.structure_start[sentence + 1]
+    first, last = lattice.structure_start[sentence], lattice.structure_start[sentence + 1]
     parts, factors, once, slots, table = (
-        problem.parts,
-        problem.standing_roles,
-        problem.once,
+        lattice.parts,
+        lattice.standing_roles,
+        lattice.once,
         work.slots,
         work.table,
     )
     features, role, role_mass, ready, weight = (
-        problem.role_features,
+        lattice.role_features,
         work.role,
         work.role_mass,
         work.ready,
@@ -122,7 +122,7 @@ def sum_standing(
                 for slot in range(count):
                     part = parts[structure, 1 + slot]
                     if not ready[part]:
-                        _softmax(features, problem.part_start[sentence] + part, w, role, role_mass, part)
+                        _softmax(features, lattice.part_start[sentence] + part, w, role, role_mass, part)
                         ready[part] = True
                 _weigh_slots(role, factors, parts, structure, slots)
                 labeled = sum_labelings(slots, count, once, table, False)

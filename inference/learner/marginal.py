@@ -3,14 +3,14 @@
 import numpy as np
 
 from lsrl_ppl.inference.learner.labelings import ROLES, lean
+from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.likelihood import NEGLIGIBLE, log_likelihood, through_softmax
-from lsrl_ppl.inference.learner.problem import Problem
 from lsrl_ppl.inference.learner.scoring import Work, score_structures
 
 
 @lean
 def marginal_steps(
-    problem: Problem,
+    lattice: Lattice,
     order: np.ndarray,
     u: np.ndarray,
     w: np.ndarray,
@@ -19,14 +19,14 @@ def marginal_steps(
     work: Work,
 ) -> None:
     """Add to each weight its step times its gradient, a sentence at a time."""
-    role_mass, features = work.role_mass, problem.role_features
+    role_mass, features = work.role_mass, lattice.role_features
     for sentence in order:
-        score_structures(problem, sentence, u, work)
-        log_likelihood(problem, sentence, w, work)
-        first, last = problem.predicate_start[sentence], problem.predicate_start[sentence + 1]
-        _ascend(problem.predicate_features[first:last], work.predicate_mass, u, u_step)
-        first, last = problem.part_start[sentence], problem.part_start[sentence + 1]
-        _ascend(problem.argument_features[first:last], work.part_mass, u, u_step)
+        score_structures(lattice, sentence, u, work)
+        log_likelihood(lattice, sentence, w, work)
+        first, last = lattice.predicate_start[sentence], lattice.predicate_start[sentence + 1]
+        _ascend(lattice.predicate_features[first:last], work.predicate_mass, u, u_step)
+        first, last = lattice.part_start[sentence], lattice.part_start[sentence + 1]
+        _ascend(lattice.argument_features[first:last], work.part_mass, u, u_step)
         for part in range(last - first):
             if work.ready[part] and through_softmax(work.role, role_mass, part) > (10 * NEGLIGIBLE) ** 2:
                 for template in range(features.shape[1]):

@@ -7,9 +7,9 @@ import numpy as np
 
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.learner.algorithms import Algorithm
+from lsrl_ppl.inference.learner.lattice import Compiled
 from lsrl_ppl.inference.learner.marginal import marginal_steps
 from lsrl_ppl.inference.learner.perceptron import chosen_predicates, perceptron_steps
-from lsrl_ppl.inference.learner.problem import Compiled
 from lsrl_ppl.inference.learner.scoring import work_for
 from lsrl_ppl.models.learner.design import Parameters
 
@@ -29,8 +29,8 @@ class Schedule:
 
 def train(compiled: Compiled, algorithm: Algorithm, schedule: Schedule, seed: int) -> Iterator[Parameters]:
     """Yield the weights after each epoch. Threads may run this side by side."""
-    problem, prior_u, prior_w = compiled.problem, compiled.sites.u, compiled.sites.w
-    rng, work = np.random.default_rng(seed), work_for(problem)
+    lattice, prior_u, prior_w = compiled.lattice, compiled.sites.u, compiled.sites.w
+    rng, work = np.random.default_rng(seed), work_for(lattice)
     usable = np.flatnonzero(compiled.usable)
     u, w = prior_u.mean.copy(), prior_w.mean.copy()
     u_step, w_step = prior_u.variance * algorithm.u_rate, prior_w.variance * algorithm.w_rate
@@ -42,14 +42,14 @@ def train(compiled: Compiled, algorithm: Algorithm, schedule: Schedule, seed: in
     for epoch in range(schedule.epochs):
         order = usable if schedule.in_order else rng.permutation(usable)
         if not algorithm.probabilistic:
-            perceptron_steps(problem, order, u, w, u_step, w_step, work, rng)
+            perceptron_steps(lattice, order, u, w, u_step, w_step, work, rng)
         else:
             active = (
-                problem.role_features.compress(stages <= epoch, 1)
+                lattice.role_features.compress(stages <= epoch, 1)
                 if epoch < stages.max()
-                else problem.role_features
+                else lattice.role_features
             )
-            marginal_steps(problem._replace(role_features=active), order, u, w, u_step, w_step, work)
+            marginal_steps(lattice._replace(role_features=active), order, u, w, u_step, w_step, work)
             # The prior's own gradient, for the whole epoch at once.
             for weights, prior, rate in ((u, prior_u, algorithm.u_rate), (w, prior_w, algorithm.w_rate)):
                 weights -= rate * (weights - prior.mean)
@@ -67,8 +67,8 @@ def train(compiled: Compiled, algorithm: Algorithm, schedule: Schedule, seed: in
 
 def predicates_in_training(compiled: Compiled, parameters: Parameters) -> np.ndarray:
     """The candidate that is the predicate of each usable sentence's best reading under its feedback."""
-    problem = compiled.problem
+    lattice = compiled.lattice
     order = np.flatnonzero(compiled.usable)
     return chosen_predicates(
-        problem, order, parameters.u, parameters.w, work_for(problem), np.random.default_rng(0)
+        lattice, order, parameters.u, parameters.w, work_for(lattice), np.random.default_rng(0)
     )

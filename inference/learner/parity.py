@@ -11,7 +11,7 @@ from scipy.special import log_softmax
 
 from lsrl_ppl.corpus.sentence import ROLES
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.inference.learner.problem import Compiled, Problem
+from lsrl_ppl.inference.learner.lattice import Compiled, Lattice
 from lsrl_ppl.inference.learner.scoring import score_roles, score_structures, work_for
 from lsrl_ppl.inference.learner.sites import Prior, Program, Trace, log_factor, traced
 from lsrl_ppl.inference.scope import own_state
@@ -30,7 +30,7 @@ UNDERFLOW = -80
 
 @dataclass(frozen=True)
 class Readings:
-    """`structure` counts within the sentence. `listed` is its row in the problem, or -1 if it has none."""
+    """`structure` counts within the sentence. `listed` is its row in the lattice, or -1 if it has none."""
 
     sentence: np.ndarray
     structure: np.ndarray
@@ -60,7 +60,7 @@ def check_learner(
     noise = rng.normal(0, 0.5, 10_007).astype(np.float32)
     parameters = Parameters(*(np.resize(noise, prior.mean.shape) for prior in (sites.u, sites.w)))
     readings = _sample(design.space, compiled, rng)
-    fast = _fast_scores(design.space, compiled.problem, readings, parameters, probabilistic)
+    fast = _fast_scores(design.space, compiled.lattice, readings, parameters, probabilistic)
     weights = {torch.Size(values.shape): torch.tensor(values) for values in (parameters.u, parameters.w)}
     rows = readings.sentence, readings.structure, list(torch.from_numpy(readings.roles.T.copy()))
     with own_state(CHECK_SEED):
@@ -95,7 +95,7 @@ def check_learner(
 
 def _sample(space: Space, compiled: Compiled, rng: np.random.Generator) -> Readings:
     """In equal shares: readings that the feedback allows, those with one role changed, and any."""
-    problem, counts = compiled.problem, space.structure_counts
+    lattice, counts = compiled.lattice, space.structure_counts
     usable = np.flatnonzero(compiled.usable)
     largest = max(SMALL, counts[usable].min())
     small = rng.permutation(usable[counts[usable] <= largest])
@@ -103,16 +103,16 @@ def _sample(space: Space, compiled: Compiled, rng: np.random.Generator) -> Readi
     small = small[np.argsort(~np.isin(np.arange(len(small)), np.unique(counts[small], return_index=True)[1]))]
     share, found = READINGS // 3, []
     for sentence in small[: max(1, SENTENCES * SMALL // largest)]:
-        first, last = problem.structure_start[sentence : sentence + 2]
+        first, last = lattice.structure_start[sentence : sentence + 2]
         table = space.local_parts(sentence, np.arange(counts[sentence]))
         number = {parts.tobytes(): structure for structure, parts in enumerate(table)}
-        kept = np.array([number[parts.tobytes()] for parts in problem.parts[first:last]])
+        kept = np.array([number[parts.tobytes()] for parts in lattice.parts[first:last]])
         listed = np.full(len(table), -1)
         listed[kept] = np.arange(first, last)
-        labelings = rng.integers(problem.labeling_start[first], problem.labeling_start[last], 2 * share)
-        owners = np.searchsorted(problem.labeling_start, labelings, side="right") - 1
+        labelings = rng.integers(lattice.labeling_start[first], lattice.labeling_start[last], 2 * share)
+        owners = np.searchsorted(lattice.labeling_start, labelings, side="right") - 1
         structure = np.concatenate([kept[owners - first], rng.integers(len(table), size=share)])
-        roles = np.concatenate([problem.labelings[labelings], rng.integers(len(ROLES), size=(share, SLOTS))])
+        roles = np.concatenate([lattice.labelings[labelings], rng.integers(len(ROLES), size=(share, SLOTS))])
         filled = table[structure, 1:] >= 0
         roles[np.arange(share), rng.integers(filled[:share].sum(1))] = rng.integers(3, size=share)
         found.append((np.full(len(structure), sentence), structure, listed[structure], roles * filled))
@@ -120,32 +120,32 @@ def _sample(space: Space, compiled: Compiled, rng: np.random.Generator) -> Readi
 
 
 def _fast_scores(
-    space: Space, problem: Problem, readings: Readings, parameters: Parameters, normalised: bool
+    space: Space, lattice: Lattice, readings: Readings, parameters: Parameters, normalised: bool
 ) -> FastScores:
-    size, work = len(readings.sentence), work_for(problem)
+    size, work = len(readings.sentence), work_for(lattice)
     structure, on_roles = np.full(size, np.nan), np.zeros((size, SLOTS, len(ROLES)))
     standing, all_factors = np.zeros((size, 2)), np.zeros((size, 3))
     parts = space.local_parts(readings.sentence, readings.structure)[:, 1:]
     for at, (sentence, row) in enumerate(zip(readings.sentence, readings.listed, strict=True)):
         if not at or sentence != readings.sentence[at - 1]:
-            score_structures(problem, sentence, parameters.u, work)
+            score_structures(lattice, sentence, parameters.u, work)
         roles = readings.roles[at, parts[at] >= 0]
         for slot in range(len(roles)):
-            part = problem.part_start[sentence] + parts[at, slot]
-            score_roles(problem.role_features, part, parameters.w, on_roles[at], slot)
+            part = lattice.part_start[sentence] + parts[at, slot]
+            score_roles(lattice.role_features, part, parameters.w, on_roles[at], slot)
         if row < 0:
             standing[at, 0] = all_factors[at, 0] = -np.inf
             continue
-        structure[at] = work.structure[row - problem.structure_start[sentence]] - problem.standing[row]
-        allowed = (np.bincount(roles, minlength=len(ROLES))[problem.once] <= 1).all()
+        structure[at] = work.structure[row - lattice.structure_start[sentence]] - lattice.standing[row]
+        allowed = (np.bincount(roles, minlength=len(ROLES))[lattice.once] <= 1).all()
         factors = (
-            problem.standing_roles[row, np.arange(len(roles)), roles] if len(problem.standing_roles) else 1
+            lattice.standing_roles[row, np.arange(len(roles)), roles] if len(lattice.standing_roles) else 1
         )
         with np.errstate(divide="ignore"):
-            standing[at] = problem.standing[row], np.log(factors * allowed, dtype=float).sum()
-        own = slice(*problem.labeling_start[row : row + 2])
-        bonus = problem.bonus[own][(problem.labelings[own] == readings.roles[at]).all(1)]
-        all_factors[at] = problem.standing[row], problem.feedback[row], bonus.max(initial=-np.inf)
+            standing[at] = lattice.standing[row], np.log(factors * allowed, dtype=float).sum()
+        own = slice(*lattice.labeling_start[row : row + 2])
+        bonus = lattice.bonus[own][(lattice.labelings[own] == readings.roles[at]).all(1)]
+        all_factors[at] = lattice.standing[row], lattice.feedback[row], bonus.max(initial=-np.inf)
     on_roles = log_softmax(on_roles, -1) if normalised else on_roles
     chosen = np.take_along_axis(on_roles, readings.roles[..., None], -1)[..., 0]
     return FastScores(structure, chosen * (parts >= 0), standing, all_factors)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lsrl_ppl.inference.learner.labelings import ROLES, best_labeling, compiled
-from lsrl_ppl.inference.learner.problem import Problem
+from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, fill_slots, score_roles, score_structures
 from lsrl_ppl.models.learner.space import SLOTS
 
@@ -16,23 +16,23 @@ TIE = 1e-4
 
 @compiled
 def best_reading(
-    problem: Problem, sentence: int, w: np.ndarray, work: Work, rng: np.random.Generator
+    lattice: Lattice, sentence: int, w: np.ndarray, work: Work, rng: np.random.Generator
 ) -> tuple[int, int]:
     """(h*, y*): the best structure and labeling that the feedback allows. Call `score_structures` first."""
-    first, parts, labelings = problem.structure_start[sentence], problem.parts, problem.labelings
-    features, scores, ready = problem.role_features, work.role, work.ready
+    first, parts, labelings = lattice.structure_start[sentence], lattice.parts, lattice.labelings
+    features, scores, ready = lattice.role_features, work.role, work.ready
     top, ties, best_structure, best = -np.inf, 0, -1, -1
-    for structure in range(first, problem.structure_start[sentence + 1]):
-        start, end = problem.labeling_start[structure], problem.labeling_start[structure + 1]
+    for structure in range(first, lattice.structure_start[sentence + 1]):
+        start, end = lattice.labeling_start[structure], lattice.labeling_start[structure + 1]
         count = argument_count(parts, structure) if end > start else 0
         for slot in range(count):
             part = parts[structure, 1 + slot]
             if not ready[part]:
-                score_roles(features, problem.part_start[sentence] + part, w, scores, part)
+                score_roles(features, lattice.part_start[sentence] + part, w, scores, part)
                 ready[part] = True
-        base = work.structure[structure - first] + problem.feedback[structure]
+        base = work.structure[structure - first] + lattice.feedback[structure]
         for labeling in range(start, end):
-            score = base + problem.bonus[labeling]
+            score = base + lattice.bonus[labeling]
             for slot in range(count):
                 score += scores[parts[structure, 1 + slot], labelings[labeling, slot]]
             if score > top + TIE:
@@ -46,7 +46,7 @@ def best_reading(
 
 @compiled
 def perceptron_steps(
-    problem: Problem,
+    lattice: Lattice,
     order: np.ndarray,
     u: np.ndarray,
     w: np.ndarray,
@@ -58,25 +58,25 @@ def perceptron_steps(
     """Update on each sentence of `order`. With `u_step` zero this is Algorithm 1, else Algorithm 2."""
     rival_roles = np.zeros(SLOTS, np.int8)
     for sentence in order:
-        score_structures(problem, sentence, u, work)
-        structure, labeling = best_reading(problem, sentence, w, work, rng)
-        rival = _rival_structure(problem, sentence, structure, work, rng)
+        score_structures(lattice, sentence, u, work)
+        structure, labeling = best_reading(lattice, sentence, w, work, rng)
+        rival = _rival_structure(lattice, sentence, structure, work, rng)
         if rival != structure:
-            _move_u(problem, sentence, structure, u, u_step, 1.0)
-            _move_u(problem, sentence, rival, u, u_step, -1.0)
+            _move_u(lattice, sentence, structure, u, u_step, 1.0)
+            _move_u(lattice, sentence, rival, u, u_step, -1.0)
 
-        roles = problem.labelings[labeling]
-        count, chosen = fill_slots(problem, sentence, structure, w, work), 0.0
+        roles = lattice.labelings[labeling]
+        count, chosen = fill_slots(lattice, sentence, structure, w, work), 0.0
         for slot in range(count):
             chosen += work.slots[slot, roles[slot]]
             for role in range(ROLES):
                 work.slots[slot, role] += TIE * rng.random()
-        if best_labeling(work.slots, count, problem.once, roles, rival_roles) + MARGIN < chosen + 5 * TIE:
+        if best_labeling(work.slots, count, lattice.once, roles, rival_roles) + MARGIN < chosen + 5 * TIE:
             continue
         for slot in range(count):
             if rival_roles[slot] != roles[slot]:
-                for feature in problem.role_features[
-                    problem.part_start[sentence] + problem.parts[structure, 1 + slot]
+                for feature in lattice.role_features[
+                    lattice.part_start[sentence] + lattice.parts[structure, 1 + slot]
                 ]:
                     w[feature, roles[slot]] += w_step[feature, roles[slot]]
                     w[feature, rival_roles[slot]] -= w_step[feature, rival_roles[slot]]
@@ -84,25 +84,25 @@ def perceptron_steps(
 
 @compiled
 def chosen_predicates(
-    problem: Problem, order: np.ndarray, u: np.ndarray, w: np.ndarray, work: Work, rng: np.random.Generator
+    lattice: Lattice, order: np.ndarray, u: np.ndarray, w: np.ndarray, work: Work, rng: np.random.Generator
 ) -> np.ndarray:
     """The predicate of (h*, y*) for each sentence, as a number among all candidates."""
     chosen = np.empty(len(order), np.int64)
     for place, sentence in enumerate(order):
-        score_structures(problem, sentence, u, work)
-        structure, _ = best_reading(problem, sentence, w, work, rng)
-        chosen[place] = (problem.predicate_start[sentence] + problem.parts[structure, 0]) // SLOTS
+        score_structures(lattice, sentence, u, work)
+        structure, _ = best_reading(lattice, sentence, w, work, rng)
+        chosen[place] = (lattice.predicate_start[sentence] + lattice.parts[structure, 0]) // SLOTS
     return chosen
 
 
 @compiled
 def _rival_structure(
-    problem: Problem, sentence: int, chosen: int, work: Work, rng: np.random.Generator
+    lattice: Lattice, sentence: int, chosen: int, work: Work, rng: np.random.Generator
 ) -> int:
     """h': the best structure under u, where every one but `chosen` gets the margin."""
-    first = problem.structure_start[sentence]
+    first = lattice.structure_start[sentence]
     top, ties, best = -np.inf, 0, chosen
-    for structure in range(first, problem.structure_start[sentence + 1]):
+    for structure in range(first, lattice.structure_start[sentence + 1]):
         score = work.structure[structure - first] + (MARGIN if structure != chosen else 5 * TIE)
         if score > top + TIE:
             top, ties, best = score, 1, structure
@@ -115,14 +115,14 @@ def _rival_structure(
 
 @compiled
 def _move_u(
-    problem: Problem, sentence: int, structure: int, u: np.ndarray, step: np.ndarray, sign: float
+    lattice: Lattice, sentence: int, structure: int, u: np.ndarray, step: np.ndarray, sign: float
 ) -> None:
-    for feature in problem.predicate_features[
-        problem.predicate_start[sentence] + problem.parts[structure, 0]
+    for feature in lattice.predicate_features[
+        lattice.predicate_start[sentence] + lattice.parts[structure, 0]
     ]:
         u[feature] += sign * step[feature]
-    for slot in range(argument_count(problem.parts, structure)):
-        for feature in problem.argument_features[
-            problem.part_start[sentence] + problem.parts[structure, 1 + slot]
+    for slot in range(argument_count(lattice.parts, structure)):
+        for feature in lattice.argument_features[
+            lattice.part_start[sentence] + lattice.parts[structure, 1 + slot]
         ]:
             u[feature] += sign * step[feature]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsrl_ppl.inference.learner.labelings import ROLES, lean
-from lsrl_ppl.inference.learner.problem import Problem
+from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.models.learner.space import SLOTS
 
 
@@ -25,11 +25,11 @@ class Work(NamedTuple):
     table: np.ndarray
 
 
-def work_for(problem: Problem, parts: int | None = None) -> Work:
+def work_for(lattice: Lattice, parts: int | None = None) -> Work:
     predicates, structures = (
-        int(np.diff(start).max()) for start in (problem.predicate_start, problem.structure_start)
+        int(np.diff(start).max()) for start in (lattice.predicate_start, lattice.structure_start)
     )
-    parts = parts or int(np.diff(problem.part_start).max())
+    parts = parts or int(np.diff(lattice.part_start).max())
     return Work(
         predicate=np.zeros(predicates),
         part=np.zeros(parts),
@@ -46,18 +46,18 @@ def work_for(problem: Problem, parts: int | None = None) -> Work:
 
 
 @lean
-def score_structures(problem: Problem, sentence: int, u: np.ndarray, work: Work) -> None:
+def score_structures(lattice: Lattice, sentence: int, u: np.ndarray, work: Work) -> None:
     """Start on a sentence: score its structures, and clear what the last one left."""
-    first, last = problem.predicate_start[sentence], problem.predicate_start[sentence + 1]
-    _score_parts(problem.predicate_features[first:last], u, work.predicate)
+    first, last = lattice.predicate_start[sentence], lattice.predicate_start[sentence + 1]
+    _score_parts(lattice.predicate_features[first:last], u, work.predicate)
     work.predicate_mass[: last - first] = 0.0
-    first, last = problem.part_start[sentence], problem.part_start[sentence + 1]
-    _score_parts(problem.argument_features[first:last], u, work.part)
+    first, last = lattice.part_start[sentence], lattice.part_start[sentence + 1]
+    _score_parts(lattice.argument_features[first:last], u, work.part)
     work.part_mass[: last - first] = 0.0
     work.ready[: last - first] = False
-    first, parts = problem.structure_start[sentence], problem.parts
-    for structure in range(first, problem.structure_start[sentence + 1]):
-        score = problem.standing[structure] + work.predicate[parts[structure, 0]]
+    first, parts = lattice.structure_start[sentence], lattice.parts
+    for structure in range(first, lattice.structure_start[sentence + 1]):
+        score = lattice.standing[structure] + work.predicate[parts[structure, 0]]
         for slot in range(argument_count(parts, structure)):
             score += work.part[parts[structure, 1 + slot]]
         work.structure[structure - first] = score
@@ -80,15 +80,15 @@ def score_roles(features: np.ndarray, row: int, w: np.ndarray, scores: np.ndarra
 
 
 @lean
-def fill_slots(problem: Problem, sentence: int, structure: int, w: np.ndarray, work: Work) -> int:
+def fill_slots(lattice: Lattice, sentence: int, structure: int, w: np.ndarray, work: Work) -> int:
     """Fill `work.slots` with a structure's role scores, standing factors included. Returns their count."""
-    count = argument_count(problem.parts, structure)
+    count = argument_count(lattice.parts, structure)
     for slot in range(count):
-        row = problem.part_start[sentence] + problem.parts[structure, 1 + slot]
-        score_roles(problem.role_features, row, w, work.slots, slot)
-        if len(problem.standing_roles):
+        row = lattice.part_start[sentence] + lattice.parts[structure, 1 + slot]
+        score_roles(lattice.role_features, row, w, work.slots, slot)
+        if len(lattice.standing_roles):
             for role in range(ROLES):
-                work.slots[slot, role] += np.log(problem.standing_roles[structure, slot, role])
+                work.slots[slot, role] += np.log(lattice.standing_roles[structure, slot, role])
     return count
 
 

@@ -1,7 +1,7 @@
 """The likelihood of a whole corpus as a function of some role weights, with u held fixed.
 
 Once u is fixed, parts with the same role features are one part, and structures with the same parts
-are one structure. Merging them leaves a much smaller problem for the same likelihood code.
+are one structure. Merging them leaves a much smaller lattice for the same likelihood code.
 """
 
 from dataclasses import dataclass
@@ -12,8 +12,8 @@ import torch
 
 from lsrl_ppl.corpus.text import offsets_of
 from lsrl_ppl.inference.learner.labelings import ROLES, compiled
+from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.likelihood import log_likelihood, through_softmax
-from lsrl_ppl.inference.learner.problem import Problem
 from lsrl_ppl.inference.learner.scoring import Work, score_structures, work_for
 from lsrl_ppl.models.learner.design import Parameters
 from lsrl_ppl.models.learner.space import SLOTS
@@ -22,31 +22,31 @@ from lsrl_ppl.models.learner.space import SLOTS
 DROPPED = 1e-5
 
 
-def pointwise(problem: Problem, parameters: Parameters) -> np.ndarray:
+def pointwise(lattice: Lattice, parameters: Parameters) -> np.ndarray:
     """Each sentence's log-likelihood, or -inf where the constraints leave it no reading."""
-    return _pointwise(problem, parameters.u, parameters.w, work_for(problem))
+    return _pointwise(lattice, parameters.u, parameters.w, work_for(lattice))
 
 
 @dataclass(frozen=True, eq=False)
 class RoleLikelihood:
     """`features` are the rows of w that it takes, and `sentences` those that have a reading."""
 
-    problem: Problem
+    lattice: Lattice
     features: np.ndarray
     sentences: np.ndarray
     work: Work
 
     @classmethod
     def of(
-        cls, problem: Problem, u: np.ndarray, templates: np.ndarray, dropped: float = DROPPED
+        cls, lattice: Lattice, u: np.ndarray, templates: np.ndarray, dropped: float = DROPPED
     ) -> "RoleLikelihood":
         """Keep the role features of the marked `templates`."""
-        scores = _structure_scores(problem, u, work_for(problem))
-        sentence = np.repeat(np.arange(len(problem.structure_start) - 1), np.diff(problem.structure_start))
-        owner = np.repeat(np.arange(len(scores)), np.diff(problem.labeling_start))
-        weight = (scores + problem.feedback)[owner] + problem.bonus
+        scores = _structure_scores(lattice, u, work_for(lattice))
+        sentence = np.repeat(np.arange(len(lattice.structure_start) - 1), np.diff(lattice.structure_start))
+        owner = np.repeat(np.arange(len(scores)), np.diff(lattice.labeling_start))
+        weight = (scores + lattice.feedback)[owner] + lattice.bonus
         kept = np.flatnonzero(weight >= _maxima(weight, sentence[owner])[sentence[owner]] + np.log(dropped))
-        owner, weight, labelings = owner[kept], weight[kept], problem.labelings[kept]
+        owner, weight, labelings = owner[kept], weight[kept], lattice.labelings[kept]
         sentences = np.unique(sentence[owner])
 
         # Structures without a labeling matter only to log Z(standing), and there only by their scores,
@@ -54,18 +54,18 @@ class RoleLikelihood:
         live = np.isin(sentence, sentences)
         distinct = np.zeros(len(scores), bool)
         distinct[owner] = True
-        if len(problem.standing_roles) or len(problem.once):
+        if len(lattice.standing_roles) or len(lattice.once):
             distinct |= live & (scores >= _maxima(scores, sentence)[sentence] + np.log(dropped))
-        local = np.where(distinct[:, None], problem.parts[:, 1:], -1)
-        used, part = np.unique((local + problem.part_start[sentence, None])[local >= 0], return_inverse=True)
-        table, shared = _distinct_rows(problem.role_features[used][:, templates])
+        local = np.where(distinct[:, None], lattice.parts[:, 1:], -1)
+        used, part = np.unique((local + lattice.part_start[sentence, None])[local >= 0], return_inverse=True)
+        table, shared = _distinct_rows(lattice.role_features[used][:, templates])
         features, numbered = np.unique(table, return_inverse=True)
         parts = np.full(local.shape, -1, np.int32)
         parts[local >= 0] = shared[part]
         kind = np.zeros(len(scores), np.int64)
-        if len(problem.standing_roles):
+        if len(lattice.standing_roles):
             kind[distinct] = (
-                _distinct_rows(problem.standing_roles[distinct].reshape(distinct.sum(), -1))[1] + 1
+                _distinct_rows(lattice.standing_roles[distinct].reshape(distinct.sum(), -1))[1] + 1
             )
         rows, merged = _distinct_rows(np.column_stack([sentence, kind, parts])[live])
         structure = np.full(len(scores), -1)
@@ -79,10 +79,10 @@ class RoleLikelihood:
         top = _maxima(totals, readings[:, 0], len(rows))
         bonus = (totals - top[readings[:, 0]]).astype(np.float32)
         counts = (rows[:, 2:] >= 0).sum(1)
-        standing_roles = problem.standing_roles
+        standing_roles = lattice.standing_roles
         if len(standing_roles):
             standing_roles = np.where(counts[:, None, None] > 0, standing_roles[example], np.float32(0))
-        small = Problem(
+        small = Lattice(
             predicate_start=SLOTS * np.arange(len(sentences) + 1),
             predicate_features=np.empty((SLOTS * len(sentences), 0), np.int32),
             part_start=np.zeros(len(sentences) + 1, np.int64),
@@ -92,7 +92,7 @@ class RoleLikelihood:
             parts=np.column_stack([np.maximum(counts, 1) - 1, np.maximum(rows[:, 2:], 0)]).astype(np.int32),
             standing=(standing - _maxima(standing, rows[:, 0])[rows[:, 0]]).astype(np.float32),
             standing_roles=standing_roles,
-            once=problem.once,
+            once=lattice.once,
             feedback=(top - standing).astype(np.float32),
             labeling_start=offsets_of(np.bincount(readings[:, 0], minlength=len(rows))),
             labelings=readings[:, 1:].astype(np.int8),
@@ -105,8 +105,8 @@ class RoleLikelihood:
         """Each sentence's log-likelihood, and the gradient of their sum, for w [features, roles]."""
         w = np.ascontiguousarray(w, np.float32)
         self.work.ready[:] = False
-        values = _pointwise(self.problem, np.zeros(0, np.float32), w, self.work)
-        return values, _gradient(self.problem.role_features, self.work, np.zeros(w.shape))
+        values = _pointwise(self.lattice, np.zeros(0, np.float32), w, self.work)
+        return values, _gradient(self.lattice.role_features, self.work, np.zeros(w.shape))
 
     def __call__(self, w: torch.Tensor) -> torch.Tensor:
         return _Total.apply(w, self)
@@ -125,15 +125,15 @@ class _Total(torch.autograd.Function):
 
 
 @compiled
-def _pointwise(problem: Problem, u: np.ndarray, w: np.ndarray, work: Work) -> np.ndarray:
-    values = np.full(len(problem.structure_start) - 1, -np.inf)
+def _pointwise(lattice: Lattice, u: np.ndarray, w: np.ndarray, work: Work) -> np.ndarray:
+    values = np.full(len(lattice.structure_start) - 1, -np.inf)
     for sentence in range(len(values)):
         if (
-            problem.labeling_start[problem.structure_start[sentence + 1]]
-            > problem.labeling_start[problem.structure_start[sentence]]
+            lattice.labeling_start[lattice.structure_start[sentence + 1]]
+            > lattice.labeling_start[lattice.structure_start[sentence]]
         ):
-            score_structures(problem, sentence, u, work)
-            values[sentence] = log_likelihood(problem, sentence, w, work)
+            score_structures(lattice, sentence, u, work)
+            values[sentence] = log_likelihood(lattice, sentence, w, work)
     return values
 
 
@@ -149,12 +149,12 @@ def _gradient(features: np.ndarray, work: Work, gradient: np.ndarray) -> np.ndar
 
 
 @compiled
-def _structure_scores(problem: Problem, u: np.ndarray, work: Work) -> np.ndarray:
-    scores = np.empty(len(problem.parts))
-    for sentence in range(len(problem.structure_start) - 1):
-        score_structures(problem, sentence, u, work)
-        for structure in range(problem.structure_start[sentence], problem.structure_start[sentence + 1]):
-            scores[structure] = work.structure[structure - problem.structure_start[sentence]]
+def _structure_scores(lattice: Lattice, u: np.ndarray, work: Work) -> np.ndarray:
+    scores = np.empty(len(lattice.parts))
+    for sentence in range(len(lattice.structure_start) - 1):
+        score_structures(lattice, sentence, u, work)
+        for structure in range(lattice.structure_start[sentence], lattice.structure_start[sentence + 1]):
+            scores[structure] = work.structure[structure - lattice.structure_start[sentence]]
     return scores
 
 

@@ -6,14 +6,14 @@ from pathlib import Path
 from random import Random
 from xml.sax.saxutils import escape, quoteattr
 
-from lsrl_ppl.corpus import grammar
-from lsrl_ppl.corpus.collector import DAYS_IN_MONTH, Collector
+from lsrl_ppl.corpus.grammars import speech as grammar
+from lsrl_ppl.corpus.readers.collector import DAYS_IN_MONTH, Collector
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.splits import GENERATED, GENERATED_TEST_AGES
 from lsrl_ppl.corpus.tokens import CLITICS
 from lsrl_ppl.corpus.transcript import Corpus, Transcript
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.outputs import new_file
+from lsrl_ppl.storage.outputs import new_file
 
 _FIRST_AGE = 24
 _TERMINATORS = {".": "p", "?": "q", "!": "e"}

@@ -2,17 +2,17 @@
 
 import hashlib
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from lsrl_ppl.corpus.cache import Cache
-from lsrl_ppl.corpus.collector import NotACorpus
 from lsrl_ppl.corpus.duplicates import Fingerprinted, copies
-from lsrl_ppl.corpus.formats import Format, format_of, true_format
-from lsrl_ppl.corpus.sources import Paths, Source, decode, listed, matches, walk
+from lsrl_ppl.corpus.files.cache import Cache
+from lsrl_ppl.corpus.files.sources import Paths, Source, decode, listed, matches, walk
+from lsrl_ppl.corpus.readers.collector import NotACorpus
+from lsrl_ppl.corpus.readers.formats import Format, format_of, true_format
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.ownership import LABELS, was_written
 from lsrl_ppl.progress import track
+from lsrl_ppl.storage.ownership import LABELS, was_written
 
 EXCLUDED = "excluded file"
 NOT_A_CORPUS = "file that is not a transcript"
@@ -99,3 +99,22 @@ def _nothing_in(corpus: Corpus, place: str) -> LsrlError:
     first = f" The first bad one is in {problem.path}, line {problem.line}." if problem else ""
     what = "no usable utterances" if corpus.transcripts else "no transcripts in a known format"
     return LsrlError(f"{place}: {what}" + (f". Skipped: {causes}.{first}" if causes else ""))
+
+
+def reusable(source: Paths | Corpus) -> Paths | Corpus:
+    """Paths may come from a generator, and are gone over twice: as inputs to protect, and to be read."""
+    return source if isinstance(source, Corpus) else listed(source)
+
+
+def as_corpus(source: Paths | Corpus, encoding: str = "utf-8", exclude: Sequence[str] = ()) -> Corpus:
+    if isinstance(source, Corpus) and exclude:
+        raise LsrlError(
+            "`exclude` applies to paths; pass it to read_corpus for a corpus that is already read"
+        )
+    if isinstance(source, Corpus):
+        return source
+    corpus = read_corpus(source, encoding=encoding, exclude=exclude)
+    if copies := list(dict.fromkeys(path for path, reason in corpus.ignored if reason == COPY)):
+        more = f" and {len(copies) - 5} more (see `lsrl corpus`)" * (len(copies) > 5)
+        _log.warning("left out as copies of other transcripts: %s%s", ", ".join(copies[:5]), more)
+    return corpus

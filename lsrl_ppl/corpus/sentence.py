@@ -13,7 +13,7 @@ NOUN_TAGS = frozenset({"NN", "NNS", "NNP", "NNPS", "PRP", "WP"})
 
 
 @dataclass(frozen=True, slots=True)
-class Argument:
+class GoldArgument:
     """A gold argument. `tokens` are positions from 0, ascending, and may have gaps."""
 
     role: str
@@ -25,7 +25,7 @@ class Proposition:
     """One verb's gold annotation. `predicate` is empty where the corpus marks none."""
 
     predicate: tuple[int, ...]
-    arguments: tuple[Argument, ...]
+    arguments: tuple[GoldArgument, ...]
     lemma: str = ""
 
 
@@ -48,7 +48,7 @@ class Sentence:
         """Whether the chapter uses it: exactly one proposition, which has a predicate."""
         return len(self.propositions) == 1 and bool(self.propositions[0].predicate)
 
-    def noun_head(self, argument: Argument) -> int | None:
+    def noun_head(self, argument: GoldArgument) -> int | None:
         """The argument's first noun, moved to the end of a compound; None if it has no noun."""
         head = next((token for token in argument.tokens if self.tags[token] in NOUN_TAGS), None)
         if head is not None and self.tags[head].startswith("NN"):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from lsrl_ppl.corpus.collector import DAYS_IN_MONTH, months
-from lsrl_ppl.corpus.sources import matches
+from lsrl_ppl.corpus.files.sources import matches
+from lsrl_ppl.corpus.readers.collector import DAYS_IN_MONTH, months
 from lsrl_ppl.corpus.transcript import Corpus, Transcript
 from lsrl_ppl.errors import LsrlError, unknown_name
 

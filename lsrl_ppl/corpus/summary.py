@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from lsrl_ppl.corpus.files.sources import Paths
 from lsrl_ppl.corpus.read import read_corpus
-from lsrl_ppl.corpus.sources import Paths
 from lsrl_ppl.corpus.splits import is_test_transcript
-from lsrl_ppl.corpus.transcript import Problem
+from lsrl_ppl.corpus.transcript import BadLine
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Summary:
     noun_arguments: int
     test_transcripts: tuple[str, ...]
     skipped: dict[str, int]
-    problems: tuple[Problem, ...]
+    problems: tuple[BadLine, ...]
     ignored: tuple[tuple[str, str], ...]
 
 

@@ -11,7 +11,7 @@ from lsrl_ppl.corpus.text import Text
 
 
 @dataclass(frozen=True, slots=True)
-class Problem:
+class BadLine:
     """A bad utterance or label that was skipped."""
 
     path: str
@@ -37,7 +37,7 @@ class Transcript:
     child: str = ""
     age: float | None = None
     skipped: tuple[tuple[str, int], ...] = ()
-    problems: tuple[Problem, ...] = ()
+    problems: tuple[BadLine, ...] = ()
     collection: str = ""
     format: str = ""
 

@@ -5,8 +5,8 @@ import re
 from itertools import zip_longest
 from pathlib import Path
 
-from lsrl_ppl.corpus.sources import read_text
-from lsrl_ppl.corpus.tables import DELIMITERS, rows
+from lsrl_ppl.corpus.files.sources import read_text
+from lsrl_ppl.corpus.files.tables import DELIMITERS, rows
 from lsrl_ppl.corpus.tokens import is_punctuation, split_words
 from lsrl_ppl.errors import LsrlError
 

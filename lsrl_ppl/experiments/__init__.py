@@ -1,1 +1,1 @@
-"""The functions behind the commands: fits, runs, sweeps and what they save."""
+"""A module or package for each command."""

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from lsrl_ppl.diagnostics.compare import Comparison, compare_hmms, compare_runs
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.diagnostics.compare import Comparison, compare_hmms, compare_runs
-from lsrl_ppl.experiments.saved_hmm import load_hmm
-from lsrl_ppl.experiments.saved_run import load_run
-from lsrl_ppl.file_names import legible
-from lsrl_ppl.saved import saved_kind
+from lsrl_ppl.fitted.hmm.result import load_hmm
+from lsrl_ppl.fitted.run.store import load_run
+from lsrl_ppl.storage.file_names import legible
+from lsrl_ppl.storage.saved import saved_kind
 
 
 def compare(runs: Sequence[str | Path], *, trust_model: bool = False) -> Comparison:

@@ -6,12 +6,12 @@ from pathlib import Path
 from lsrl_ppl.corpus.generate import generate, write_generated
 from lsrl_ppl.experiments.hmm import fit_hmm
 from lsrl_ppl.experiments.label import Labelled, label
-from lsrl_ppl.experiments.run import Summary
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
+from lsrl_ppl.fitted.run.result import Summary
 from lsrl_ppl.models.files import ModelFile
-from lsrl_ppl.outputs import new_folder
 from lsrl_ppl.progress import track
+from lsrl_ppl.storage.outputs import new_folder
 
 UNLABELLED = 40_000
 LABELLED = 4_000

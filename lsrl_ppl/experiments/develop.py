@@ -5,20 +5,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from lsrl_ppl.corpus import wordlists
-from lsrl_ppl.corpus.sources import Paths
+from lsrl_ppl.corpus.files.sources import Paths
+from lsrl_ppl.corpus.read import as_corpus, reusable
 from lsrl_ppl.corpus.splits import Split, split
 from lsrl_ppl.corpus.transcript import Corpus, Transcript
+from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.cells import Cell, HmmJob, Speech, run_cells
-from lsrl_ppl.experiments.hmm import as_corpus, reusable
-from lsrl_ppl.experiments.overlap import check_hmm, check_training
 from lsrl_ppl.experiments.relevance import check_given, check_hmm_options, check_options, idle
-from lsrl_ppl.experiments.run import Lists
-from lsrl_ppl.experiments.saved_hmm import HmmSettings
-from lsrl_ppl.experiments.settings import Assumptions, Settings
-from lsrl_ppl.experiments.sweep import Grid
-from lsrl_ppl.experiments.sweep_plan import saved_hmms
-from lsrl_ppl.experiments.workspace import workspace
+from lsrl_ppl.experiments.settings import Settings
+from lsrl_ppl.fitted.hmm.result import HmmSettings
+from lsrl_ppl.fitted.run.assumptions import Assumptions
+from lsrl_ppl.fitted.run.result import WordLists
+from lsrl_ppl.jobs.cells import Cell, HmmJob, Speech, run_cells, saved_hmms
+from lsrl_ppl.jobs.grid import Grid
+from lsrl_ppl.jobs.workspace import workspace
 from lsrl_ppl.models.files import ModelFile
 
 
@@ -61,7 +61,7 @@ def develop(
     check_options(settings, model, reasons)
     check_given({"seed_nouns": seed_nouns, "animate_nouns": animate_nouns}, reasons)
     settings = assumptions.settings
-    lists = Lists(
+    lists = WordLists(
         wordlists.seed_nouns(seed_nouns, encoding), wordlists.animate_nouns(animate_nouns, encoding)
     )
     with workspace(out, "develop", overwrite, jobs, inputs=[*inputs, model.files]) as space:

@@ -1,40 +1,22 @@
 """Fitting an HMM to transcripts, and scoring its states against gold tags."""
 
-import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-import torch
-
-from lsrl_ppl import __version__
 from lsrl_ppl.corpus import wordlists
-from lsrl_ppl.corpus.read import COPY, read_corpus
-from lsrl_ppl.corpus.recurrence import codes_of, signatures
-from lsrl_ppl.corpus.sources import Paths, listed
+from lsrl_ppl.corpus.files.sources import Paths
+from lsrl_ppl.corpus.read import as_corpus, reusable
 from lsrl_ppl.corpus.splits import is_test_transcript
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.corpus.transcript import Corpus, Transcript, inputs_of, text_digest
-from lsrl_ppl.errors import LsrlError, unknown_name
-from lsrl_ppl.experiments.overlap import check_language
-from lsrl_ppl.experiments.saved_hmm import FittedHmm, HmmSettings, Restart, load_hmm
-from lsrl_ppl.inference.hmm.fit import Data, fit_em, fit_svi
-from lsrl_ppl.inference.scope import nth_seed
+from lsrl_ppl.corpus.transcript import Corpus
+from lsrl_ppl.diagnostics.leaks import check_language
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.fitted.hmm.fit import check_settings, fit_transcripts
+from lsrl_ppl.fitted.hmm.result import FittedHmm, HmmSettings, load_hmm
 from lsrl_ppl.metrics.clustering import contingency, many_to_one, variation_of_information
 from lsrl_ppl.models.files import ModelFile
-from lsrl_ppl.models.hmm.layout import Layout
-from lsrl_ppl.models.hmm.prefixes import Batch
-from lsrl_ppl.models.hmm.program import Hmm
-from lsrl_ppl.outputs import Checkpoints, maybe_folder
-from lsrl_ppl.saved import fingerprint
-
-logger = logging.getLogger(__name__)
-
-HELD_OUT_EVERY = 100
-MAX_HELD_OUT = 5_000
-# Function words are over a third of English speech to children.
-MIN_FUNCTION_SHARE = 0.15
+from lsrl_ppl.storage.outputs import maybe_folder
 
 
 @dataclass(frozen=True)
@@ -66,7 +48,7 @@ def fit_hmm(
     inputs = [text, model, function_words]
     settings, model = HmmSettings(method, split, passes, restarts, seed, device), ModelFile.find(model)
     model.require("hmm")
-    _check(settings, model)
+    check_settings(settings, model)
     with maybe_folder(out, "hmm", overwrite, inputs=[*inputs, model.files if out else ()]) as draft:
         corpus = as_corpus(text, encoding, exclude)
         left_out = [] if keep_test else [t for t in corpus.transcripts if is_test_transcript(t)]
@@ -77,130 +59,6 @@ def fit_hmm(
         if draft:
             fitted.write(draft.folder)
     return fitted
-
-
-def fit_transcripts(
-    transcripts: Sequence[Transcript],
-    settings: HmmSettings,
-    model: ModelFile,
-    function_words: frozenset[str],
-    checkpoints: Path | None = None,
-) -> FittedHmm:
-    text = Text.join(transcript.text for transcript in transcripts)
-    return fit_text(text, settings, model, function_words, inputs_of(transcripts), checkpoints)
-
-
-def fit_text(
-    text: Text,
-    settings: HmmSettings,
-    model: ModelFile,
-    function_words: frozenset[str],
-    inputs: tuple[tuple[str, str], ...] = (),
-    checkpoints: Path | None = None,
-) -> FittedHmm:
-    """Fit each restart, and keep the one with the highest objective."""
-    _check(settings, model)
-    if len(text) < 10:
-        raise LsrlError(
-            f"only {len(text)} utterances are left for the HMM, "
-            "once test transcripts are set aside; it needs 10"
-        )
-    with model.blamed():
-        program = Hmm(**model.pieces("hmm"))
-        data = prepare(text, program, function_words, settings)
-    heard, utterances = np.unique(signatures(text)), codes_of(text)
-
-    def restart(number: int) -> FittedHmm:
-        seed = nth_seed(settings.seed, number)
-        with model.blamed():
-            fit = (
-                fit_em(data, settings.passes, seed, program)
-                if settings.method == "em"
-                else fit_svi(program, Hmm(), data, settings.passes, seed)
-            )
-        fitted = FittedHmm(
-            data.layout,
-            fit.estimate.on_cpu(),
-            settings,
-            model,
-            (),
-            0,
-            len(text.ids),
-            data.held_out.text,
-            heard,
-            inputs,
-            utterances=utterances,
-        )
-        tags = fitted.tag(fitted.held_out).astype(np.int16)
-        return replace(fitted, restarts=(Restart(fit.history, fit.converged, tags),))
-
-    store = Checkpoints(checkpoints if settings.restarts > 1 else None)
-    job = hmm_key(text, settings, model, function_words, inputs) if checkpoints else ""
-    best, courses = None, []
-    for number in range(settings.restarts):
-        fitted = store.folder(f"{job}-{number}", lambda: restart(number), FittedHmm.write, FittedHmm.read)  # noqa: B023
-        courses.append(fitted.restarts[0])
-        if best is None or fitted.history[-1].objective > best[1].history[-1].objective:
-            best = number, fitted
-    assert best is not None
-    return replace(best[1], restarts=tuple(courses), best=best[0])
-
-
-def hmm_key(
-    text: Text,
-    settings: HmmSettings,
-    model: ModelFile,
-    function_words: frozenset[str],
-    inputs: tuple[tuple[str, str], ...],
-) -> str:
-    """A digest of all that `fit_text` is given."""
-    return fingerprint(
-        __version__, text_digest(text), asdict(settings), model.digest, sorted(function_words), inputs
-    )
-
-
-def prepare(text: Text, program: Hmm, function_words: frozenset[str], settings: HmmSettings) -> Data:
-    """Lay out the states and words, and hold out every hundredth utterance, whatever the seed."""
-    states = program.states if isinstance(program.states, Mapping) else {"all": program.states}
-    if not states or not all(isinstance(count, int) and count > 0 for count in states.values()):
-        raise LsrlError(
-            f"`states` must be a positive whole number, or a dict of them; got {program.states!r}"
-        )
-    if program.word_class is not Hmm.word_class and (not settings.split or len(states) == 1):
-        cause = "`states` has one class of words" if settings.split else "--no-function-words ignores classes"
-        raise LsrlError(f"`word_class` would have no effect: {cause}")
-    held = np.zeros(len(text), bool)
-    held[:: max(HELD_OUT_EVERY, len(text) // MAX_HELD_OUT)] = True
-    training = text.take(np.flatnonzero(~held))
-    if settings.split:
-        layout = Layout.of(training, states, function_words, program.word_class)
-    else:
-        layout = Layout.of(training, {"all": sum(states.values())}, function_words, lambda word, usual: "all")
-    for block in layout.blocks:
-        if block.name == "function" and len(block.words) == 1:
-            raise LsrlError(
-                "no word of the function-word list occurs twice in the text; "
-                "give a list for its language with --function-words, or pass --no-function-words"
-            )
-    if (
-        settings.split
-        and "function" in states
-        and (
-            share := np.isin(
-                text.ids, [at for at, word in enumerate(text.types) if word in function_words]
-            ).mean()
-        )
-        < MIN_FUNCTION_SHARE
-    ):
-        logger.warning(
-            (
-                "only %.0f%% of the text is on the function-word list; "
-                "if it is for another language, give --function-words"
-            ),
-            100 * share,
-        )
-    held_out = Batch(layout.encode(text.take(np.flatnonzero(held))), layout, settings.device)
-    return Data(layout.encode(training), held_out, layout, settings.device)
 
 
 def score_hmm(hmm: str | Path | FittedHmm, corpus: Paths | Corpus, *, encoding: str = "utf-8") -> HmmScore:
@@ -217,44 +75,3 @@ def score_hmm(hmm: str | Path | FittedHmm, corpus: Paths | Corpus, *, encoding: 
 def match_tags(hmm: FittedHmm, text: Text, tags: Text) -> HmmScore:
     table = contingency(hmm.tag(text), tags.ids)
     return HmmScore(many_to_one(table), variation_of_information(table), len(text.ids))
-
-
-def reusable(source: Paths | Corpus) -> Paths | Corpus:
-    """Paths may come from a generator, and are gone over twice: as inputs to protect, and to be read."""
-    return source if isinstance(source, Corpus) else listed(source)
-
-
-def as_corpus(source: Paths | Corpus, encoding: str = "utf-8", exclude: Sequence[str] = ()) -> Corpus:
-    if isinstance(source, Corpus) and exclude:
-        raise LsrlError(
-            "`exclude` applies to paths; pass it to read_corpus for a corpus that is already read"
-        )
-    if isinstance(source, Corpus):
-        return source
-    corpus = read_corpus(source, encoding=encoding, exclude=exclude)
-    if copies := list(dict.fromkeys(path for path, reason in corpus.ignored if reason == COPY)):
-        more = f" and {len(copies) - 5} more (see `lsrl corpus`)" * (len(copies) > 5)
-        logger.warning("left out as copies of other transcripts: %s%s", ", ".join(copies[:5]), more)
-    return corpus
-
-
-def _check(settings: HmmSettings, model: ModelFile) -> None:
-    if settings.method not in ("vb", "em"):
-        raise unknown_name("method", settings.method, ("vb", "em"))
-    if settings.method == "em" and (
-        priors := [name for name in model.pieces("hmm") if name.endswith("_prior")]
-    ):
-        raise LsrlError(
-            f"{model.name}: `{'`, `'.join(priors)}` would have no effect: "
-            "--method em maximises the likelihood alone. Use --method vb"
-        )
-    if settings.restarts < 1 or (settings.passes is not None and settings.passes < 1):
-        raise LsrlError("passes and restarts must be 1 or more")
-    kind, _, index = settings.device.partition(":")
-    if kind not in ("cpu", "cuda") or not (index or "0").isdigit():
-        raise unknown_name("device", settings.device, ("cpu", "cuda", "cuda:N"))
-    if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
-        raise LsrlError(
-            f"--device {settings.device}: PyTorch {torch.__version__} "
-            "finds no such CUDA device; use --device cpu"
-        )

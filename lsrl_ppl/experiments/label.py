@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from lsrl_ppl.corpus.limits import MAX_SENTENCE_TOKENS
+from lsrl_ppl.corpus.files.limits import MAX_SENTENCE_TOKENS
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.tokens import split_sentences
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.predict import Unread
-from lsrl_ppl.experiments.run import Run
-from lsrl_ppl.experiments.saved_run import Learners, load_learners
+from lsrl_ppl.fitted.run.predict import Decoder
+from lsrl_ppl.fitted.run.result import Run
+from lsrl_ppl.fitted.run.store import Learners, load_learners
 from lsrl_ppl.metrics.roles import Prediction
 
 # Parts grow as the square of a sentence's length, so that is what a batch is measured in.
@@ -83,15 +83,17 @@ def _sentences(lines: Iterable[str], source: str) -> Iterator[tuple[int, Sentenc
 
 def _label(learners: Learners, batch: list[tuple[int, Sentence]], source: str) -> Iterator[Labelled]:
     trained = learners.trained[0]
-    unread = Unread(learners.assumptions, trained.lexicon, trained.names, [sentence for _, sentence in batch])
+    decoder = Decoder(
+        learners.assumptions, trained.classes, trained.names, [sentence for _, sentence in batch]
+    )
     for (number, sentence), found, too_long in zip(
-        batch, unread.whole(trained), unread.too_long, strict=True
+        batch, decoder.whole(trained), decoder.too_long, strict=True
     ):
         if too_long:
             why = (
                 ", because this run has standing constraints" if learners.assumptions.program.standing else ""
             )
             raise LsrlError(
-                f"{source}, line {number}: a sentence can have at most {unread.limit} content words{why}"
+                f"{source}, line {number}: a sentence can have at most {decoder.limit} content words{why}"
             )
         yield Labelled(number, sentence.tokens, found)

@@ -10,11 +10,12 @@ import numpy as np
 
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.generate import generate
-from lsrl_ppl.experiments.hmm import fit_text, prepare
-from lsrl_ppl.experiments.lesson import Lesson, examples_of
-from lsrl_ppl.experiments.lexicon import Lexicon
-from lsrl_ppl.experiments.saved_hmm import HmmSettings
-from lsrl_ppl.experiments.settings import Assumptions, Settings
+from lsrl_ppl.experiments.settings import Settings
+from lsrl_ppl.fitted.hmm.fit import fit_text, prepare
+from lsrl_ppl.fitted.hmm.result import HmmSettings
+from lsrl_ppl.fitted.run.assumptions import Assumptions
+from lsrl_ppl.fitted.run.training_set import TrainingSet, examples_of
+from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.inference.hmm.parity import checked_plan
 from lsrl_ppl.inference.learner.algorithms import LEARNERS
 from lsrl_ppl.inference.learner.sites import Prior
@@ -25,7 +26,7 @@ from lsrl_ppl.models.learner import constraints, feedback
 from lsrl_ppl.models.learner.conditions import CONDITIONS
 from lsrl_ppl.models.learner.features import GROUPS, STRUCTURE, Templates
 from lsrl_ppl.models.learner.priors import Weights
-from lsrl_ppl.outputs import new_file
+from lsrl_ppl.storage.outputs import new_file
 
 SAMPLE_UTTERANCES = 3000
 SAMPLE_SENTENCES = 200
@@ -140,7 +141,7 @@ def check_model(
         plan = checked_plan(program, data.text, data.held_out)
     sites = [Site("hmm", *site) for site in plan.sites]
     hmm = fit_text(corpus.text, HmmSettings(passes=25), ModelFile(), words)
-    lexicon = Lexicon.of(hmm, corpus.text, wordlists.seed_nouns())
+    classes = WordClasses.of(hmm, corpus.text, wordlists.seed_nouns())
     examples = examples_of(corpus.sentences, False)[:SAMPLE_SENTENCES]
     skipped: dict[str, int] = {}
     own = named["learner"].get("conditions")
@@ -148,11 +149,11 @@ def check_model(
         [condition] if condition else list(own) if own and isinstance(own, dict) else [Settings.condition]
     ):
         assumptions = _lenient(Assumptions.of(Settings(name, learner, "all"), model))
-        lesson = Lesson.of(assumptions, lexicon, examples, wordlists.animate_nouns())
-        sites += _learner_sites(f"learner, {name}", lesson)
-        skipped |= {f"{name}: {reason}": count for reason, count in lesson.skipped.items()}
+        training_set = TrainingSet.of(assumptions, classes, examples, wordlists.animate_nouns())
+        sites += _learner_sites(f"learner, {name}", training_set)
+        skipped |= {f"{name}: {reason}": count for reason, count in training_set.skipped.items()}
     if named["induction"]:
-        from lsrl_ppl.experiments.induction.check import describe
+        from lsrl_ppl.fitted.roles.check import describe
 
         sites += [Site("induction", *site) for site in describe(model)]
     return Checked(
@@ -171,14 +172,14 @@ def _lenient(assumptions: Assumptions) -> Assumptions:
     return replace(assumptions, program=replace(program, **priors))  # type: ignore[arg-type]
 
 
-def _learner_sites(program: str, lesson: Lesson) -> Iterator[Site]:
-    sites, algorithm = lesson.compiled.sites, lesson.assumptions.settings.algorithm
+def _learner_sites(program: str, training_set: TrainingSet) -> Iterator[Site]:
+    sites, algorithm = training_set.compiled.sites, training_set.assumptions.settings.algorithm
     online = "starts at the mean; steps scale with the variance"
     online += "; drawn back to the mean" if algorithm.probabilistic else ""
     search = "summed out" if algorithm.probabilistic else "maximised"
     yield Site(program, "u", _normal(sites.u), online if algorithm.learns_structure else "stays at the mean")
     yield Site(program, "w", _normal(sites.w), online)
-    most = lesson.assumptions.program.max_arguments
+    most = training_set.assumptions.program.max_arguments
     yield Site(program, "structure", f"one predicate and 1 to {most} arguments", f"enumerated and {search}")
     yield Site(program, "roles", "one role for each argument", f"enumerated and {search}")
     for factor in sites.factors:

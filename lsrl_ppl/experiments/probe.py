@@ -1,56 +1,14 @@
-"""Novel-verb tests: made-up verbs between familiar animate nouns, as in experiments with children."""
+"""`lsrl probe`"""
 
-import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, cycle, islice, permutations
 from pathlib import Path
 
-import numpy as np
-
 from lsrl_ppl.corpus import wordlists
-from lsrl_ppl.corpus.sentence import Sentence
-from lsrl_ppl.corpus.sources import read_text
-from lsrl_ppl.corpus.tokens import split_words, tokenise
+from lsrl_ppl.corpus.files.sources import read_text
+from lsrl_ppl.corpus.tokens import split_words
+from lsrl_ppl.diagnostics.novel_verbs import NAMES, SLOT, TEMPLATES, Response, probe_learners
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.predict import Unread
-from lsrl_ppl.experiments.run import Run, intervals_of, sample_of
-from lsrl_ppl.experiments.saved_run import Learners, load_learners
-from lsrl_ppl.metrics.intervals import Interval, Sample
-
-TEMPLATES = {
-    "transitive": "{noun} {verb}s {noun}.",
-    "conjoined": "{noun} and {noun} {verb}.",
-    "one-noun": "{noun} {verb}s.",
-    "ditransitive": "{noun} {verb}s {noun} {noun}.",
-    "object-question": "{who} does {noun} {verb}?",
-}
-NOVEL_VERBS = ("krad", "dax", "gorp", "meek", "pilk", "blick", "tiv", "zog")
-NAMES = ("adam", "eve", "sarah", "mommy", "daddy", "mama", "papa", "mom", "dad", "grandma", "grandpa", "baby")
-MAX_SENTENCES = 500
-# For the condition that is given tags. Two proper nouns in a row would be read as one compound.
-NOUN_TAG = "PRP"
-# Stands in a pattern for a noun that the learner does not take as an argument.
-NO_ROLE = "none"
-
-_SLOT = re.compile(r"\{\s*([^{}\s]+)\s*\}(\w*)")
-
-
-@dataclass(frozen=True)
-class Response:
-    """How a template is read: for each role pattern, commonest first, the sentences that each run gave it."""
-
-    example: str
-    samples: dict[str, Sample]
-
-    @property
-    def shares(self) -> dict[str, float]:
-        return {pattern: float(sample.values.mean()) for pattern, sample in self.samples.items()}
-
-    @property
-    def intervals(self) -> dict[str, Interval | None]:
-        return intervals_of(self.samples)
+from lsrl_ppl.fitted.run.result import Run
+from lsrl_ppl.fitted.run.store import load_learners
 
 
 def probe(
@@ -71,54 +29,6 @@ def probe(
     return probe_learners(load_learners(run, trust_model), chosen, words, seed)
 
 
-def probe_learners(
-    learners: Learners, templates: Mapping[str, str] = TEMPLATES, nouns: Sequence[str] = NAMES, seed: int = 0
-) -> dict[str, Response]:
-    vocabularies = [trained.lexicon.hmm.layout.index for trained in learners.trained]
-    heard = learners.trained[0].verbs.words
-    familiar = [noun for noun in nouns if noun in heard] if nouns is NAMES else list(nouns)
-    # A child who hears few names in labelled sentences still knows others from the rest of its input.
-    if len(familiar) < 3:
-        familiar += [noun for noun in nouns if noun not in familiar and noun in vocabularies[0]][
-            : 3 - len(familiar)
-        ]
-    if not any(noun in heard or noun in vocabularies[0] for noun in familiar):
-        raise LsrlError(
-            f"the learner has heard none of the nouns {', '.join(nouns[:12])}; "
-            "give familiar ones with --nouns"
-        )
-    verbs = [verb for verb in NOVEL_VERBS if all(verb not in known for known in (heard, *vocabularies))] or [
-        "zzkrad"
-    ]
-    responses = {}
-    for name, template in templates.items():
-        items = _sentences(name, template, familiar, verbs, seed)
-        sentences = [sentence for sentence, _ in items]
-        readings, unread = [], {}
-        for trained in learners.trained:
-            if trained.lexicon not in unread:
-                unread[trained.lexicon] = Unread(
-                    learners.assumptions, trained.lexicon, trained.names, sentences
-                )
-            roles = [
-                {guess.token: guess.role for guess in found.arguments}
-                for found in unread[trained.lexicon].single(trained)
-            ]
-            readings.append(
-                [
-                    "-".join(given.get(slot, NO_ROLE) for slot in slots)
-                    for given, (_, slots) in zip(roles, items, strict=True)
-                ]
-            )
-        table = np.array(readings).T
-        samples = {
-            pattern: sample_of((table == pattern).astype(float), learners.trained)
-            for pattern, _ in Counter(chain.from_iterable(readings)).most_common()
-        }
-        responses[name] = Response(" ".join(sentences[0].tokens), samples)
-    return responses
-
-
 def read_templates(path: str | Path, encoding: str = "utf-8") -> dict[str, str]:
     """Lines of `name: sentence`, with `{noun}` and `{verb}` slots.
 
@@ -129,8 +39,8 @@ def read_templates(path: str | Path, encoding: str = "utf-8") -> dict[str, str]:
         if not line.strip() or line.lstrip().startswith("#"):
             continue
         name, _, template = (part.strip() for part in line.partition(":"))
-        slots = [slot for slot, _ in _SLOT.findall(template)]
-        if not name or slots.count("verb") != 1 or len(slots) < 2 or set(_SLOT.sub("", template)) & set("{}"):
+        slots = [slot for slot, _ in SLOT.findall(template)]
+        if not name or slots.count("verb") != 1 or len(slots) < 2 or set(SLOT.sub("", template)) & set("{}"):
             example = "passive: {noun} is {verb}ed by {noun}."
             raise LsrlError(
                 f"{path}, line {number}: a template needs a name, "
@@ -144,34 +54,3 @@ def read_templates(path: str | Path, encoding: str = "utf-8") -> dict[str, str]:
     if not templates:
         raise LsrlError(f"{path}: no templates")
     return templates
-
-
-def _sentences(
-    name: str, template: str, nouns: Sequence[str], verbs: Sequence[str], seed: int
-) -> list[tuple[Sentence, list[int]]]:
-    """Sentences of the template, each with the positions of its nouns."""
-    needed = sum(slot == "noun" for slot, _ in _SLOT.findall(template))
-    if needed > len(nouns):
-        raise LsrlError(
-            f"template '{name}' needs {needed} familiar nouns, "
-            f"and there are {len(nouns)}; give more with --nouns"
-        )
-    orders = list(islice(permutations(nouns[:12], needed), 12**4))
-    if len(orders) > MAX_SENTENCES:
-        orders = [
-            orders[index] for index in np.random.default_rng(seed).permutation(len(orders))[:MAX_SENTENCES]
-        ]
-    items = []
-    for order, verb in zip(orders, islice(cycle(verbs), seed % len(verbs), None), strict=False):
-        fillers, text, end, tags = iter(order), "", 0, {}
-        for match in _SLOT.finditer(template):
-            text += template[end : match.start()]
-            tags[len(split_words(text))] = "VB" if match[1] == "verb" else NOUN_TAG
-            text += (
-                verb if match[1] == "verb" else next(fillers) if match[1] == "noun" else match[1]
-            ) + match[2]
-            end = match.end()
-        sentence = tokenise(text + template[end:])
-        sentence = replace(sentence, tags=tuple(tags.get(place, "X") for place in range(len(sentence.words))))
-        items.append((sentence, [place for place, tag in tags.items() if tag == NOUN_TAG]))
-    return items

@@ -8,9 +8,10 @@ from functools import lru_cache
 import numpy as np
 
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.saved_hmm import FittedHmm
-from lsrl_ppl.experiments.settings import Assumptions, Settings
-from lsrl_ppl.inference.learner.problem import compile_program
+from lsrl_ppl.experiments.settings import Settings
+from lsrl_ppl.fitted.hmm.result import FittedHmm
+from lsrl_ppl.fitted.run.assumptions import Assumptions
+from lsrl_ppl.inference.learner.lattice import compile_program
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.learner.features import Templates
 from lsrl_ppl.models.learner.program import Learner
@@ -102,13 +103,13 @@ def _has_one_reading(program: Learner) -> bool:
     """Whether a predicate has but one structure, whose roles do not depend on each other."""
     stock = replace(program, structure_prior=Learner.structure_prior, role_prior=Learner.role_prior)
     try:
-        problem = compile_program(stock, trial_design(stock, set()), None).problem
+        lattice = compile_program(stock, trial_design(stock, set()), None).lattice
     except Exception:
         # If a piece is at fault, training will show the line.
         return False
-    sentences = np.repeat(np.arange(len(problem.structure_start) - 1), np.diff(problem.structure_start))
-    predicates = set(zip(sentences.tolist(), (problem.parts[:, 0] // SLOTS).tolist(), strict=True))
-    return 0 < len(predicates) == len(sentences) and not len(problem.once)
+    sentences = np.repeat(np.arange(len(lattice.structure_start) - 1), np.diff(lattice.structure_start))
+    predicates = set(zip(sentences.tolist(), (lattice.parts[:, 0] // SLOTS).tolist(), strict=True))
+    return 0 < len(predicates) == len(sentences) and not len(lattice.once)
 
 
 def idle_pieces(model: ModelFile, reasons: Mapping[str, str]) -> list[str]:

@@ -5,24 +5,25 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from lsrl_ppl.diagnostics.chains import Mixing
+from lsrl_ppl.diagnostics.compare import SPREAD, Comparison, compare_hmms, compare_runs
+from lsrl_ppl.diagnostics.finding import Finding
+from lsrl_ppl.diagnostics.hmm import HmmDiagnosis
+from lsrl_ppl.diagnostics.learner import RunDiagnosis
+from lsrl_ppl.diagnostics.posterior import SamplerSettings, compare_loo
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.diagnostics.chains import Mixing
-from lsrl_ppl.experiments.diagnostics.compare import SPREAD, Comparison, compare_hmms, compare_runs
-from lsrl_ppl.experiments.diagnostics.finding import Finding
-from lsrl_ppl.experiments.diagnostics.hmm import HmmDiagnosis
-from lsrl_ppl.experiments.diagnostics.learner import RunDiagnosis
-from lsrl_ppl.experiments.diagnostics.posterior import Effort, compare_loo
-from lsrl_ppl.experiments.run import coverage
-from lsrl_ppl.experiments.saved_hmm import load_hmm
-from lsrl_ppl.experiments.saved_run import load_run
-from lsrl_ppl.experiments.states import describe_states, states_of
-from lsrl_ppl.file_names import legible
-from lsrl_ppl.outputs import new_folder
+from lsrl_ppl.experiments.states import describe_states
+from lsrl_ppl.fitted.hmm.result import load_hmm
+from lsrl_ppl.fitted.hmm.states import states_of
+from lsrl_ppl.fitted.run.result import coverage
+from lsrl_ppl.fitted.run.store import load_run
 from lsrl_ppl.report import diagnostic_plots
 from lsrl_ppl.report.export import posterior_tree
 from lsrl_ppl.report.figures import NAMES
 from lsrl_ppl.report.page import embedded, render
-from lsrl_ppl.saved import saved_kind
+from lsrl_ppl.storage.file_names import legible
+from lsrl_ppl.storage.outputs import new_folder
+from lsrl_ppl.storage.saved import saved_kind
 
 MEASURES = NAMES | {
     SPREAD: "Standard deviation of role F1 between runs",
@@ -54,9 +55,9 @@ def diagnose(
     paths: str | Path | Sequence[str | Path],
     out: str | Path,
     *,
-    chains: int = Effort.chains,
-    draws: int = Effort.draws,
-    svi_steps: int = Effort.svi_steps,
+    chains: int = SamplerSettings.chains,
+    draws: int = SamplerSettings.draws,
+    svi_steps: int = SamplerSettings.svi_steps,
     seed: int = 0,
     seed_nouns: str | Path | None = None,
     trust_model: bool = False,
@@ -83,7 +84,9 @@ def diagnose(
             else:
                 runs.append(
                     RunDiagnosis(
-                        legible(path), load_run(path, trust_model), Effort(chains, draws, svi_steps, seed)
+                        legible(path),
+                        load_run(path, trust_model),
+                        SamplerSettings(chains, draws, svi_steps, seed),
                     )
                 )
         if seed_nouns is not None and not hmms:
@@ -107,12 +110,12 @@ def diagnose(
 
 def _hmm_of(run: RunDiagnosis, seed: int) -> HmmDiagnosis:
     """The first run's HMM, with the noun states that the run found."""
-    lexicon = run.run.outcomes[0].trained.lexicon
+    classes = run.run.outcomes[0].trained.classes
     states = [
-        replace(state, is_noun=bool(lexicon.nouns[state.state]))
-        for state in states_of(lexicon.hmm, frozenset())
+        replace(state, is_noun=bool(classes.nouns[state.state]))
+        for state in states_of(classes.hmm, frozenset())
     ]
-    return HmmDiagnosis(f"the HMM of {run.name}", lexicon.hmm, states, seed)
+    return HmmDiagnosis(f"the HMM of {run.name}", classes.hmm, states, seed)
 
 
 def _same(one: HmmDiagnosis, other: HmmDiagnosis) -> bool:

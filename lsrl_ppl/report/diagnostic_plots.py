@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from lsrl_ppl.experiments.diagnostics.hmm import HmmDiagnosis
-from lsrl_ppl.experiments.diagnostics.learner import RunDiagnosis
+from lsrl_ppl.diagnostics.hmm import HmmDiagnosis
+from lsrl_ppl.diagnostics.learner import RunDiagnosis
 from lsrl_ppl.metrics.bootstrap import interval
 from lsrl_ppl.metrics.roles import METRICS
 from lsrl_ppl.report.figures import NAMES, literal, panels

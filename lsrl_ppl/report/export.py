@@ -8,9 +8,9 @@ import xarray as xr
 
 from lsrl_ppl import __version__
 from lsrl_ppl.corpus.sentence import ROLES
-from lsrl_ppl.experiments.diagnostics.hmm import HmmDiagnosis, draw_parameter
-from lsrl_ppl.experiments.diagnostics.learner import RunDiagnosis
-from lsrl_ppl.experiments.diagnostics.posterior import Posterior
+from lsrl_ppl.diagnostics.hmm import HmmDiagnosis, draw_parameter
+from lsrl_ppl.diagnostics.learner import RunDiagnosis
+from lsrl_ppl.diagnostics.posterior import Posterior
 
 HMM_DRAWS = 50
 WORDS = 300

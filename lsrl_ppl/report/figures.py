@@ -5,8 +5,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from lsrl_ppl.file_names import legible
-from lsrl_ppl.outputs import replacing
+from lsrl_ppl.storage.file_names import legible
+from lsrl_ppl.storage.outputs import replacing
 
 NAMES = {
     "predicate": "Predicate accuracy",

@@ -9,10 +9,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lsrl_ppl.experiments.develop import develop
-from lsrl_ppl.experiments.measures import Measured
-from lsrl_ppl.experiments.sweep import Grid, sweep
+from lsrl_ppl.experiments.sweep.run import sweep
+from lsrl_ppl.jobs.grid import Grid
+from lsrl_ppl.jobs.measures import Measured
 from lsrl_ppl.report.figures import NAMES, literal, panels, save
-from lsrl_ppl.result_files import result_files
+from lsrl_ppl.storage.result_files import result_files
 
 SCORES = {name: NAMES[name] for name in ("predicate", "argument_f1", "role_f1")}
 PROBES = {f"probe.{name}.A0-A1": f"{name.capitalize()} read as A0-A1" for name in ("transitive", "conjoined")}

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsrl_ppl.experiments.induction import store
-from lsrl_ppl.experiments.induction.result import Induced, Roles
-from lsrl_ppl.experiments.induction.scoring import Evaluation
-from lsrl_ppl.file_names import legible
+from lsrl_ppl.fitted.roles import store
+from lsrl_ppl.fitted.roles.result import Induced, LanguageRoles
+from lsrl_ppl.fitted.roles.scoring import Evaluation
 from lsrl_ppl.metrics.induction import FREQUENT, Score
-from lsrl_ppl.models.induction.arguments import Argument
+from lsrl_ppl.models.induction.arguments import Dependent
 from lsrl_ppl.models.induction.fillers import lemma
-from lsrl_ppl.outputs import new_folder
-from lsrl_ppl.ownership import check_place
 from lsrl_ppl.report.page import render
+from lsrl_ppl.storage.file_names import legible
+from lsrl_ppl.storage.outputs import new_folder
+from lsrl_ppl.storage.ownership import check_place
 
 _FEWEST_VERBS = 20
 _ROLES = 10
@@ -85,7 +85,7 @@ def score_rows(evaluation: Evaluation, method: str) -> list[tuple[str, ...]]:
     if evaluation.overall.baselines[0].name == "monolingual":
         method = "crosslingual"
     rows: list[tuple[str, ...]] = [
-        ("Verbs", "Roles from", "Purity", "Collocation", "F1", f"Gain of {method}")
+        ("Verbs", "LanguageRoles from", "Purity", "Collocation", "F1", f"Gain of {method}")
     ]
     names = {"keys": "keys, no learning", "syntax": "syntax, no learning"}
     for title, scores in (("all", evaluation.overall), (f"{FREQUENT}+ arguments", evaluation.frequent)):
@@ -105,7 +105,7 @@ def _cells(score: Score) -> Iterator[str]:
         yield f"{100 * value:.1f} ({100 * low:.1f}-{100 * high:.1f})"
 
 
-def _verbs(roles: Roles, translations: dict[tuple[str, str], str]) -> Iterator[VerbSection]:
+def _verbs(roles: LanguageRoles, translations: dict[tuple[str, str], str]) -> Iterator[VerbSection]:
     data, arguments = roles.language.data, roles.language.arguments
     verb_of, key_of = data.slot_verb[data.slot], data.slot_key[data.slot].tolist()
     members: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -134,7 +134,7 @@ def _verbs(roles: Roles, translations: dict[tuple[str, str], str]) -> Iterator[V
         yield VerbSection(data.verbs[verb], int(sizes[verb]), rows, len(members[verb]) - len(rows))
 
 
-def _example(argument: Argument) -> list[tuple[str, str]]:
+def _example(argument: Dependent) -> list[tuple[str, str]]:
     words = argument.tree.words
     (left, one), (right, other) = sorted([(argument.predicate, "verb"), (argument.token, "argument")])
     between = words[left + 1 : right]

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterable
 from typing import IO, TYPE_CHECKING, Any
 
-from lsrl_ppl.outputs import spreadsheet_text
+from lsrl_ppl.storage.outputs import spreadsheet_text
 
 if TYPE_CHECKING:
     from lsrl_ppl.experiments.label import Labelled

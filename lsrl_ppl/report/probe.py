@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from lsrl_ppl.experiments.probe import Response
-from lsrl_ppl.outputs import new_folder, write_csv
+from lsrl_ppl.diagnostics.novel_verbs import Response
 from lsrl_ppl.report.figures import literal, panels, save
+from lsrl_ppl.storage.outputs import new_folder, write_csv
 
 SHOWN_PATTERNS = 4
 

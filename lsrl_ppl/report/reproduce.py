@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from lsrl_ppl.corpus.sources import Paths
+from lsrl_ppl.corpus.files.sources import Paths
+from lsrl_ppl.corpus.read import as_corpus, reusable
 from lsrl_ppl.corpus.splits import split
 from lsrl_ppl.corpus.transcript import Corpus
-from lsrl_ppl.experiments.cells import Speech
-from lsrl_ppl.experiments.hmm import as_corpus, reusable
-from lsrl_ppl.experiments.overlap import check_training
-from lsrl_ppl.experiments.published import TABLES
-from lsrl_ppl.experiments.reproduce import FULL, METHODS, QUICK, Reproduction, Score, reproduce_in
-from lsrl_ppl.experiments.workspace import workspace
+from lsrl_ppl.diagnostics.leaks import check_training
+from lsrl_ppl.experiments.reproduce.published import TABLES
+from lsrl_ppl.experiments.reproduce.run import FULL, METHODS, QUICK, Reproduction, Score, reproduce_in
+from lsrl_ppl.jobs.cells import Speech
+from lsrl_ppl.jobs.workspace import workspace
 from lsrl_ppl.models.learner.nouns import NOUN_RULES
-from lsrl_ppl.outputs import write_csv
 from lsrl_ppl.report.figures import NAMES, panels, save
 from lsrl_ppl.report.page import embedded, render
+from lsrl_ppl.storage.outputs import write_csv
 
 TITLES = {table.name: table.title for table in TABLES} | {
     "baselines": "Baselines, on the words that the marginal learner picks"

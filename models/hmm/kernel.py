@@ -20,7 +20,7 @@ import torch
 from torch.nn.functional import pad
 
 from lsrl_ppl.corpus.text import offsets_of, ranges
-from lsrl_ppl.models.hmm.prefixes import Batch, Tree
+from lsrl_ppl.models.hmm.prefixes import Batch, PrefixTree
 
 # No event is impossible, or one unseen transition would void an utterance.
 FLOOR = {torch.float32: 1e-14, torch.float64: 1e-100}
@@ -67,7 +67,7 @@ def expected_counts(
 ) -> tuple[torch.Tensor, Parameters]:
     """Each utterance's log-likelihood, and the gradient of their weighted sum in the log parameters."""
 
-    def count(sweep: _Sweep, tree: Tree) -> tuple[torch.Tensor, torch.Tensor, list[torch.Tensor]]:
+    def count(sweep: _Sweep, tree: PrefixTree) -> tuple[torch.Tensor, torch.Tensor, list[torch.Tensor]]:
         values, (flow, visits) = sweep.forward(tree), sweep.backward(tree, weights)
         return values, flow, list(map(_sum_groups, visits, tree.by_word, tree.word_starts))
 
@@ -92,7 +92,7 @@ def expected_counts(
 def state_marginals(parameters: Parameters, batch: Batch) -> torch.Tensor:
     """Each token's posterior over states, given its whole utterance: [tokens, states]."""
 
-    def visit(sweep: _Sweep, tree: Tree) -> torch.Tensor:
+    def visit(sweep: _Sweep, tree: PrefixTree) -> torch.Tensor:
         sweep.forward(tree)
         visits = zip(sweep.backward(tree, None)[1], batch.layout.blocks, strict=True)
         return torch.block_diag(*(rows[:, : block.states] for rows, block in visits)).index_select(
@@ -139,7 +139,7 @@ class _Sweep:
         rows = [max(len(tree.words[block]) for tree in batch.trees) for block in range(len(blocks.sizes))]
         self.room = [blocks.moves.new_empty(2, *shape) for shape in zip(rows, blocks.sizes, strict=True)]
 
-    def forward(self, tree: Tree) -> torch.Tensor:
+    def forward(self, tree: PrefixTree) -> torch.Tensor:
         """The log-likelihood of each of the tree's utterances."""
         blocks, rows = self.blocks, [len(words) for words in tree.words]
         self.forwards = [room[0, :size] for room, size in zip(self.room, rows, strict=True)]
@@ -165,7 +165,9 @@ class _Sweep:
         running = pad(scale.log().index_select(0, tree.nodes), (1, 0)).cumsum(0, dtype=torch.float64)
         return running.index_select(0, tree.offsets).diff()
 
-    def backward(self, tree: Tree, weights: torch.Tensor | None) -> tuple[torch.Tensor, list[torch.Tensor]]:
+    def backward(
+        self, tree: PrefixTree, weights: torch.Tensor | None
+    ) -> tuple[torch.Tensor, list[torch.Tensor]]:
         """The gradient in the padded transitions, and each node's expected state counts, by block."""
         blocks, rows = self.blocks, [len(words) for words in tree.words]
         last = tree.nodes.index_select(0, tree.offsets[1:] - 1)
@@ -193,13 +195,13 @@ class _Sweep:
 
 
 def _each_tree(
-    blocks: _Blocks, batch: Batch, work: Callable[[_Sweep, Tree], Result]
-) -> Iterator[tuple[Tree, Result]]:
+    blocks: _Blocks, batch: Batch, work: Callable[[_Sweep, PrefixTree], Result]
+) -> Iterator[tuple[PrefixTree, Result]]:
     """Each tree's result, in order. The products are too small to share, so CPU threads take a tree each."""
     own, threads = threading.local(), torch.get_num_threads()
 
     @torch.inference_mode()
-    def run(tree: Tree) -> tuple[Tree, Result]:
+    def run(tree: PrefixTree) -> tuple[PrefixTree, Result]:
         if not hasattr(own, "sweep"):
             own.sweep = _Sweep(blocks, batch)
         # Sparse priors drive products into the denormal range, where some processors crawl.

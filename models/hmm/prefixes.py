@@ -41,7 +41,7 @@ class Level:
 
 
 @dataclass(frozen=True)
-class Tree:
+class PrefixTree:
     """Each node is a row of the block that its word is in. The root is the one row of an extra block.
 
     `words[block]` holds each row's word, and `by_word` lists the rows of each distinct one. `nodes` holds
@@ -69,7 +69,7 @@ class Batch:
         return len(self.text)
 
     @cached_property
-    def trees(self) -> list[Tree]:
+    def trees(self) -> list[PrefixTree]:
         text, lengths = self.text, self.text.lengths
         first, second = (text.ids[text.offsets[:-1] + np.minimum(at, lengths - 1)] for at in (0, 1))
         order = np.lexsort((second, first, np.where(lengths > LONG, -lengths, 0)))
@@ -78,7 +78,7 @@ class Batch:
         cuts = np.searchsorted(np.cumsum(lengths[order]), np.arange(1, pieces) * len(text.ids) / pieces)
         return [self._tree(part) for part in np.split(order, cuts) if len(part)]
 
-    def _tree(self, utterances: np.ndarray) -> Tree:
+    def _tree(self, utterances: np.ndarray) -> PrefixTree:
         utterances = utterances[np.argsort(-self.text.lengths[utterances], kind="stable")]
         text, first_word = self.text.take(utterances), self.layout.first_word
         blocks, vocabulary = len(self.layout.blocks), int(first_word[-1])
@@ -129,7 +129,7 @@ class Batch:
             _grouped(row, len(block.words)) for row, block in zip(rows, self.layout.blocks, strict=True)
         ]
         distinct = [np.flatnonzero(np.bincount(row)) for row in rows]
-        return Tree(
+        return PrefixTree(
             tuple(levels),
             tuple(self._tensor(row) for row in rows),
             tuple(self._tensor(present) for present in distinct),

@@ -7,7 +7,7 @@ spellings of UD 1 and UD 2; `conll2009.py` has the counterparts for CoNLL-2009 t
 import re
 from typing import NamedTuple
 
-from lsrl_ppl.corpus.treebank import ROOT, Tree, main_type
+from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, main_type
 from lsrl_ppl.models.induction import conll2009
 
 SUBJECTS = ("nsubj", "csubj", "nsubjpass", "csubjpass")
@@ -20,13 +20,13 @@ _DEPENDENTS = {*SUBJECTS, *COMPLEMENTS, "iobj", "obl", "nmod", "advmod", "advcl"
 _PASSIVES = {"aux:pass", "nsubj:pass", "csubj:pass", "obl:agent", "auxpass", "nsubjpass", "csubjpass"}
 
 
-class Argument(NamedTuple):
+class Dependent(NamedTuple):
     """The word `token` as an argument of the verb `predicate`.
 
     `adverbial` says that the corpus often uses this noun as a bare adverbial, like "day" or "way".
     """
 
-    tree: Tree
+    tree: DependencyTree
     predicate: int
     token: int
     passive: bool
@@ -58,11 +58,11 @@ class Argument(NamedTuple):
         )
 
 
-def is_verb(tree: Tree, token: int) -> bool:
+def is_verb(tree: DependencyTree, token: int) -> bool:
     return tree.tags[token] == "VERB" if tree.scheme == "ud" else tree.tags[token].startswith(("V", "v"))
 
 
-def is_passive(tree: Tree, verb: int) -> bool:
+def is_passive(tree: DependencyTree, verb: int) -> bool:
     if tree.scheme == "conll2009":
         return conll2009.is_passive(tree, verb)
     features = tree.features[verb]
@@ -78,12 +78,12 @@ def is_passive(tree: Tree, verb: int) -> bool:
     return any(tree.relations[child] in _PASSIVES for child in tree.children[verb])
 
 
-def is_relative(tree: Tree, token: int) -> bool:
+def is_relative(tree: DependencyTree, token: int) -> bool:
     """Whether the word is a relative pronoun or adverb."""
     return bool(_RELATIVE.search(tree.features[token])) or tree.fine_tags[token] in ("WDT", "WP", "PRELS")
 
 
-def identify(tree: Tree, verb: int) -> list[int]:
+def identify(tree: DependencyTree, verb: int) -> list[int]:
     """The verb's arguments by rule: its dependents, and those that it shares with a word above."""
     if tree.scheme == "conll2009":
         return conll2009.identify(tree, verb)
@@ -103,7 +103,7 @@ def identify(tree: Tree, verb: int) -> list[int]:
     return sorted(found)
 
 
-def _of_copula(tree: Tree, verb: int) -> list[int]:
+def _of_copula(tree: DependencyTree, verb: int) -> list[int]:
     """UD 1 tags a copula as a verb, and hangs its subject from its complement."""
     complement = tree.heads[verb]
     if tree.relations[verb] != "cop" or complement == ROOT:
@@ -112,13 +112,13 @@ def _of_copula(tree: Tree, verb: int) -> list[int]:
     return [complement] if subject is None else sorted([complement, subject])
 
 
-def _is_modal(tree: Tree, token: int) -> bool:
+def _is_modal(tree: DependencyTree, token: int) -> bool:
     return tree.relations[token] == "aux" and (
         "VerbType=Mod" in tree.features[token] or tree.fine_tags[token].startswith(("MD", "VM"))
     )
 
 
-def _subject(tree: Tree, verb: int) -> int | None:
+def _subject(tree: DependencyTree, verb: int) -> int | None:
     """The verb's subject, or else the one that control or coordination gives it."""
     while (subject := tree.child(verb, *SUBJECTS)) is None:
         relation, below, verb = tree.relations[verb], verb, tree.heads[verb]
@@ -130,7 +130,7 @@ def _subject(tree: Tree, verb: int) -> int | None:
     return subject
 
 
-def _modified_noun(tree: Tree, verb: int) -> int | None:
+def _modified_noun(tree: DependencyTree, verb: int) -> int | None:
     while tree.relations[verb] in ("conj", "xcomp") and tree.heads[verb] != ROOT:
         verb = tree.heads[verb]
     modifies = main_type(tree.relations[verb]) in ("acl", "amod") and tree.heads[verb] != ROOT

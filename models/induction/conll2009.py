@@ -3,7 +3,7 @@
 The relations named are those of the English, German, Spanish, Catalan, Czech and Chinese treebanks.
 """
 
-from lsrl_ppl.corpus.treebank import ROOT, Tree
+from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree
 
 FUNCTIONS = {
     **dict.fromkeys(("SBJ", "SB", "SUJ"), "subject"),
@@ -34,18 +34,18 @@ _NOT_ARGUMENTS = {
 _MARKERS = ("IN", "TO", "APPR", "APPRART")
 
 
-def is_marker(tree: Tree, token: int) -> bool:
+def is_marker(tree: DependencyTree, token: int) -> bool:
     return tree.tags[token] in (*_MARKERS, "P", "R", "s") and bool(tree.children[token])
 
 
-def content_word(tree: Tree, token: int) -> int:
+def content_word(tree: DependencyTree, token: int) -> int:
     if not is_marker(tree, token):
         return token
     words = [child for child in tree.children[token] if tree.relations[child] not in _NOT_ARGUMENTS]
     return words[-1] if words else token
 
 
-def is_passive(tree: Tree, verb: int) -> bool:
+def is_passive(tree: DependencyTree, verb: int) -> bool:
     if tree.tags[verb] not in ("VBN", "VVPP"):
         return any(FUNCTIONS.get(tree.relations[child]) == "agent" for child in tree.children[verb])
     while tree.relations[verb] in ("CONJ", "COORD") and tree.heads[verb] != ROOT:
@@ -54,7 +54,7 @@ def is_passive(tree: Tree, verb: int) -> bool:
     return above == "werden" if tree.tags[verb] == "VVPP" else above != "have"
 
 
-def identify(tree: Tree, verb: int) -> list[int]:
+def identify(tree: DependencyTree, verb: int) -> list[int]:
     """The dependents of the verb and of its auxiliaries, and the nearest subject above."""
     if (
         tree.child(verb, "VC") is not None

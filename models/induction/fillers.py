@@ -1,13 +1,13 @@
 """Descriptions of the word that fills an argument. A role has a distribution over each."""
 
-from lsrl_ppl.models.induction.arguments import Argument
+from lsrl_ppl.models.induction.arguments import Dependent
 
 
-def lemma(argument: Argument) -> str:
+def lemma(argument: Dependent) -> str:
     return argument.tree.lemmas[argument.head]
 
 
-def kind(argument: Argument) -> str:
+def kind(argument: Dependent) -> str:
     """The word's tag, with common nouns and most pronouns as one, and personal pronouns apart."""
     tag, features = argument.tree.tags[argument.head], argument.tree.features[argument.head]
     if tag == "PRON" and "PronType=Prs" in features and "Gender=Neut" not in features:

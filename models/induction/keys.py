@@ -1,12 +1,12 @@
-"""Argument keys: syntactic signatures, each meant to stand for one role of a given verb."""
+"""Dependent keys: syntactic signatures, each meant to stand for one role of a given verb."""
 
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from lsrl_ppl.corpus.treebank import ROOT, Tree, main_type
+from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, main_type
 from lsrl_ppl.models.induction import conll2009
-from lsrl_ppl.models.induction.arguments import COMPLEMENTS, OBJECTS, SUBJECTS, Argument, is_relative
+from lsrl_ppl.models.induction.arguments import COMPLEMENTS, OBJECTS, SUBJECTS, Dependent, is_relative
 
 _BARE = frozenset({"obl:tmod", "nmod:tmod", "obl:npmod", "nmod:npmod", "obl:unmarked"})
 _FUNCTIONS = {
@@ -36,17 +36,17 @@ class Key(NamedTuple):
         return ":".join(filter(None, (self.voice, self.side, self.relation, self.word)))
 
 
-def syntax_key(argument: Argument) -> Key:
+def syntax_key(argument: Dependent) -> Key:
     return Key(argument.relation)
 
 
-def plain_key(argument: Argument) -> Key:
+def plain_key(argument: Dependent) -> Key:
     """The key of the slides: voice, side, relation and preposition."""
     voice = "passive" if argument.passive else "active"
     return Key(argument.relation, argument.preposition, voice, argument.side)
 
 
-def normalised_key(argument: Argument) -> Key:
+def normalised_key(argument: Dependent) -> Key:
     """The argument's function in a plain active clause, with its preposition or its adverb."""
     tree, verb, _, passive, adverbial = argument
     function, word = _in_2009(argument) if tree.scheme == "conll2009" else _in_ud(argument)
@@ -60,7 +60,7 @@ def normalised_key(argument: Argument) -> Key:
     return Key(function, word)
 
 
-def adverbial_nouns(trees: Iterable[Tree]) -> frozenset[str]:
+def adverbial_nouns(trees: Iterable[DependencyTree]) -> frozenset[str]:
     """The nouns that are bare adverbials at least twice, and in a tenth of their uses."""
     uses: Counter[str] = Counter()
     bare: Counter[str] = Counter()
@@ -72,7 +72,7 @@ def adverbial_nouns(trees: Iterable[Tree]) -> frozenset[str]:
     return frozenset(noun for noun, count in bare.items() if count >= max(2, uses[noun] / 10))
 
 
-def _in_ud(argument: Argument) -> tuple[str, str]:
+def _in_ud(argument: Dependent) -> tuple[str, str]:
     tree, verb, token = argument[:3]
     if tree.heads[token] == verb:
         return _own_function(argument)
@@ -91,7 +91,7 @@ def _in_ud(argument: Argument) -> tuple[str, str]:
     return function, word
 
 
-def _own_function(argument: Argument) -> tuple[str, str]:
+def _own_function(argument: Dependent) -> tuple[str, str]:
     tree, token = argument.tree, argument.token
     relation, features = argument.relation, tree.features[token]
     function = _FUNCTIONS.get(relation) or _FUNCTIONS.get(main_type(relation)) or main_type(relation)
@@ -106,7 +106,7 @@ def _own_function(argument: Argument) -> tuple[str, str]:
     return function, argument.preposition or _question_adverb(tree, token) if function == "advcl" else ""
 
 
-def _question_adverb(tree: Tree, clause: int) -> str:
+def _question_adverb(tree: DependencyTree, clause: int) -> str:
     """A word like "when", which introduces a clause as a subordinator does."""
     for child in tree.children[clause]:
         if tree.relations[child] == "advmod" and (
@@ -116,7 +116,7 @@ def _question_adverb(tree: Tree, clause: int) -> str:
     return ""
 
 
-def _gap(argument: Argument, clause: list[int]) -> tuple[str, str]:
+def _gap(argument: Dependent, clause: list[int]) -> tuple[str, str]:
     """The function of a noun inside the clause that modifies it; `clause` runs up from the verb."""
     tree, verb = argument.tree, argument.predicate
     for child in tree.children[verb]:
@@ -137,7 +137,7 @@ def _gap(argument: Argument, clause: list[int]) -> tuple[str, str]:
     return "oblique" if taken or argument.adverbial else "object", ""
 
 
-def _in_2009(argument: Argument) -> tuple[str, str]:
+def _in_2009(argument: Dependent) -> tuple[str, str]:
     tree, verb, token = argument[:3]
     if tree.tags[token].startswith(("MD", "VM")):
         return "aux", ""
@@ -149,7 +149,7 @@ def _in_2009(argument: Argument) -> tuple[str, str]:
     return (function, "") if function else (argument.relation, argument.preposition)
 
 
-def _path_up(tree: Tree, token: int) -> list[int]:
+def _path_up(tree: DependencyTree, token: int) -> list[int]:
     path = []
     while token != ROOT:
         path.append(token)

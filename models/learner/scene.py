@@ -18,7 +18,7 @@ UNSET: Any = None
 
 
 @dataclass(frozen=True)
-class Dials:
+class SceneSettings:
     """How ambiguous and unreliable scenes are. Those left as None resolve to the chapter's.
 
     `superset` is how many roles a scene offers. `distractors` draws the extra ones `uniform`ly or by
@@ -39,9 +39,9 @@ class Dials:
             if not 0 <= (getattr(self, name) or 0) <= most:
                 raise LsrlError(f"{name} must be between 0 and {most}, not {getattr(self, name)}")
 
-    def resolved(self) -> "Dials":
+    def resolved(self) -> "SceneSettings":
         given = {name: value for name, value in vars(self).items() if value is not None}
-        return Dials(**vars(Dials(4, "uniform", 0.0, 0.0, 0)) | given)
+        return SceneSettings(**vars(SceneSettings(4, "uniform", 0.0, 0.0, 0)) | given)
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Scenes:
 
     @classmethod
     def of(
-        cls, examples: Sequence[tuple[Sentence, Proposition]], dials: Dials, animate: frozenset[str]
+        cls, examples: Sequence[tuple[Sentence, Proposition]], dials: SceneSettings, animate: frozenset[str]
     ) -> "Scenes":
         dials = dials.resolved()
         starts = offsets_of(np.array([len(sentence.words) for sentence, _ in examples]))

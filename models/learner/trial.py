@@ -18,7 +18,7 @@ from lsrl_ppl.models.learner.design import Design
 from lsrl_ppl.models.learner.heard import Heard
 from lsrl_ppl.models.learner.program import Learner
 from lsrl_ppl.models.learner.reading import Reading
-from lsrl_ppl.models.learner.scene import Dials, Scenes
+from lsrl_ppl.models.learner.scene import Scenes, SceneSettings
 
 # What the seed nouns decide about a token.
 NOUN_FIELDS = frozenset({"is_noun", "noun_probability", "count_fit"})
@@ -55,7 +55,7 @@ def fields_read(program: Learner) -> frozenset[str]:
     asked: set[str] = set()
     sentences = _sentences()
     scenes: Any = _Watched(
-        Scenes.of([(s, s.propositions[0]) for s in sentences], Dials(), frozenset({"you"})), asked
+        Scenes.of([(s, s.propositions[0]) for s in sentences], SceneSettings(), frozenset({"you"})), asked
     )
     try:
         space = trial_design(program, asked).space

@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lsrl_ppl.corpus.alignments import align, pharaoh, read_alignments
-from lsrl_ppl.corpus.sources import Paths
-from lsrl_ppl.corpus.treebank import Treebank
-from lsrl_ppl.corpus.treebank_files import read_treebanks
+from lsrl_ppl.corpus.files.sources import Paths
+from lsrl_ppl.corpus.treebanks.alignments import align, pharaoh, read_alignments
+from lsrl_ppl.corpus.treebanks.read import read_treebanks
+from lsrl_ppl.corpus.treebanks.treebank import Treebank
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.induction.language import Language, prepare
-from lsrl_ppl.experiments.induction.lexicon import RoleLexicon, by_size
-from lsrl_ppl.experiments.induction.options import Options
-from lsrl_ppl.experiments.induction.parallel import role_mapping, verb_pairs
-from lsrl_ppl.experiments.induction.result import Induced, Roles
-from lsrl_ppl.experiments.induction.scoring import evaluate
-from lsrl_ppl.experiments.induction.store import load
+from lsrl_ppl.fitted.roles.language import Language, prepare
+from lsrl_ppl.fitted.roles.options import Options
+from lsrl_ppl.fitted.roles.parallel import role_mapping, verb_pairs
+from lsrl_ppl.fitted.roles.result import Induced, LanguageRoles
+from lsrl_ppl.fitted.roles.scoring import evaluate
+from lsrl_ppl.fitted.roles.store import load
+from lsrl_ppl.fitted.roles.verb_roles import VerbRoles, by_size
 from lsrl_ppl.models.files import ModelFile
 
 if TYPE_CHECKING:
-    from lsrl_ppl.inference.induction.search import Problem, Solution
+    from lsrl_ppl.inference.induction.search import SearchSpace, Solution
 
 
 @dataclass(frozen=True)
@@ -72,17 +72,17 @@ def label(
     """Label new parses with saved roles."""
     stored = load(saved, language)
     options = stored.options(arguments, seed, trust_model)
-    text = prepare(_checked(read_treebanks(paths, encoding), options), options, stored.lexicon.adverbials)
-    if stored.lexicon.roles.keys().isdisjoint(text.data.verbs):
+    text = prepare(_checked(read_treebanks(paths, encoding), options), options, stored.by_verb.adverbials)
+    if stored.by_verb.roles.keys().isdisjoint(text.data.verbs):
         raise LsrlError(
             f"{saved} knows none of the verbs in {text.banks[0].path}; is it for another language?"
         )
-    partition = stored.lexicon.partition(text.data)
-    roles = Roles(text, partition, stored.lexicon, evaluate(text, partition, seed))
+    partition = stored.by_verb.partition(text.data)
+    roles = LanguageRoles(text, partition, stored.by_verb, evaluate(text, partition, seed))
     return Induced(options, (roles,), stored.model.name, stored.model.source, using=str(saved))
 
 
-def _learn(language: Language, options: Options) -> "tuple[Problem, Solution]":
+def _learn(language: Language, options: Options) -> "tuple[SearchSpace, Solution]":
     from lsrl_ppl.inference.induction.parity import checked_problem
     from lsrl_ppl.inference.induction.search import search
 
@@ -144,7 +144,9 @@ def _checked(banks: Sequence[Treebank], options: Options) -> Sequence[Treebank]:
     return banks
 
 
-def _roles(language: Language, partition: np.ndarray, seed: int, alone: np.ndarray | None = None) -> Roles:
+def _roles(
+    language: Language, partition: np.ndarray, seed: int, alone: np.ndarray | None = None
+) -> LanguageRoles:
     partition = by_size(language.data, partition)
-    lexicon = RoleLexicon.of(language.data, partition, language.adverbials)
-    return Roles(language, partition, lexicon, evaluate(language, partition, seed, alone))
+    by_verb = VerbRoles.of(language.data, partition, language.adverbials)
+    return LanguageRoles(language, partition, by_verb, evaluate(language, partition, seed, alone))

@@ -1,0 +1,1 @@
+"""From paths to text: folders, zips, tables, XML and the cache."""

@@ -1,0 +1,145 @@
+"""Transcripts kept on disk under their file's checksum, so that a corpus is parsed once.
+
+An entry is a CRC, a line of JSON and the raw arrays. One that cannot be read or written is a miss.
+"""
+
+import hashlib
+import json
+import os
+import sys
+import tempfile
+import unicodedata
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lsrl_ppl.corpus.duplicates import Fingerprinted
+from lsrl_ppl.corpus.files import limits
+from lsrl_ppl.corpus.sentence import GoldArgument, Proposition, Sentence
+from lsrl_ppl.corpus.text import Text
+from lsrl_ppl.corpus.transcript import BadLine, Transcript
+from lsrl_ppl.storage.ownership import cache_folder
+
+_SUFFIX = ".transcripts"
+
+
+class Cache:
+    def __init__(self) -> None:
+        self.folder = cache_folder() / "corpus"
+        self.grown = False
+
+    def load(self, key: str, path: str) -> list[Fingerprinted] | None:
+        """The transcripts stored under `key`, as if read from `path`."""
+        entry = self._entry(key)
+        try:
+            content = entry.read_bytes()
+            if content[:4] != _crc(content[4:]):
+                return None
+            transcripts = _unpack(content[4:], path)
+        except (OSError, ValueError, TypeError):
+            return None
+        with suppress(OSError):
+            os.utime(entry)
+        return transcripts
+
+    def store(self, key: str, transcripts: Sequence[Fingerprinted]) -> None:
+        content = _pack(transcripts)
+        with suppress(OSError):
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # A draft has the entries' suffix, so one left by a killed process is trimmed like them.
+            handle, draft = tempfile.mkstemp(_SUFFIX, dir=self.folder)
+            try:
+                with os.fdopen(handle, "wb") as file:
+                    file.write(_crc(content) + content)
+                Path(draft).replace(self._entry(key))
+            finally:
+                Path(draft).unlink(missing_ok=True)
+            self.grown = True
+
+    def trim(self) -> None:
+        """Delete the entries unused for longest, until the rest fit the limit."""
+        with suppress(OSError):
+            entries = (
+                [(entry.stat(), entry) for entry in self.folder.glob(f"*{_SUFFIX}")] if self.grown else []
+            )
+            size = 0
+            for status, entry in sorted(entries, key=lambda pair: -pair[0].st_mtime_ns):
+                size += status.st_size
+                if size > limits.MAX_CACHE_BYTES:
+                    entry.unlink(missing_ok=True)
+
+    def _entry(self, key: str) -> Path:
+        # Regular expressions and Unicode tables come with Python, and decide what a word is.
+        whole = (_reader_version(), sys.version, unicodedata.unidata_version, key)
+        return self.folder / (hashlib.sha256(ascii(whole).encode()).hexdigest() + _SUFFIX)
+
+
+@cache
+def _reader_version() -> str:
+    """A checksum of the readers' code, so that no change to them can be served stale results."""
+    files = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def _crc(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4)
+
+
+def _pack(found: Sequence[Fingerprinted]) -> bytes:
+    records, arrays = [], []
+    for t, prints in found:
+        about = [t.name, t.checksum, t.child, t.age, t.collection, t.format]
+        text = [" ".join(t.text.types), len(t.text.ids), len(t.text)]
+        problems = [(problem.line, problem.reason) for problem in t.problems]
+        records.append([about, text, list(map(_pack_sentence, t.sentences)), t.skipped, problems])
+        arrays += [t.text.ids.tobytes(), t.text.offsets.tobytes(), prints.tobytes()]
+    return b"".join([json.dumps(records, separators=(",", ":")).encode(), b"\n", *arrays])
+
+
+def _unpack(content: bytes, path: str) -> list[Fingerprinted]:
+    stream = BytesIO(content)
+
+    def array(kind: type, length: int) -> np.ndarray:
+        return np.frombuffer(stream.read(length * np.dtype(kind).itemsize), kind).copy()
+
+    found = []
+    for about, (types, n_tokens, n_utterances), sentences, skipped, problems in json.loads(stream.readline()):
+        name, checksum, child, age, collection, format = about
+        transcript = Transcript(
+            name,
+            path,
+            checksum,
+            Text(tuple(types.split()), array(np.int32, n_tokens), array(np.int64, n_utterances + 1)),
+            tuple(_unpack_sentence(name, *sentence) for sentence in sentences),
+            child,
+            age,
+            tuple(map(tuple, skipped)),
+            tuple(BadLine(path, line, reason) for line, reason in problems),
+            collection,
+            format,
+        )
+        found.append(Fingerprinted(transcript, array(np.uint64, n_utterances)))
+    return found
+
+
+def _pack_sentence(sentence: Sentence) -> list[Any]:
+    propositions = [
+        [p.predicate, [(a.role, a.tokens) for a in p.arguments], p.lemma] for p in sentence.propositions
+    ]
+    return [sentence.tokens, sentence.words, sentence.tags, propositions]
+
+
+def _unpack_sentence(name: str, tokens: Any, words: Any, tags: Any, propositions: Any) -> Sentence:
+    unpacked = [
+        Proposition(
+            tuple(predicate), tuple([GoldArgument(role, tuple(span)) for role, span in arguments]), lemma
+        )
+        for predicate, arguments, lemma in propositions
+    ]
+    return Sentence(tuple(tokens), tuple(words), name, tuple(tags), tuple(unpacked))

@@ -1,0 +1,1 @@
+"""A reader for each format of transcript, and the filters that they share."""

@@ -1,0 +1,60 @@
+"""Which reader a file gets. A new format is one function and one row of `FORMATS`."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from lsrl_ppl.corpus.files.sources import Source
+from lsrl_ppl.corpus.readers.chat import read_chat
+from lsrl_ppl.corpus.readers.childes_db import read_childes_db
+from lsrl_ppl.corpus.readers.collector import Collector, NotACorpus
+from lsrl_ppl.corpus.readers.conllu import read_conllu
+from lsrl_ppl.corpus.readers.talkbank_xml import read_talkbank_xml
+from lsrl_ppl.corpus.readers.typed import read_bracketed, read_plain_text
+
+
+@dataclass(frozen=True)
+class Format:
+    """`read` takes a file's text and path. `opening` tells the format when it is saved as `.txt`."""
+
+    name: str
+    endings: tuple[str, ...]
+    read: Callable[[str, str], list[Collector]]
+    opening: str = "(?!)"
+
+
+PLAIN_TEXT = Format("plain text", (".txt", ".text"), read_plain_text)
+FORMATS = (
+    Format("CHAT", (".srl.cha", ".cha"), read_chat, r"^\s?@(UTF8|Begin|Participants)\b|^\*\w{3}:\t"),
+    Format("TalkBank XML", (".xml",), read_talkbank_xml, r"\A\s*<(\?xml|CHAT)\b"),
+    Format("childes-db", (".csv", ".tsv"), read_childes_db, r"\bspeaker_role\"?[,;\t]|[,;\t]\"?speaker_role"),
+    Format("CoNLL-U", (".conllu",), read_conllu, r"^1(\t[^\t\n]+){9}"),
+    Format("bracketed roles", (".srl", ".srl.txt"), read_bracketed, r"\[V \S[^\]\n]{0,40}\]"),
+    PLAIN_TEXT,
+)
+# Notes that come with a corpus: TalkBank starts their names with a zero.
+_NOTES = re.compile(r"0*(read_?me|licen[cs]e|copying|citation|changelog|changes|metadata)\b|0+[a-z]{3}")
+
+
+def format_of(source: Source) -> tuple[str, Format]:
+    """The transcript's name and the file's format, going by the file's name."""
+    name = source.name.lower()
+    for format in FORMATS:
+        for ending in format.endings:
+            if name.endswith(ending):
+                if format is PLAIN_TEXT and not source.named and _NOTES.match(name):
+                    raise NotACorpus(f"{source.path}: notes, not speech")
+                return name.removesuffix(ending), format
+    if source.named and "." not in name:
+        return name, PLAIN_TEXT
+    endings = ", ".join(ending for format in FORMATS for ending in format.endings)
+    raise NotACorpus(f"{source.path}: unknown format; the known endings are {endings}")
+
+
+def true_format(text: str, format: Format) -> Format:
+    """Editors add `.txt` to anything, and markup read as speech would pass unnoticed."""
+    if format is PLAIN_TEXT:
+        for other in FORMATS:
+            if re.search(other.opening, text[:4000], re.IGNORECASE | re.MULTILINE):
+                return other
+    return format

@@ -1,0 +1,1 @@
+"""Dependency treebanks, with their roles and word alignments."""

@@ -1,0 +1,197 @@
+"""Reading files, folders and zips of parsed text."""
+
+import codecs
+import hashlib
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import PurePath
+from typing import Generic, TypeVar
+
+from lsrl_ppl.corpus.files.sources import Paths, Source, decode, walk
+from lsrl_ppl.corpus.transcript import BadLine
+from lsrl_ppl.corpus.treebanks import rows
+from lsrl_ppl.corpus.treebanks.treebank import Frame, Treebank
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.storage.ownership import LABELS, was_written
+
+log = logging.getLogger(__name__)
+
+_TABLE = re.compile(r"^ *1 *\t.*\t", re.MULTILINE)
+_FORMATS = "CoNLL-U, Universal Propositions or CoNLL-2009, with tabs between columns"
+_MOST_LISTED = 10
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class _File:
+    path: str
+    text: str
+    checksum: str
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Read(Generic[Item]):
+    items: tuple[Item, ...]
+    positions: tuple[int, ...]
+    problems: tuple[BadLine, ...]
+
+
+def read_treebanks(paths: Paths, encoding: str = "utf-8") -> tuple[Treebank, ...]:
+    """The trees at `paths`. Roles in stand-off `.conllup` files are joined to their trees."""
+    banks, standoff = [], []
+    for file in _files(paths, encoding):
+        if file.names and "HEAD" not in file.names:
+            standoff.append(file)
+        else:
+            banks.append(_treebank(file))
+    for file in standoff:
+        banks = _join(file, banks)
+    problems = [problem for bank in banks for problem in bank.problems]
+    for problem in problems[:_MOST_LISTED]:
+        log.warning("%s, line %d: sentence skipped: %s", problem.path, problem.line, problem.reason)
+    if len(problems) > _MOST_LISTED:
+        log.warning("%d more sentences were skipped; --json lists them", len(problems) - _MOST_LISTED)
+    return tuple(banks)
+
+
+def _files(paths: Paths, encoding: str) -> Iterator[_File]:
+    seen: dict[int, str] = {}
+    for file in filter(None, (_file(source, encoding) for source in walk(paths))):
+        content = hash(file.text.strip())
+        if content in seen:
+            log.warning("%s repeats %s, and is counted once", file.path, seen[content])
+        else:
+            seen[content] = file.path
+            yield file
+    if not seen:
+        where = ", ".join(map(str, paths)) if isinstance(paths, list | tuple) else paths
+        raise LsrlError(f"{where}: no parsed text; expected {_FORMATS}")
+
+
+def _file(source: Source, encoding: str) -> _File | None:
+    """The file's text, or None for a stray file in a folder."""
+    content = source.read()
+    expected = source.named or PurePath(source.name).suffix.lower().startswith(".conll")
+    if not expected and not _starts_as_table(content):
+        return None
+    checksum = hashlib.sha256(content).hexdigest()
+    if not source.named and was_written(checksum, LABELS):
+        return None
+    text = decode(content, source.path, encoding)
+    if not _TABLE.search(text):
+        raise LsrlError(
+            f"{source.path}: {'unknown format' if text.strip() else 'empty'}; expected {_FORMATS}"
+        )
+    names = tuple(header[1].upper().split()) if (header := rows.GLOBAL_COLUMNS.match(text)) else ()
+    if names and (names[0] != "ID" or not ({"HEAD", "DEPREL", "UPOS"} <= {*names} or "UP:ARGHEADS" in names)):
+        raise LsrlError(f"{source.path}: global.columns needs ID, then UPOS, HEAD and DEPREL, or UP:ARGHEADS")
+    return _File(source.path, text, checksum, names)
+
+
+def _starts_as_table(content: bytes) -> bool:
+    lines = map(bytes.lstrip, content[:65536].removeprefix(codecs.BOM_UTF8).split(b"\n"))
+    first = next((line for line in lines if line and not line.startswith(b"#")), b"")
+    return first.startswith(b"1\t") and first.count(b"\t") >= 9
+
+
+def _sentences(file: _File, parse: Callable[[rows.Block], Item]) -> _Read[Item]:
+    items, positions, problems = [], [], []
+    whole = True
+    for position, (first, lines) in enumerate(rows.paragraphs(file.text)):
+        try:
+            items.append(parse(rows.block_of(first, lines)))
+            positions.append(position)
+            whole = True
+        except rows.BadSentence as error:
+            problems.append(BadLine(file.path, *error.args))
+            whole = False
+    if not items:
+        raise LsrlError(
+            f"{file.path}, line {problems[0].line}: no sentence can be read: {problems[0].reason}"
+        )
+    if not whole and file.text[len(file.text.rstrip()) :].count("\n") < 2:
+        raise LsrlError(
+            f"{file.path}, line {problems[-1].line}: the file is cut short: {problems[-1].reason}"
+        )
+    return _Read(tuple(items), tuple(positions), tuple(problems))
+
+
+def _treebank(file: _File) -> Treebank:
+    read = _sentences(file, partial(rows.parse_named, names=file.names) if file.names else rows.parse_fixed)
+    trees, frames = zip(*read.items, strict=True)
+    labelled = any(frame.roles for each in frames for frame in each)
+    checksums = ((file.path, file.checksum),)
+    return Treebank(
+        file.path,
+        file.text,
+        trees,
+        frames if labelled else None,
+        len(trees) + len(read.problems),
+        read.positions,
+        read.problems,
+        checksums,
+    )
+
+
+def _join(file: _File, banks: list[Treebank]) -> list[Treebank]:
+    """Give a stand-off file's roles to the treebanks that have its sentences."""
+    read = _sentences(file, lambda block: (block, rows.standoff_frames(block, file.names)))
+    blocks = [block for block, _ in read.items]
+    found = _trees_of(blocks, [bank for bank in banks if bank.frames is None])
+    used = {item for trees in found.values() for item in trees.values()}
+    lost = [block for item, block in enumerate(blocks) if item not in used]
+    if len(lost) > len(used):
+        raise LsrlError(
+            f"{file.path} has roles but no trees; "
+            f"also give {PurePath(lost[0].source_file).name or 'the CoNLL-U file that it annotates'}, "
+            "in the same release, so that sentence ids and lengths match"
+        )
+    unmatched = (BadLine(file.path, block.lines[0], "no tree has this id and length") for block in lost)
+    problems, joined = (*read.problems, *unmatched), {}
+    for bank, items in found.items():
+        frames: list[tuple[Frame, ...]] = [()] * len(bank.trees)
+        for tree, item in items.items():
+            frames[tree] = read.items[item][1]
+        joined[bank] = replace(
+            bank,
+            frames=tuple(frames),
+            problems=(*bank.problems, *problems),
+            checksums=(*bank.checksums, (file.path, file.checksum)),
+        )
+        problems = ()
+    return [joined.get(bank, bank) for bank in banks]
+
+
+def _trees_of(blocks: list[rows.Block], banks: list[Treebank]) -> dict[Treebank, dict[int, int]]:
+    """For each treebank, the block that annotates each tree, by `source_sent_id` and length.
+
+    Ids may repeat between files, so a treebank with the source's file name comes first.
+    """
+    by_source: dict[str, list[int]] = defaultdict(list)
+    for item, block in enumerate(blocks):
+        by_source[block.source_file].append(item)
+    names = {PurePath(source).name for source in by_source}
+    trees: dict[tuple[str, int], list[tuple[Treebank, int]]] = defaultdict(list)
+    for bank in banks:
+        for index, tree in enumerate(bank.trees):
+            if tree.name:
+                trees[tree.name, len(tree.words)].append((bank, index))
+    found: dict[Treebank, dict[int, int]] = defaultdict(dict)
+    for source, items in by_source.items():
+        options: dict[Treebank, dict[int, int]] = defaultdict(dict)
+        for item in items:
+            for bank, index in trees.get((blocks[item].source_id, len(blocks[item].lines)), ()):
+                options[bank][index] = item
+        likely = [bank for bank in banks if 2 * len(options.get(bank, ())) >= len(items)]
+        named = [bank for bank in likely if PurePath(bank.path).name == PurePath(source).name]
+        renamed = [bank for bank in likely if PurePath(bank.path).name not in names]
+        if named or renamed:
+            best = max(named or renamed, key=lambda bank: len(options[bank]))
+            found[best] = options[best] | found[best]
+    return found

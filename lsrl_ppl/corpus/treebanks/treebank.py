@@ -1,0 +1,68 @@
+"""Dependency trees, with or without semantic roles."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from lsrl_ppl.corpus.transcript import BadLine
+
+ROOT = -1
+
+
+class Frame(NamedTuple):
+    """A predicate's token, with each argument's head token and gold role."""
+
+    predicate: int
+    roles: tuple[tuple[int, str], ...]
+
+
+class DependencyTree(NamedTuple):
+    """A parsed sentence. Tokens are numbered from 0, and a root's head is `ROOT`.
+
+    `scheme` is `ud` or `conll2009`. `tags` are universal in the first and the treebank's own in the
+    second; `fine_tags` are always the treebank's own. `lines` holds each token's line in its file.
+    """
+
+    name: str
+    scheme: str
+    words: tuple[str, ...]
+    lemmas: tuple[str, ...]
+    tags: tuple[str, ...]
+    fine_tags: tuple[str, ...]
+    features: tuple[str, ...]
+    heads: tuple[int, ...]
+    relations: tuple[str, ...]
+    children: tuple[tuple[int, ...], ...]
+    lines: range | tuple[int, ...]
+
+    def child(self, token: int, *relations: str) -> int | None:
+        """The first dependent of `token` with one of these relations, or a subtype of one."""
+        for child in self.children[token]:
+            relation = self.relations[child]
+            if relation in relations or main_type(relation) in relations:
+                return child
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Treebank:
+    """One file's trees. `frames[i]` are tree i's gold frames, which are kept apart from the trees.
+
+    `frames` is None for a file without roles. `positions[i]` is tree i's place among the file's
+    `sentences`, which count the skipped ones too.
+    """
+
+    path: str
+    text: str
+    trees: tuple[DependencyTree, ...]
+    frames: tuple[tuple[Frame, ...], ...] | None
+    sentences: int
+    positions: tuple[int, ...]
+    problems: tuple[BadLine, ...]
+    checksums: tuple[tuple[str, str], ...]
+
+
+@lru_cache(maxsize=4096)
+def main_type(relation: str) -> str:
+    """A relation without its subtype."""
+    return relation.partition(":")[0]

@@ -1,0 +1,1 @@
+"""Findings about fitted HMMs and runs, and comparisons between them."""

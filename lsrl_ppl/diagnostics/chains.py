@@ -1,0 +1,84 @@
+"""The checks of NUTS chains, which ArviZ computes."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from lsrl_ppl.diagnostics.finding import Finding
+from lsrl_ppl.inference.learner.nuts import Chains
+
+MAX_RHAT = 1.05
+MIN_ESS = 100
+MAX_PARETO_K = 0.7
+
+
+@dataclass(frozen=True)
+class Mixing:
+    """Each feature's worst R-hat and bulk ESS over its roles, and the chains' divergences."""
+
+    rhat: dict[str, float]
+    ess: dict[str, float]
+    divergences: int
+
+    @classmethod
+    def of(cls, features: Sequence[str], chains: Chains) -> "Mixing":
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            import arviz
+
+            draws = xr.Dataset({"w": (("chain", "draw", "feature", "role"), chains.w.astype(float))})
+            rhat = np.nan_to_num(arviz.rhat(draws)["w"].values, nan=99, posinf=99).max(1)
+            ess = np.nan_to_num(arviz.ess(draws)["w"].values).min(1)
+        return cls(
+            dict(zip(features, rhat.tolist(), strict=True)),
+            dict(zip(features, ess.tolist(), strict=True)),
+            int(chains.diverging.sum()),
+        )
+
+    @property
+    def finding(self) -> Finding:
+        unmixed = [name for name in self.rhat if self.rhat[name] > MAX_RHAT or self.ess[name] < MIN_ESS]
+        figures = (
+            f"R-hat is at most {max(self.rhat.values()):.2f} and ESS at least "
+            f"{min(self.ess.values()):.0f}, with {self.divergences} divergences"
+        )
+        if unmixed:
+            which = (
+                ", ".join(unmixed)
+                if len(unmixed) <= 4
+                else f"{len(unmixed)} of the {len(self.rhat)} features"
+            )
+            return Finding(
+                "chains",
+                False,
+                f"The NUTS chains disagree on {which}, where the feedback has "
+                f"rival explanations or --draws is too low: {figures}.",
+            )
+        return Finding(
+            "chains",
+            not self.divergences,
+            f"The NUTS chains {'diverged' if self.divergences else 'mixed well'}: {figures}.",
+        )
+
+
+def psis_loo(log_likelihood: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each observation's leave-one-out log-likelihood and Pareto k, from [chains, draws, observations]."""
+    values, k = log_likelihood[0, 0].astype(float), np.zeros(log_likelihood.shape[-1])
+    # An observation that no draw bears on has no tail to fit.
+    varies = np.ptp(log_likelihood, axis=(0, 1)) > 1e-4
+    if not varies.any():
+        return values, k
+    draws = xr.Dataset({"y": (("chain", "draw", "observation"), log_likelihood[..., varies].astype(float))})
+    tree = xr.DataTree.from_dict({"posterior": draws, "log_likelihood": draws})
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        import arviz
+
+        # ArviZ 0.23 has a container of its own, and another name for the pointwise values.
+        old = arviz.__version__.startswith("0.")
+        found = arviz.loo(arviz.from_datatree(tree) if old else tree, pointwise=True, reff=1.0)
+    values[varies], k[varies] = found.loo_i if old else found.elpd_i, found.pareto_k
+    return values, np.where(np.isnan(k), np.inf, k)

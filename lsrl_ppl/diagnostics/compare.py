@@ -1,0 +1,200 @@
+"""Comparing runs or HMMs on the same held-out observations. Each is held against the first."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.fitted.hmm.result import FittedHmm
+from lsrl_ppl.fitted.run.result import Run, coverage, sample_of
+from lsrl_ppl.fitted.run.store import TO_PREDICT
+from lsrl_ppl.fitted.run.training_set import MAX_TRAINED_CANDIDATES, examples_of
+from lsrl_ppl.metrics import intervals
+from lsrl_ppl.metrics.intervals import Estimate, Interval
+from lsrl_ppl.metrics.roles import METRICS
+from lsrl_ppl.models.learner import priors
+from lsrl_ppl.models.learner.conditions import CONDITIONS
+from lsrl_ppl.models.learner.design import Design
+from lsrl_ppl.models.learner.scene import Scenes, SceneSettings
+
+SPREAD = "role_f1_sd"
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`name` less `reference`. Where chance cannot be measured, the 95% interval and the verdict are None."""
+
+    measure: str
+    name: str
+    reference: str
+    difference: float
+    standard_error: float | None
+    interval: Interval | None
+    observations: int
+    verdict: str | None
+
+    @classmethod
+    def of(
+        cls, measure: str, name: str, reference: str, estimate: Estimate, observations: int
+    ) -> "Difference":
+        verdict = None
+        if estimate.interval:
+            above, below = ("less steady", "steadier") if measure == SPREAD else ("better", "worse")
+            low, high = estimate.interval
+            verdict = above if low > 1e-9 else below if high < -1e-9 else "no clear difference"
+        figures = estimate.value, estimate.standard_error, estimate.interval
+        return cls(measure, name, reference, *figures, observations, verdict)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`refused` says which comparisons or verdicts were not given, and why. `notes` qualify the rest."""
+
+    differences: tuple[Difference, ...] = ()
+    refused: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def __add__(self, other: "Comparison") -> "Comparison":
+        return Comparison(
+            self.differences + other.differences,
+            tuple(dict.fromkeys(self.refused + other.refused)),
+            tuple(dict.fromkeys(self.notes + other.notes)),
+        )
+
+
+def compare_runs(runs: Mapping[str, Run]) -> Comparison:
+    """Scores, their spread, and for probabilistic learners the likelihood of the gold readings."""
+    if len(runs) < 2:
+        return Comparison()
+    (reference, first), *others = runs.items()
+    for name, run in others:
+        if [(s.words, s.propositions) for s in run.test] != [(s.words, s.propositions) for s in first.test]:
+            raise LsrlError(
+                f"{reference} and {name} cannot be compared: they were tested on different sentences "
+                f"({', '.join(first.test_files)}; {', '.join(run.test_files)})"
+            )
+    return sum((_scores(name, run, reference, first) for name, run in others), Comparison()) + _likelihoods(
+        runs
+    )
+
+
+def compare_hmms(hmms: Mapping[str, FittedHmm]) -> Comparison:
+    """The held-out log-likelihood of the words, as a mean over restarts."""
+    if len(hmms) < 2:
+        return Comparison()
+    (reference, first), *others = hmms.items()
+    comparison = Comparison()
+    for name, hmm in others:
+        if list(hmm.held_out) != list(first.held_out):
+            raise LsrlError(
+                f"{reference} and {name} cannot be compared: "
+                "their held-out words differ, as they were fitted to different text"
+            )
+        gaps = hmm.log_likelihood(first.held_out) - first.log_likelihood(first.held_out)
+        own, against = (
+            [-len(first.held_out.ids) * np.log(start.history[-1].perplexity) for start in each.restarts]
+            for each in (hmm, first)
+        )
+        estimate = intervals.restart_difference(len(gaps) * gaps, own, against)
+        comparison += Comparison(
+            (Difference.of("word_log_likelihood", name, reference, estimate, len(gaps)),)
+        )
+        if estimate.interval:
+            comparison += Comparison(notes=("Intervals cover the held-out utterances and the restarts.",))
+        else:
+            cause = "one start does not show how much fits vary; fit each with --restarts 4"
+            comparison += Comparison(refused=(f"No verdict on {name} against {reference}: {cause}.",))
+    return comparison
+
+
+def gold_log_likelihood(run: Run) -> np.ndarray:
+    """The log probability of each test sentence's gold structure and roles: [sentences, runs]."""
+    # Imported here so that comparing perceptrons does not wait for numba.
+    from lsrl_ppl.inference.learner.lattice import compile_program
+    from lsrl_ppl.inference.learner.summed import pointwise
+
+    # Priors have no part in it, and saved ones fit only the first run's features.
+    program = replace(
+        run.assumptions.program,
+        feedback=CONDITIONS["gold"].feedback,
+        structure_prior=priors.structure_prior,
+        role_prior=priors.role_prior,
+    )
+    scenes = Scenes.of(examples_of(run.test, False), SceneSettings(), run.lists.animate)
+    lattices, values = {}, []
+    for trained in run.learners:
+        if trained.classes not in lattices:
+            space = program.space(trained.classes.hear(run.test, run.assumptions.tagged))
+            design = Design.of(
+                space.without(space.sizes > MAX_TRAINED_CANDIDATES), program.templates, trained.names
+            )
+            lattices[trained.classes] = compile_program(program, design, scenes).lattice
+        values.append(pointwise(lattices[trained.classes], trained.parameters))
+    return np.column_stack(values)
+
+
+def _scores(name: str, run: Run, reference: str, first: Run) -> Comparison:
+    own, against = run.samples(run.tallies), first.samples(first.tallies)
+    estimates = {metric: intervals.difference(own[metric], against[metric]) for metric in METRICS}
+    spread = intervals.spread_difference(own["role_f1"], against["role_f1"])
+    estimates |= {SPREAD: spread} if spread else {}
+    cause = _obstacle(run, first)
+    differences = tuple(
+        Difference.of(measure, name, reference, Estimate(found.value) if cause else found, len(run.test))
+        for measure, found in estimates.items()
+    )
+    if cause:
+        return Comparison(differences, (f"No verdict on {name} against {reference}: {cause}.",))
+    few = f"No spreads compared for {name} and {reference}: each needs nine more runs than it has HMMs."
+    return Comparison(
+        differences,
+        () if spread else (few,),
+        (coverage(len(run.outcomes), min(run.hmm_count, first.hmm_count)),),
+    )
+
+
+def _obstacle(run: Run, first: Run) -> str | None:
+    if run.assumptions.settings.dials.seed != first.assumptions.settings.dials.seed:
+        return "one draw of scenes does not show how much draws vary; give both the same --scene-seed"
+    return intervals.obstacle(*(sample_of(each.tallies[..., 0, 0], each.learners) for each in (run, first)))
+
+
+def _likelihoods(runs: Mapping[str, Run]) -> Comparison:
+    causes = {name: _no_likelihood(run) for name, run in runs.items()}
+    able = {name: run for name, run in runs.items() if not causes[name]}
+    any_sums = any(run.assumptions.settings.algorithm.probabilistic for run in runs.values())
+    refused = [f"No held-out log-likelihood for {name}: {cause}." for name, cause in causes.items() if cause]
+    comparison = Comparison(refused=tuple(refused) * any_sums)
+    if len(able) < 2:
+        return comparison
+    (reference, first), *others = able.items()
+    against = gold_log_likelihood(first)
+    for name, run in others:
+        own = gold_log_likelihood(run)
+        allowed = np.isfinite(own).all(1), np.isfinite(against).all(1)
+        both = allowed[0] & allowed[1]
+        # Scaled so that the mean is the sum over sentences.
+        estimate = intervals.difference(
+            sample_of(own[both] * both.sum(), run.learners),
+            sample_of(against[both] * both.sum(), first.learners),
+        )
+        estimate = Estimate(estimate.value) if _obstacle(run, first) else estimate
+        comparison += Comparison(
+            (Difference.of("gold_log_likelihood", name, reference, estimate, int(both.sum())),)
+        )
+        if alone := int((allowed[0] != allowed[1]).sum()):
+            note = (
+                f"{alone} test sentences are left out of the log-likelihood of {name} against "
+                f"{reference}: one of the two rules out their gold reading."
+            )
+            comparison += Comparison(refused=(note,))
+    return comparison
+
+
+def _no_likelihood(run: Run) -> str | None:
+    if run.assumptions.guesses or not run.assumptions.settings.algorithm.probabilistic:
+        return "its scores are not probabilities"
+    if code := [piece for piece in run.untrusted if piece in TO_PREDICT]:
+        return f"that runs its model file (for {', '.join(code)}); if you trust it, pass --trust-model"
+    return None

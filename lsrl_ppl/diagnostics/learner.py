@@ -1,0 +1,177 @@
+"""Checks of a run."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from lsrl_ppl.corpus.sentence import ROLES, Sentence
+from lsrl_ppl.diagnostics.agent_first import agent_first
+from lsrl_ppl.diagnostics.finding import Finding
+from lsrl_ppl.diagnostics.posterior import MAX_SWAYING, Posterior, SamplerSettings
+from lsrl_ppl.fitted.run.baselines import baseline_tallies
+from lsrl_ppl.fitted.run.predict import Decoder
+from lsrl_ppl.fitted.run.result import Run, tallies_of
+from lsrl_ppl.fitted.run.training_set import TrainingSet, examples_of
+from lsrl_ppl.metrics.roles import Prediction, right_arguments, scores
+from lsrl_ppl.models.learner.design import unseen_row
+
+OUTSIDE = "none"
+CURVES = 10
+WORST = 8
+
+
+@dataclass(frozen=True, eq=False)
+class RunDiagnosis:
+    """Everything that needs training again uses the first run's HMM and noun states."""
+
+    name: str
+    run: Run
+    sampler: SamplerSettings = SamplerSettings()
+
+    @cached_property
+    def training_set(self) -> TrainingSet:
+        run = self.run
+        examples = examples_of(run.training, run.assumptions.settings.whole_sentences)
+        return TrainingSet.of(run.assumptions, run.outcomes[0].trained.classes, examples, run.lists.animate)
+
+    @cached_property
+    def posterior(self) -> Posterior | None:
+        return None if self.run.assumptions.guesses else Posterior.of(self.training_set, self.sampler)
+
+    @cached_property
+    def curves(self) -> np.ndarray:
+        """Test scores after each epoch, for the first few runs: [runs, epochs, metrics]."""
+        training_set, run = self.training_set, self.run
+        decoder = Decoder(run.assumptions, training_set.classes, training_set.design.names, run.test)
+        peers = [
+            outcome.trained for outcome in run.outcomes if outcome.trained.classes is training_set.classes
+        ]
+        return np.array(
+            [
+                [
+                    scores(tallies_of(decoder.single(replace(trained, parameters=late)), run.test).sum(0))
+                    for late in training_set.epochs(trained.seed)
+                ]
+                for trained in peers[:CURVES]
+            ]
+        )
+
+    @cached_property
+    def confusion(self) -> tuple[list[str], np.ndarray]:
+        """Role names, and the mean count per run of each gold role (rows) with each predicted one."""
+        pairs: Counter[tuple[str, str]] = Counter()
+        for outcome in self.run.outcomes:
+            for prediction, sentence in zip(outcome.predictions, self.run.test, strict=True):
+                gold = sentence.propositions[0].arguments
+                for guess in prediction.arguments:
+                    pairs[
+                        next((true.role for true in gold if guess.token in true.tokens), OUTSIDE), guess.role
+                    ] += 1
+                pairs.update(
+                    (true.role, OUTSIDE)
+                    for true in gold
+                    if not any(g.token in true.tokens for g in prediction.arguments)
+                )
+        uses = Counter(role for pair in pairs.elements() for role in pair)
+        common = [role for role in ROLES if uses[role] >= 0.01 * uses.total()]
+        roles, counts = [*common, "other", OUTSIDE], np.zeros((len(common) + 2,) * 2)
+        for pair, count in pairs.items():
+            counts[tuple(roles.index(role if role in roles else "other") for role in pair)] += count
+        return roles, counts / len(self.run.outcomes)
+
+    @cached_property
+    def worst(self) -> list[tuple[Sentence, Prediction, list[bool]]]:
+        """The test sentences with the most errors over all runs, and the typical run's reading of each."""
+        tallies, typical = self.run.tallies.sum(1), self.run.outcomes[self.run.typical]
+        errors = (
+            tallies[:, -1, 1]
+            + tallies[:, -1, 3]
+            - 2 * tallies[:, -1, 0]
+            + tallies[:, 0, 1]
+            - tallies[:, 0, 0]
+        )
+        chosen = [
+            (self.run.test[at], typical.predictions[at])
+            for at in np.argsort(-errors, kind="stable")[:WORST]
+            if errors[at]
+        ]
+        return [
+            (sentence, found, right_arguments(found, sentence.propositions[0])) for sentence, found in chosen
+        ]
+
+    def run_odds(self, feature: str) -> np.ndarray:
+        """Each run's own weight for A0 less that for A1."""
+        learners = self.run.learners
+        template = feature.partition("=")[0]
+        weights = np.array(
+            [t.parameters.w[t.names.role.get(feature, unseen_row(t.names.role, template))] for t in learners]
+        )
+        return weights[:, 0] - weights[:, 1]
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return [*self._of_scores(), *self._of_posterior()]
+
+    def _of_scores(self) -> Iterator[Finding]:
+        run, score = self.run, self.run.metrics["role_f1"]
+        baselines = {name: scores(each.sum(0))[:, -1].mean() for name, each in baseline_tallies(run).items()}
+        yield Finding(
+            "learning",
+            bool(score.mean > baselines["most_frequent_role"] + 0.05),
+            f"Role F1 is {score.mean:.2f}. On the same words, the commonest role scores "
+            f"{baselines['most_frequent_role']:.2f}, and A0 before the verb with A1 after it "
+            f"{baselines['verb_order']:.2f}.",
+        )
+        if score.sd is None:
+            yield Finding("stability", None, "One run does not show how much runs vary; pass --runs 20.")
+        else:
+            verdict = "The runs agree" if score.sd <= 0.05 else "The result is a lottery"
+            yield Finding(
+                "stability",
+                score.sd <= 0.05,
+                f"{verdict}: role F1 has a standard deviation of "
+                f"{score.sd:.2f} over {len(run.outcomes)} runs.",
+            )
+        share = sum(run.skipped.values()) / len(self.training_set.same_as)
+        yield Finding(
+            "coverage",
+            share <= 0.25,
+            f"{share:.0%} of the training sentences were skipped, because they were left no reading.",
+        )
+        if "role" in run.calibration:
+            error = run.calibration["role"]
+            yield Finding(
+                "calibration",
+                error <= 0.1,
+                f"The probabilities that it gives roles are off by {error:.2f} on average.",
+            )
+
+    def _of_posterior(self) -> Iterator[Finding]:
+        posterior = self.posterior
+        if posterior is None:
+            yield Finding("posterior", None, "This condition has no feedback, so there is no posterior.")
+            return
+        *_, earlier, later = np.array_split(posterior.svi.elbo, 5)
+        gain = (later.mean() - earlier.mean()) / len(posterior.sentences)
+        verdict = "levelled off" if gain < 0.1 else "was still rising; raise --svi-steps"
+        yield Finding("svi", bool(gain < 0.1), f"The ELBO of the posterior over all role weights {verdict}.")
+        if posterior.nuts is None:
+            yield Finding(
+                "posterior",
+                None,
+                "This run has neither noun-pattern nor verb-position features, "
+                "so NUTS had nothing to sample.",
+            )
+            return
+        yield posterior.nuts.mixing.finding
+        yield Finding(
+            "influence",
+            posterior.nuts.swaying <= MAX_SWAYING,
+            f"{posterior.nuts.swaying:.1%} of the sentences sway the posterior too much for PSIS-LOO "
+            "(Pareto k over 0.7).",
+        )
+        if answer := agent_first(posterior.nuts):
+            yield answer

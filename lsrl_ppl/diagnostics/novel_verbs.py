@@ -1,0 +1,128 @@
+"""Novel-verb tests: made-up verbs between familiar animate nouns, as in experiments with children."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, cycle, islice, permutations
+
+import numpy as np
+
+from lsrl_ppl.corpus.sentence import Sentence
+from lsrl_ppl.corpus.tokens import split_words, tokenise
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.fitted.run.predict import Decoder
+from lsrl_ppl.fitted.run.result import intervals_of, sample_of
+from lsrl_ppl.fitted.run.store import Learners
+from lsrl_ppl.metrics.intervals import Interval, Sample
+
+TEMPLATES = {
+    "transitive": "{noun} {verb}s {noun}.",
+    "conjoined": "{noun} and {noun} {verb}.",
+    "one-noun": "{noun} {verb}s.",
+    "ditransitive": "{noun} {verb}s {noun} {noun}.",
+    "object-question": "{who} does {noun} {verb}?",
+}
+NOVEL_VERBS = ("krad", "dax", "gorp", "meek", "pilk", "blick", "tiv", "zog")
+NAMES = ("adam", "eve", "sarah", "mommy", "daddy", "mama", "papa", "mom", "dad", "grandma", "grandpa", "baby")
+MAX_SENTENCES = 500
+# For the condition that is given tags. Two proper nouns in a row would be read as one compound.
+NOUN_TAG = "PRP"
+# Stands in a pattern for a noun that the learner does not take as an argument.
+NO_ROLE = "none"
+SLOT = re.compile(r"\{\s*([^{}\s]+)\s*\}(\w*)")
+
+
+@dataclass(frozen=True)
+class Response:
+    """How a template is read: for each role pattern, commonest first, the sentences that each run gave it."""
+
+    example: str
+    samples: dict[str, Sample]
+
+    @property
+    def shares(self) -> dict[str, float]:
+        return {pattern: float(sample.values.mean()) for pattern, sample in self.samples.items()}
+
+    @property
+    def intervals(self) -> dict[str, Interval | None]:
+        return intervals_of(self.samples)
+
+
+def probe_learners(
+    learners: Learners, templates: Mapping[str, str] = TEMPLATES, nouns: Sequence[str] = NAMES, seed: int = 0
+) -> dict[str, Response]:
+    vocabularies = [trained.classes.hmm.layout.index for trained in learners.trained]
+    heard = learners.trained[0].verbs.words
+    familiar = [noun for noun in nouns if noun in heard] if nouns is NAMES else list(nouns)
+    # A child who hears few names in labelled sentences still knows others from the rest of its input.
+    if len(familiar) < 3:
+        familiar += [noun for noun in nouns if noun not in familiar and noun in vocabularies[0]][
+            : 3 - len(familiar)
+        ]
+    if not any(noun in heard or noun in vocabularies[0] for noun in familiar):
+        raise LsrlError(
+            f"the learner has heard none of the nouns {', '.join(nouns[:12])}; "
+            "give familiar ones with --nouns"
+        )
+    verbs = [verb for verb in NOVEL_VERBS if all(verb not in known for known in (heard, *vocabularies))] or [
+        "zzkrad"
+    ]
+    responses = {}
+    for name, template in templates.items():
+        items = _sentences(name, template, familiar, verbs, seed)
+        sentences = [sentence for sentence, _ in items]
+        readings, decoder = [], {}
+        for trained in learners.trained:
+            if trained.classes not in decoder:
+                decoder[trained.classes] = Decoder(
+                    learners.assumptions, trained.classes, trained.names, sentences
+                )
+            roles = [
+                {guess.token: guess.role for guess in found.arguments}
+                for found in decoder[trained.classes].single(trained)
+            ]
+            readings.append(
+                [
+                    "-".join(given.get(slot, NO_ROLE) for slot in slots)
+                    for given, (_, slots) in zip(roles, items, strict=True)
+                ]
+            )
+        table = np.array(readings).T
+        samples = {
+            pattern: sample_of((table == pattern).astype(float), learners.trained)
+            for pattern, _ in Counter(chain.from_iterable(readings)).most_common()
+        }
+        responses[name] = Response(" ".join(sentences[0].tokens), samples)
+    return responses
+
+
+def _sentences(
+    name: str, template: str, nouns: Sequence[str], verbs: Sequence[str], seed: int
+) -> list[tuple[Sentence, list[int]]]:
+    """Sentences of the template, each with the positions of its nouns."""
+    needed = sum(slot == "noun" for slot, _ in SLOT.findall(template))
+    if needed > len(nouns):
+        raise LsrlError(
+            f"template '{name}' needs {needed} familiar nouns, "
+            f"and there are {len(nouns)}; give more with --nouns"
+        )
+    orders = list(islice(permutations(nouns[:12], needed), 12**4))
+    if len(orders) > MAX_SENTENCES:
+        orders = [
+            orders[index] for index in np.random.default_rng(seed).permutation(len(orders))[:MAX_SENTENCES]
+        ]
+    items = []
+    for order, verb in zip(orders, islice(cycle(verbs), seed % len(verbs), None), strict=False):
+        fillers, text, end, tags = iter(order), "", 0, {}
+        for match in SLOT.finditer(template):
+            text += template[end : match.start()]
+            tags[len(split_words(text))] = "VB" if match[1] == "verb" else NOUN_TAG
+            text += (
+                verb if match[1] == "verb" else next(fillers) if match[1] == "noun" else match[1]
+            ) + match[2]
+            end = match.end()
+        sentence = tokenise(text + template[end:])
+        sentence = replace(sentence, tags=tuple(tags.get(place, "X") for place in range(len(sentence.words))))
+        items.append((sentence, [place for place, tag in tags.items() if tag == NOUN_TAG]))
+    return items

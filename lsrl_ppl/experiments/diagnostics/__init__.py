@@ -1,1 +1,0 @@
-"""Checks of fitted HMMs and runs, and comparisons between them."""

@@ -1,0 +1,1 @@
+"""`lsrl reproduce`: the chapter's tables and figures."""

@@ -1,0 +1,1 @@
+"""`lsrl sweep`: from a file to a grid of training runs."""

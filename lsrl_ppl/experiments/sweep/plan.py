@@ -1,0 +1,145 @@
+"""From a sweep file to its cells and HMMs. Whatever is wrong with the grid is refused before any work."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lsrl_ppl.corpus import wordlists
+from lsrl_ppl.corpus.read import as_corpus
+from lsrl_ppl.corpus.splits import split
+from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.experiments.relevance import check_hmm_options, idle, idle_pieces
+from lsrl_ppl.experiments.settings import SETTING_NAMES, Settings
+from lsrl_ppl.experiments.sweep.file import AXES, SweepFile
+from lsrl_ppl.fitted.hmm.result import FittedHmm, HmmSettings
+from lsrl_ppl.fitted.run.assumptions import Assumptions, conditions_of
+from lsrl_ppl.fitted.run.result import WordLists
+from lsrl_ppl.jobs.cells import Cell, HmmJob, Speech, saved_hmms
+from lsrl_ppl.models.files import ModelFile, shipped_models
+
+Point = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A cell for each point, and the HMMs to fit or that are given. `idle` keys matter in only some cells."""
+
+    cells: list[Cell]
+    fits: dict[str, HmmJob]
+    given: dict[str, FittedHmm]
+    test_files: tuple[str, ...]
+    left_out: tuple[str, ...]
+    idle: tuple[str, ...]
+
+
+def models_of(described: SweepFile, here: Path) -> dict[str, ModelFile]:
+    def found(name: str) -> ModelFile:
+        if name.lower() == "stock":
+            return ModelFile()
+        return ModelFile.find(name.lower() if name.lower() in shipped_models() else here / name)
+
+    return {name: found(name) for name in ("stock", *described.grid.get("model", ()))}
+
+
+def inputs_named(described: SweepFile, here: Path, data: Path) -> list[Path]:
+    """The paths that a sweep file names. A shipped model's name gives one that does not exist."""
+    grid = described.grid
+    own = (
+        name for key, kind in AXES.items() if kind is Path and key != "corpus" for name in grid.get(key, ())
+    )
+    corpora = (*grid["corpus"], *described.text)
+    return [*(data / name for name in corpora), *(here / name for name in (*own, *described.hmm))]
+
+
+def plan_sweep(
+    described: SweepFile, models: dict[str, ModelFile], here: Path, data: Path, encoding: str
+) -> Plan:
+    given = saved_hmms([here / path for path in described.hmm])
+    for model in models.values():
+        check_hmm_options(given.values(), model)
+        model.require(*(("learner",) if given else ("learner", "hmm")))
+    points, partly_idle = _effective(described.points, models, len(given))
+    splits = {
+        name: split(as_corpus(data / name, encoding), described.test) for name in described.grid["corpus"]
+    }
+    for parts in splits.values():
+        check_training(parts)
+        for hmm in given.values():
+            check_hmm(hmm, parts)
+    speech = {name: Speech.of(parts.train) for name, parts in splits.items()}
+    if described.text:
+        text = as_corpus([data / path for path in described.text], encoding)
+        speech = dict.fromkeys(splits, Speech.for_testing(text.transcripts, list(splits.values())))
+    fits: dict[str, HmmJob] = {}
+
+    @cache
+    def words(kind: str, name: str | None) -> frozenset[str]:
+        return getattr(wordlists, kind)(here / name if name else None, encoding)
+
+    @cache
+    def hmm_of(corpus: str, model: str, function_words: str | None, settings: HmmSettings) -> str:
+        job = HmmJob(speech[corpus], settings, models[model], words("function_words", function_words))
+        fits[job.key] = job
+        return job.key
+
+    def cell_of(point: Point) -> Cell:
+        model = point.get("model", "stock")
+        needed = [
+            hmm_of(
+                point["corpus"],
+                model if models[model].pieces("hmm") else "stock",
+                point.get("function_words"),
+                HmmSettings(passes=point.get("hmm_passes"), seed=point.get("hmm_seed", 0) + number),
+            )
+            for number in range(0 if given else point.get("hmms", 1))
+        ]
+        lists = WordLists(*(words(kind, point.get(kind)) for kind in ("seed_nouns", "animate_nouns")))
+        extras = ("probe",) if point.get("probe") else ()
+        return Cell(
+            splits[point["corpus"]], (*given, *needed), _settings(point), models[model], lists, extras
+        )
+
+    return Plan(
+        [cell_of(point) for point in points],
+        fits,
+        given,
+        tuple(transcript.name for parts in splits.values() for transcript in parts.test),
+        next(iter(speech.values())).left_out,
+        partly_idle,
+    )
+
+
+def _settings(point: Point) -> Settings:
+    return Settings.of({key: value for key, value in point.items() if key in SETTING_NAMES})
+
+
+def _effective(
+    points: list[Point], models: dict[str, ModelFile], saved: int
+) -> tuple[list[Point], tuple[str, ...]]:
+    """Each point less the keys that cannot matter there, and those keys. One that never does is refused."""
+    offered = {name for model in models.values() for name in conditions_of(model)}
+    verdicts: dict[str, list[str | None]] = defaultdict(list)
+    effective = []
+    for point in points:
+        model, settings = models[point.get("model", "stock")], _settings(point)
+        # A misspelt condition stops the sweep at once. One from another of its model files fails this cell.
+        if settings.condition in offered and settings.condition not in conditions_of(model):
+            effective.append(point)
+            continue
+        hmms = saved or point.get("hmms", 1)
+        reasons = idle(Assumptions.of(settings, model), hmms)
+        pieces, unused = [*model.pieces("learner"), *model.pieces("hmm")], idle_pieces(model, reasons)
+        for key in point:
+            verdicts[f"`{key}`"].append(reasons.get(key))
+        for piece in pieces:
+            verdicts[f"`{piece}` of {model.name}"].append(reasons[piece] if piece in unused else None)
+        dropped = {*reasons, *(["model"] if unused == pieces else [])}
+        kept = {key: value for key, value in point.items() if key not in dropped}
+        effective.append(kept | ({"runs": hmms} if "runs" in reasons else {}))
+    for name, found in verdicts.items():
+        if all(found):
+            raise LsrlError(f"{name} would have no effect in any cell: {found[0]}")
+    return effective, tuple(name.replace("`", "") for name, found in verdicts.items() if any(found))

@@ -1,0 +1,1 @@
+"""Trained learners and their scores."""

@@ -1,0 +1,102 @@
+"""A saved run's sentences and predictions, as JSON Lines."""
+
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from lsrl_ppl.corpus.sentence import GoldArgument, Proposition, Sentence
+from lsrl_ppl.fitted.run.predict import Trained
+from lsrl_ppl.fitted.run.result import Outcome, Run
+from lsrl_ppl.metrics.roles import LabelledArgument, Prediction
+
+
+def write_lines(run: Run, folder: Path) -> None:
+    sides = {"training": run.training, "test": run.test, "several": run.several}
+    _write_lines(
+        folder / "sentences.jsonl",
+        ({"side": side, **_sentence_record(s)} for side, some in sides.items() for s in some),
+    )
+    numbered = list(enumerate(run.outcomes))
+    _write_lines(
+        folder / "predictions.jsonl",
+        (
+            {"run": number, "file": sentence.file, "tokens": sentence.tokens, **prediction.record()}
+            for number, outcome in numbered
+            for sentence, prediction in zip(run.test, outcome.predictions, strict=True)
+        ),
+    )
+    _write_lines(
+        folder / "several_verbs.jsonl",
+        (
+            {
+                "run": number,
+                "file": sentence.file,
+                "tokens": sentence.tokens,
+                "propositions": [p.record() for p in found],
+            }
+            for number, outcome in numbered
+            for sentence, found in zip(run.several, outcome.whole, strict=True)
+        ),
+    )
+
+
+def read_sentences(folder: Path) -> list[tuple[Sentence, ...]]:
+    """The training sentences, the test sentences with one verb, and those with several."""
+    records = _read_lines(folder / "sentences.jsonl")
+    return [
+        tuple(_sentence(record) for record in records if record["side"] == side)
+        for side in ("training", "test", "several")
+    ]
+
+
+def read_outcomes(folder: Path, learners: Sequence[Trained]) -> tuple[Outcome, ...]:
+    single: list[list[Prediction]] = [[] for _ in learners]
+    whole: list[list[tuple[Prediction, ...]]] = [[] for _ in learners]
+    for record in _read_lines(folder / "predictions.jsonl"):
+        single[record["run"]].append(_prediction(record))
+    for record in _read_lines(folder / "several_verbs.jsonl"):
+        whole[record["run"]].append(tuple(map(_prediction, record["propositions"])))
+    return tuple(map(Outcome, learners, map(tuple, single), map(tuple, whole)))
+
+
+def _read_lines(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def _write_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
+def _sentence_record(sentence: Sentence) -> dict[str, Any]:
+    propositions = [
+        [p.predicate, [(a.role, a.tokens) for a in p.arguments], p.lemma] for p in sentence.propositions
+    ]
+    return {
+        "file": sentence.file,
+        "tokens": sentence.tokens,
+        "words": sentence.words,
+        "tags": sentence.tags,
+        "propositions": propositions,
+    }
+
+
+def _sentence(record: dict[str, Any]) -> Sentence:
+    propositions = tuple(
+        Proposition(
+            tuple(predicate), tuple(GoldArgument(role, tuple(tokens)) for role, tokens in arguments), lemma
+        )
+        for predicate, arguments, lemma in record["propositions"]
+    )
+    return Sentence(
+        tuple(record["tokens"]), tuple(record["words"]), record["file"], tuple(record["tags"]), propositions
+    )
+
+
+def _prediction(record: dict[str, Any]) -> Prediction:
+    return Prediction(
+        record["predicate"],
+        tuple(LabelledArgument(**argument) for argument in record["arguments"]),
+        record.get("probability"),
+    )

@@ -1,0 +1,215 @@
+"""What training gives: each run's learner and predictions, and their scores."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lsrl_ppl.corpus.sentence import Sentence
+from lsrl_ppl.fitted.run.assumptions import Assumptions
+from lsrl_ppl.fitted.run.predict import Trained
+from lsrl_ppl.metrics.intervals import Interval, Sample, share_interval
+from lsrl_ppl.metrics.roles import (
+    METRICS,
+    Prediction,
+    calibration_error,
+    pseudo_values,
+    right_arguments,
+    scores,
+    tally,
+    tally_whole,
+)
+from lsrl_ppl.storage.saved import fingerprint
+
+
+@dataclass(frozen=True)
+class WordLists:
+    seeds: frozenset[str]
+    animate: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A score's mean and standard deviation over runs. One run has no standard deviation."""
+
+    mean: float
+    sd: float | None
+
+    @classmethod
+    def of(cls, by_run: Sequence[float] | np.ndarray) -> "Summary":
+        return cls(float(np.mean(by_run)), float(np.std(by_run, ddof=1)) if len(by_run) > 1 else None)
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One run, with its reading of each one-verb test sentence and of each with several verbs."""
+
+    trained: Trained
+    predictions: tuple[Prediction, ...]
+    whole: tuple[tuple[Prediction, ...], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """`test` has one verb a sentence and gives the contract's scores; `several` is scored apart.
+
+    `skipped` counts training examples that taught nothing, by reason (the most under any HMM).
+    `inputs` pairs each transcript's name with its checksum. `priors` holds the first run's, as numbers.
+    `untrusted` names the pieces of a saved run's model file, if its code was not allowed to run.
+    """
+
+    assumptions: Assumptions
+    lists: WordLists
+    outcomes: tuple[Outcome, ...]
+    training: tuple[Sentence, ...]
+    test: tuple[Sentence, ...]
+    several: tuple[Sentence, ...]
+    skipped: dict[str, int]
+    inputs: tuple[tuple[str, str], ...]
+    test_files: tuple[str, ...]
+    priors: dict[str, np.ndarray]
+    untrusted: tuple[str, ...] = ()
+
+    @cached_property
+    def tallies(self) -> np.ndarray:
+        """The counts behind the scores: [test sentences, runs, metrics, 4]."""
+        return np.stack([tallies_of(outcome.predictions, self.test) for outcome in self.outcomes], 1)
+
+    @property
+    def scores(self) -> np.ndarray:
+        """[runs, metrics]"""
+        return scores(self.tallies.sum(0))
+
+    @property
+    def metrics(self) -> dict[str, Summary]:
+        return summaries(self.scores)
+
+    @cached_property
+    def several_tallies(self) -> np.ndarray:
+        """The same for the sentences with several verbs, where `predicate` is an F1 too."""
+        golds = [[gold for gold in sentence.propositions if gold.predicate] for sentence in self.several]
+        return np.stack([list(map(tally_whole, outcome.whole, golds)) for outcome in self.outcomes], 1)
+
+    @property
+    def learners(self) -> list[Trained]:
+        return [outcome.trained for outcome in self.outcomes]
+
+    @property
+    def hmm_count(self) -> int:
+        return len(set(sample_of(np.empty(0), self.learners).hmms))
+
+    def samples(self, tallies: np.ndarray) -> dict[str, Sample]:
+        """Each score of these runs' tallies, in the form that gives it an interval."""
+        by_metric = np.moveaxis(pseudo_values(tallies), -1, 0)
+        return {
+            name: sample_of(values, self.learners) for name, values in zip(METRICS, by_metric, strict=True)
+        }
+
+    @property
+    def intervals(self) -> dict[str, Interval | None]:
+        return intervals_of(self.samples(self.tallies))
+
+    @property
+    def unread(self) -> int:
+        """The test sentences for which the learner finds no structure (the most in any run)."""
+        return max(sum(p.predicate is None for p in outcome.predictions) for outcome in self.outcomes)
+
+    @cached_property
+    def typical(self) -> int:
+        """The run whose predictions agree most with the others'. No gold label enters the choice."""
+        said = [
+            [
+                (at, p.predicate, guess.token, guess.role)
+                for at, p in enumerate(outcome.predictions)
+                for guess in p.arguments
+            ]
+            for outcome in self.outcomes
+        ]
+        votes = Counter(item for items in said for item in items)
+        return int(np.argmax([sum(votes[item] - len(said) / 2 for item in items) for items in said]))
+
+    def stated(self) -> dict[str, np.ndarray]:
+        """Each prediction's probability, if it has one, and whether it was right: [predictions, 2].
+
+        An argument's probability is given its predicate, so arguments count only under the right one.
+        """
+        predicates: list[tuple[float | None, bool]] = []
+        roles: list[tuple[float | None, bool]] = []
+        for outcome in self.outcomes:
+            for prediction, sentence in zip(outcome.predictions, self.test, strict=True):
+                gold = sentence.propositions[0]
+                if prediction.probability is not None:
+                    predicates.append((prediction.probability, prediction.predicate == gold.predicate[0]))
+                    if predicates[-1][1]:
+                        chances = [guess.probability for guess in prediction.arguments]
+                        roles += zip(chances, right_arguments(prediction, gold), strict=True)
+        return {
+            name: np.array(pairs, float)
+            for name, pairs in (("predicate", predicates), ("role", roles))
+            if pairs
+        }
+
+    @property
+    def calibration(self) -> dict[str, float]:
+        """The expected calibration error of predicates and of roles."""
+        return {name: calibration_error(*pairs.T) for name, pairs in self.stated().items()}
+
+
+def tallies_of(predictions: Sequence[Prediction], sentences: Sequence[Sentence]) -> np.ndarray:
+    return np.array(
+        [tally(p, sentence.propositions[0]) for p, sentence in zip(predictions, sentences, strict=True)]
+    )
+
+
+def summaries(by_run: np.ndarray) -> dict[str, Summary]:
+    return dict(zip(METRICS, map(Summary.of, by_run.T), strict=True))
+
+
+def sample_of(values: np.ndarray, learners: Sequence[Trained]) -> Sample:
+    """Values [items, runs], with the HMM and the seed that each run drew."""
+    hmms = tuple(fingerprint(trained.classes.hmm.history) for trained in learners)
+    return Sample(values, hmms, tuple(trained.seed for trained in learners))
+
+
+def intervals_of(samples: Mapping[str, Sample]) -> dict[str, Interval | None]:
+    return {name: share_interval(sample) for name, sample in samples.items()}
+
+
+def coverage(runs: int, hmms: int, items: str = "test sentences") -> str:
+    """A sentence on what the intervals of so many runs cover."""
+    if runs == 1:
+        return "One run does not show how much runs vary, so there is no interval; pass --runs 20."
+    if hmms == 1:
+        return (
+            f"Intervals cover the {items} and the runs. They hold for this one HMM; give several to vary it."
+        )
+    return f"Intervals cover the {items}, the runs and the {hmms} HMMs."
+
+
+def report_of(run: Run) -> dict[str, Any]:
+    """The run's figures, as `lsrl train --json` prints them."""
+    settings = run.assumptions.settings
+    report = {
+        "condition": settings.condition,
+        "learner": settings.learner,
+        "runs": settings.runs,
+        "hmms": run.hmm_count,
+        "metrics": {name: asdict(summary) for name, summary in run.metrics.items()},
+        "intervals": run.intervals,
+        "training_sentences": len(run.training),
+        "skipped": run.skipped,
+        "test_files": run.test_files,
+        "test_sentences": len(run.test),
+        "test_sentences_without_structure": run.unread,
+    }
+    if run.several:
+        several = summaries(scores(run.several_tallies.sum(0)))
+        report["several_verbs"] = {
+            "sentences": len(run.several),
+            "metrics": {name: asdict(summary) for name, summary in several.items()},
+            "intervals": intervals_of(run.samples(run.several_tallies)),
+        }
+    return report | ({"calibration_error": run.calibration} if run.calibration else {})

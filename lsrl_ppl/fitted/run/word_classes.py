@@ -1,0 +1,62 @@
+"""What the learner knows before it learns any role: an HMM, and which of its states are nouns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lsrl_ppl.corpus.sentence import Sentence
+from lsrl_ppl.corpus.text import Text
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.fitted.hmm.result import FittedHmm
+from lsrl_ppl.models.learner.heard import Heard
+from lsrl_ppl.models.learner.nouns import noun_states
+from lsrl_ppl.models.learner.space import SLOTS
+
+
+@dataclass(frozen=True, eq=False)
+class WordClasses:
+    """`nouns` marks the noun states.
+
+    `counts[state, n]` is the share of its tokens in sentences with n nouns.
+    """
+
+    hmm: FittedHmm
+    nouns: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, hmm: FittedHmm, text: Text, seeds: frozenset[str], rule: str = "share") -> "WordClasses":
+        """Find the noun states in unlabelled `text`."""
+        state, content = hmm.tag(text), hmm.layout.is_content(text)
+        is_seed = np.array([word in seeds for word in text.types])[text.ids]
+        size = hmm.layout.states
+        nouns = noun_states(
+            np.bincount(state[is_seed & content], minlength=size), np.bincount(state, minlength=size), rule
+        )
+        counts = np.zeros((hmm.layout.states, SLOTS + 1), np.float32)
+        np.add.at(counts, (state, _noun_counts(text, nouns[state] & content)), 1)
+        return cls(hmm, nouns, counts / np.maximum(counts.sum(1, keepdims=True), 1))
+
+    def hear(self, sentences: Sequence[Sentence], tagged: bool = False) -> Heard:
+        """Only the words are read, and with `tagged` the gold tags."""
+        text = Text.of(sentence.words for sentence in sentences)
+        marginals, content = self.hmm.marginals(text), self.hmm.layout.is_content(text)
+        state = marginals.argmax(1)
+        is_noun = self.nouns[state] & content
+        fit = self.counts[state, _noun_counts(text, is_noun)]
+        heard = Heard(
+            text, marginals, state, content, is_noun, marginals[:, self.nouns].sum(1) * content, fit
+        )
+        if not tagged:
+            return heard
+        if not all(sentence.tags for sentence in sentences):
+            raise LsrlError("this condition is given gold part-of-speech tags, and these sentences have none")
+        return replace(heard, tags=Text.of(sentence.tags for sentence in sentences))
+
+
+def _noun_counts(text: Text, is_noun: np.ndarray) -> np.ndarray:
+    """For each token, the number of nouns in its utterance."""
+    return np.repeat(
+        np.add.reduceat(is_noun, text.offsets[:-1], dtype=np.int64).clip(max=SLOTS), text.lengths
+    )

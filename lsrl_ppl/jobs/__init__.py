@@ -1,0 +1,1 @@
+"""Long jobs: the cells of a grid, and the workers that run them."""

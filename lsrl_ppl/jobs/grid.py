@@ -1,0 +1,105 @@
+"""The results of a grid of cells, and its tables."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass
+from typing import Any
+
+from lsrl_ppl.fitted.run.result import coverage
+from lsrl_ppl.jobs.cells import Cell
+from lsrl_ppl.jobs.measures import Measured
+from lsrl_ppl.jobs.workers import Failure
+from lsrl_ppl.jobs.workspace import Workspace
+from lsrl_ppl.storage.outputs import write_csv
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Each point of a grid, as its value on each axis, with its result.
+
+    `reused` cells were already finished. `left_out` of the HMMs' text are test recordings. The points that
+    repeat another, as they differ only in `idle` keys that cannot matter there, number `repeated`.
+    """
+
+    axes: tuple[str, ...]
+    points: tuple[tuple[Any, ...], ...]
+    results: tuple[Measured | Failure, ...]
+    reused: int
+    test_files: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    repeated: int = 0
+    idle: tuple[str, ...] = ()
+
+    @property
+    def failures(self) -> list[tuple[tuple[Any, ...], str]]:
+        return [
+            (point, result.cause)
+            for point, result in zip(self.points, self.results, strict=True)
+            if isinstance(result, Failure)
+        ]
+
+    @property
+    def measured(self) -> list[tuple[tuple[Any, ...], Measured]]:
+        return [
+            (point, result)
+            for point, result in zip(self.points, self.results, strict=True)
+            if isinstance(result, Measured)
+        ]
+
+    @property
+    def varied(self) -> list[int]:
+        """The places of the axes that take more than one value."""
+        return [place for place, values in enumerate(zip(*self.points, strict=True)) if len(set(values)) > 1]
+
+    @property
+    def header(self) -> tuple[str, ...]:
+        return (*self.axes, "run", "measure", "value")
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        """A row for each point, run and measure.
+
+        A role pattern that only other points gave has a share of 0.
+        """
+        measured = [(point, result.values) for point, result in self.measured]
+        patterns = sorted({name for _, values in measured for name in values if name.startswith("probe.")})
+        for point, values in measured:
+            runs = len(values["role_f1"])
+            absent = (
+                {name: [0.0] * runs for name in patterns if name not in values}
+                if not values.keys().isdisjoint(patterns)
+                else {}
+            )
+            for run in range(runs):
+                yield from (
+                    (*point, run, name, round(by_run[run], 6)) for name, by_run in (values | absent).items()
+                )
+
+    def summary_rows(self) -> Iterator[tuple[Any, ...]]:
+        """A row for each point and measure: its runs and HMMs, mean, standard deviation and 95% interval."""
+        for point, result in self.measured:
+            for name, bounds in result.intervals.items():
+                figures = (*astuple(result.summary(name)), *(bounds or (None, None)))
+                yield (
+                    *point,
+                    name,
+                    result.runs,
+                    result.hmms,
+                    *(value and round(value, 6) for value in figures),
+                )
+
+    @property
+    def coverage(self) -> str:
+        """What the intervals cover, at the points with the fewest runs and HMMs."""
+        results = [result for _, result in self.measured]
+        return coverage(min(each.runs for each in results), min(each.hmms for each in results), "sentences")
+
+    def save(self, space: Workspace, cells: Sequence[Cell]) -> None:
+        with space.results.writing("results.csv") as path:
+            write_csv(path, self.header, self.rows())
+        with space.results.writing("summary.csv") as path:
+            columns = ("measure", "n_runs", "n_hmms", "mean", "sd", "low", "high")
+            write_csv(path, (*self.axes, *columns), self.summary_rows())
+        with space.results.writing("failures.csv") as path:
+            write_csv(path, (*self.axes, "cause"), ((*point, cause) for point, cause in self.failures))
+        space.record(
+            cell.key for cell, result in zip(cells, self.results, strict=True) if isinstance(result, Measured)
+        )

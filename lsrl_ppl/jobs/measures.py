@@ -1,0 +1,44 @@
+"""What a cell of a sweep, a development curve or the reproduction keeps of its runs."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from lsrl_ppl.diagnostics.novel_verbs import probe_learners
+from lsrl_ppl.fitted.run.baselines import baseline_tallies
+from lsrl_ppl.fitted.run.result import Run, Summary, intervals_of
+from lsrl_ppl.fitted.run.store import load_learners
+from lsrl_ppl.metrics.intervals import Interval
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Each measure's value in each run, and its 95% interval. The runs were spread over so many `hmms`."""
+
+    values: dict[str, list[float]]
+    intervals: dict[str, Interval | None]
+    hmms: int
+
+    @classmethod
+    def of(cls, run: Run, extras: Collection[str]) -> "Measured":
+        """The scores, and the `probe` and the `baselines` if they are among `extras`."""
+        groups = {"": run.samples(run.tallies)}
+        if run.several:
+            groups["several_verbs."] = run.samples(run.several_tallies)
+        if "probe" in extras:
+            responses = probe_learners(load_learners(run))
+            groups |= {f"probe.{name}.": response.samples for name, response in responses.items()}
+        if "baselines" in extras:
+            groups |= {f"baseline.{name}.": run.samples(each) for name, each in baseline_tallies(run).items()}
+        samples = {
+            prefix + name: sample for prefix, group in groups.items() for name, sample in group.items()
+        }
+        values = {name: sample.by_run.round(12).clip(0, 1).tolist() for name, sample in samples.items()}
+        return cls(values, intervals_of(samples), run.hmm_count)
+
+    @property
+    def runs(self) -> int:
+        return len(self.values["role_f1"])
+
+    def summary(self, measure: str) -> Summary:
+        """A role pattern that no run gave has a share of 0."""
+        return Summary.of(self.values.get(measure, [0.0] * self.runs))

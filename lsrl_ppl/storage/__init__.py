@@ -1,0 +1,1 @@
+"""Atomic outputs, saved folders, and the store from which long jobs resume."""
