@@ -1,65 +1,96 @@
-"""Lists of function words, seed nouns and animate nouns: ours for English, or a user's file."""
+"""Lists of function words, seed nouns and animate nouns: ours for English, or a user's own."""
 
 import logging
+import os
 import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
-from lsrl_ppl.corpus.files.sources import read_text
+from lsrl_ppl.corpus.files.sources import EncodedPath, read_text
 from lsrl_ppl.corpus.files.tables import DELIMITERS, rows
 from lsrl_ppl.corpus.tokens import is_punctuation, split_words
 from lsrl_ppl.errors import LsrlError
 
 LISTS = Path(__file__).parent / "lists"
+# A string or a path names a file. Anything else holds the words themselves.
+WordList = str | os.PathLike[str] | Iterable[str]
 
 _HEADING = re.compile(r"((seed|function|animate)[ _-]?)?(word|noun|token|form|lemma)s?|definition|seeds")
 _COMMENT = re.compile(r'(^[ \t"]*|[ \t])#.*|\Asep=.', re.MULTILINE)
 _log = logging.getLogger(__name__)
 
 
-def function_words(path: str | Path | None = None, encoding: str = "utf-8") -> frozenset[str]:
+@dataclass(frozen=True)
+class Words:
+    """Words given in Python. Unlike a list, this is never taken for paths, and prints short."""
+
+    entries: tuple[str, ...]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.entries)
+
+    def __repr__(self) -> str:
+        return "the given word list"
+
+
+def bound(given: WordList | None, encoding: str = "utf-8") -> EncodedPath | Words | None:
+    """A public function's word list, made safe to read twice, to print and to list among its inputs."""
+    if isinstance(given, str | os.PathLike):
+        return EncodedPath.of(given, encoding)
+    if given is None:
+        return None
+    # A table would give its headings.
+    if not isinstance(given, Iterable) or getattr(given, "ndim", 1) != 1:
+        raise LsrlError(f"a word list is a path, or a list or column of words; got {type(given).__name__}")
+    words = Words(tuple(given))
+    for number, entry in enumerate(words, 1):
+        if not isinstance(entry, str):
+            raise LsrlError(f"{words}, entry {number}: expected a string, got {type(entry).__name__}")
+    return words
+
+
+def function_words(given: WordList | None = None, encoding: str = "utf-8") -> frozenset[str]:
     """The words that only the HMM's function states may emit."""
-    return _default_or_own("function_words", path, encoding)
+    return _read(bound(given, encoding), "function_words")
 
 
-def seed_nouns(path: str | Path | None = None, encoding: str = "utf-8") -> frozenset[str]:
+def seed_nouns(given: WordList | None = None, encoding: str = "utf-8") -> frozenset[str]:
     """The nouns that a toddler is taken to know already."""
-    return _default_or_own("seed_nouns", path, encoding)
+    return _read(bound(given, encoding), "seed_nouns")
 
 
-def animate_nouns(path: str | Path | None = None, encoding: str = "utf-8") -> frozenset[str]:
+def animate_nouns(given: WordList | None = None, encoding: str = "utf-8") -> frozenset[str]:
     """The nouns and pronouns that name people and animals."""
-    return _default_or_own("animate_nouns", path, encoding)
+    return _read(bound(given, encoding), "animate_nouns")
 
 
-def read_word_list(path: str | Path, encoding: str = "utf-8") -> frozenset[str]:
-    """The words of a file with one on each line, or of the column of words in a spreadsheet."""
-    text = _COMMENT.sub("", read_text(path, encoding))
+def _read(given: EncodedPath | Words | None, default: str) -> frozenset[str]:
+    """Words from Python, from a file with one on each line, or from a spreadsheet's column."""
+    given = given or EncodedPath.of(LISTS / f"{default}.txt")
+    if isinstance(given, Words):
+        unit, entries = "entry", list(enumerate(given, 1))
+    else:
+        text = _COMMENT.sub("", read_text(given))
+        unit, entries = "line", _entries(list(rows(text, given.path, max(DELIMITERS, key=text.count))), given)
     words: set[str] = set()
     phrases = []
-    for line, entry in _entries(list(rows(text, str(path), max(DELIMITERS, key=text.count))), path):
+    for place, entry in entries:
         parts = [part for part in entry.split() if _has_letters(part)]
         if len(parts) > 1:
-            phrases.append((line, entry))
+            phrases.append((place, entry))
         elif parts:
             words.update(word for word in split_words(parts[0]) if not is_punctuation(word))
     if not words:
-        raise LsrlError(f"{path}: no words found; put one word on each line")
+        raise LsrlError(f"{given}: no words found" + "; put one word on each line" * (unit == "line"))
     if phrases:
-        _log.warning(
-            "%s, line %d: '%s' is not one word and is left out (%d such in all)",
-            path,
-            *phrases[0],
-            len(phrases),
-        )
+        message = "%s, %s %d: '%.80s' is not one word and is left out (%d such in all)"
+        _log.warning(message, given, unit, *phrases[0], len(phrases))
     return frozenset(words)
 
 
-def _default_or_own(name: str, path: str | Path | None, encoding: str) -> frozenset[str]:
-    return read_word_list(LISTS / f"{name}.txt") if path is None else read_word_list(path, encoding)
-
-
-def _entries(table: list[tuple[int, list[str]]], path: str | Path) -> list[tuple[int, str]]:
+def _entries(table: list[tuple[int, list[str]]], path: EncodedPath) -> list[tuple[int, str]]:
     """The cells under a heading such as `word`, or else of the only row, or of the first column of text."""
     for place, (_, cells) in enumerate(table[:5]):
         headed = [column for column, cell in enumerate(cells) if _HEADING.fullmatch(cell.lower())]

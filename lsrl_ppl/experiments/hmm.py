@@ -10,6 +10,7 @@ from lsrl_ppl.corpus.read import as_corpus, reusable
 from lsrl_ppl.corpus.splits import is_test_transcript
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Corpus
+from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.leaks import check_language
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.fit import check_settings, fit_transcripts
@@ -37,14 +38,14 @@ def fit_hmm(
     seed: int = 0,
     device: str = "cpu",
     model: str | Path | ModelFile | None = None,
-    function_words: str | Path | None = None,
+    function_words: WordList | None = None,
     exclude: Sequence[str] = (),
     keep_test: bool = False,
     encoding: str = "utf-8",
     overwrite: bool = False,
 ) -> FittedHmm:
     """Fit an HMM to transcripts, less the default test ones unless `keep_test`, and save it at `out`."""
-    text = reusable(text)
+    text, function_words = reusable(text), wordlists.bound(function_words, encoding)
     inputs = [text, model, function_words]
     settings, model = HmmSettings(method, split, passes, restarts, seed, device), ModelFile.find(model)
     model.require("hmm")
@@ -53,7 +54,7 @@ def fit_hmm(
         corpus = as_corpus(text, encoding, exclude)
         left_out = [] if keep_test else [t for t in corpus.transcripts if is_test_transcript(t)]
         kept = [transcript for transcript in corpus.transcripts if transcript not in left_out]
-        words = wordlists.function_words(function_words, encoding)
+        words = wordlists.function_words(function_words)
         fitted = fit_transcripts(kept, settings, model, words, draft.checkpoints if draft else None)
         fitted = replace(fitted, left_out=tuple(transcript.name for transcript in left_out))
         if draft:

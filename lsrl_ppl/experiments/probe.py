@@ -5,6 +5,7 @@ from pathlib import Path
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.files.sources import read_text
 from lsrl_ppl.corpus.tokens import split_words
+from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.novel_verbs import NAMES, SLOT, TEMPLATES, Response, probe_learners
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.result import Run
@@ -15,7 +16,7 @@ def probe(
     run: str | Path | Run,
     *,
     templates: str | Path | None = None,
-    nouns: str | Path | None = None,
+    nouns: WordList | None = None,
     trust_model: bool = False,
     seed: int = 0,
     encoding: str = "utf-8",

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from lsrl_ppl.corpus import wordlists
+from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.chains import Mixing
 from lsrl_ppl.diagnostics.compare import SPREAD, Comparison, compare_hmms, compare_runs
 from lsrl_ppl.diagnostics.finding import Finding
@@ -59,7 +61,7 @@ def diagnose(
     draws: int = SamplerSettings.draws,
     svi_steps: int = SamplerSettings.svi_steps,
     seed: int = 0,
-    seed_nouns: str | Path | None = None,
+    seed_nouns: WordList | None = None,
     trust_model: bool = False,
     encoding: str = "utf-8",
     overwrite: bool = False,
@@ -68,18 +70,14 @@ def diagnose(
     if chains < 2 or draws < 20 or svi_steps < 10:
         raise LsrlError("diagnosis needs at least 2 chains, 20 draws and 10 SVI steps")
     saved = list(dict.fromkeys(map(str, [paths] if isinstance(paths, str | Path) else paths)))
+    seed_nouns = wordlists.bound(seed_nouns, encoding)
     with new_folder(out, "diagnosis", overwrite, inputs=(*saved, seed_nouns)) as draft:
         runs, hmms = [], []
         for path in saved:
             if saved_kind(path) == "hmm":
                 hmm = load_hmm(path)
                 hmms.append(
-                    HmmDiagnosis(
-                        legible(path),
-                        hmm,
-                        describe_states(hmm, seed_nouns=seed_nouns, encoding=encoding),
-                        seed,
-                    )
+                    HmmDiagnosis(legible(path), hmm, describe_states(hmm, seed_nouns=seed_nouns), seed)
                 )
             else:
                 runs.append(

@@ -1,8 +1,12 @@
+import numpy as np
 import pytest
 from corpus_samples import write
 
-from lsrl_ppl.corpus.wordlists import animate_nouns, function_words, seed_nouns
+from lsrl_ppl.corpus.generate import generate
+from lsrl_ppl.corpus.wordlists import animate_nouns, bound, function_words, seed_nouns
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.experiments.hmm import fit_hmm
+from lsrl_ppl.experiments.states import describe_states
 
 
 def test_default_lists_follow_the_chapter():
@@ -63,4 +67,37 @@ def test_unusable_lists_name_their_cause(tmp_path):
     path = write(tmp_path, "list.txt", "dog\nniño".encode("cp1252"))
     with pytest.raises(LsrlError, match="line 2: .*--encoding"):
         seed_nouns(path)
-    assert seed_nouns(path, "cp1252") == {"dog", "niño"}
+    assert seed_nouns(bound(path, "cp1252")) == {"dog", "niño"}
+
+
+@pytest.mark.parametrize("container", [list, tuple, set, iter, np.array, dict.fromkeys])
+def test_words_from_python_are_read_like_a_file(tmp_path, container, caplog):
+    typed = [" Dog ", "NIN\u0303O", "Can’t", "teddy+bear", "belly button", "", "3"]
+    given = bound(container(typed))
+    assert seed_nouns(given) == {"dog", "niño", "ca", "n't", "teddybear"}
+    assert "'belly button' is not one word" in caplog.text
+    assert seed_nouns(given) == seed_nouns(write(tmp_path, "list.txt", "\n".join(typed)))
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ([], "no words found"),
+        (["dog"] * 999 + [float("nan")], "entry 1000: expected a string, got float"),
+        (np.array([["dog", "pet"]]), "a list or column of words"),
+        (3, "got int"),
+    ],
+)
+def test_unusable_words_from_python_name_their_cause(given, message):
+    with pytest.raises(LsrlError, match=message) as error:
+        seed_nouns(given)
+    assert "dog" not in str(error.value)
+
+
+def test_a_word_is_not_an_input_path_and_a_list_is_not_printed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "the").mkdir()
+    hmm = fit_hmm(generate(200), "the", passes=1, function_words=["the", "a"])
+    assert hmm.layout.function_words == {"the", "a"}
+    with pytest.raises(LsrlError, match="^the given word list: none of these seed nouns"):
+        describe_states(hmm, seed_nouns=["wug", "blicket"])

@@ -29,6 +29,24 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
+class EncodedPath:
+    """A path that knows the encoding of the text at it, so that no reader has to be told."""
+
+    path: str
+    encoding: str = "utf-8"
+
+    @classmethod
+    def of(cls, path: str | os.PathLike[str], encoding: str = "utf-8") -> "EncodedPath":
+        """A path that already has an encoding keeps it."""
+        return path if isinstance(path, cls) else cls(os.fspath(path), encoding)
+
+    def __fspath__(self) -> str:
+        return self.path
+
+    __str__ = __fspath__
+
+
+@dataclass(frozen=True)
 class Source:
     """A file on disk or in a zip. `named` tells one that the user named from one found in a folder.
 
@@ -75,7 +93,7 @@ def listed(paths: Paths) -> list[str | os.PathLike[str]]:
 
 def read_text(path: str | os.PathLike[str], encoding: str = "utf-8") -> str:
     """One file's text, as `decode` gives it."""
-    return _on_disk(Path(path), named=True).text(encoding)
+    return _on_disk(Path(path), named=True).text(EncodedPath.of(path, encoding).encoding)
 
 
 def decode(content: bytes, path: str, encoding: str = "utf-8") -> str:
