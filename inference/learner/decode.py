@@ -11,7 +11,6 @@ from typing import Protocol
 import numpy as np
 import torch
 
-from lsrl_ppl.corpus.sentence import ROLES
 from lsrl_ppl.corpus.text import offsets_of, ranges
 from lsrl_ppl.inference.learner.algorithms import Algorithm
 from lsrl_ppl.models.learner.design import Design, Parameters, linear_scores
@@ -77,7 +76,7 @@ def decode(
     sizes = np.repeat(space.sizes, space.sizes)
     first = offsets_of(sizes)[:-1] - np.repeat(space.candidate_start[:-1], space.sizes)
     pair = torch.from_numpy(first[predicate] + argument)
-    by_pair = torch.zeros(sizes.sum(), len(ROLES)).index_add_(0, pair, torch.from_numpy(part_roles))
+    by_pair = torch.zeros(sizes.sum(), len(design.roles)).index_add_(0, pair, torch.from_numpy(part_roles))
     chances = by_pair.index_select(0, pair).numpy()
     gains = Scores(np.zeros_like(scores.predicate), np.full_like(scores.part, -WORTH), chances)
     best = (
@@ -89,7 +88,7 @@ def decode(
     return Decoded(merit, best.parts, best.roles, probability, chances[best.parts, best.roles].astype(float))
 
 
-def guess(space: Space, seed: int) -> Decoded:
+def guess(space: Space, roles: int, seed: int) -> Decoded:
     """A structure drawn uniformly for each sentence, with roles drawn uniformly."""
     rng = np.random.default_rng(seed)
     scores, parts = np.full(len(space.candidates), -np.inf), np.full((len(space.candidates), SLOTS), -1)
@@ -98,7 +97,7 @@ def guess(space: Space, seed: int) -> Decoded:
         candidate = space.candidate_start[sentence] + predicate // SLOTS
         scores[candidate] = 0
         parts[candidate] = [part + space.part_start[sentence] if part >= 0 else -1 for part in arguments]
-    return Decoded(scores, parts, rng.integers(len(ROLES), size=parts.shape))
+    return Decoded(scores, parts, rng.integers(roles, size=parts.shape))
 
 
 def _with_tie_breaks(scores: Scores, space: Space, seed: int) -> Scores:
@@ -106,4 +105,4 @@ def _with_tie_breaks(scores: Scores, space: Space, seed: int) -> Scores:
     roles, parts = np.random.default_rng(seed).spawn(2)
     counts = np.diff(space.part_start)
     part = scores.part + 1e-7 * parts.random(counts.max())[ranges(np.zeros_like(counts), counts)]
-    return Scores(scores.predicate, part, scores.role + 1e-5 * roles.random(len(ROLES), np.float32))
+    return Scores(scores.predicate, part, scores.role + 1e-5 * roles.random(scores.role.shape[1], np.float32))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsrl_ppl.inference.learner.decode import Decoded, Scores
-from lsrl_ppl.inference.learner.labelings import ROLES, best_labeling, compiled
+from lsrl_ppl.inference.learner.labelings import best_labeling, compiled
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.likelihood import sum_standing
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_structures, work_for
@@ -47,7 +47,7 @@ def _marginals(
             predicates[first + part] = work.predicate_mass[part]
         first = lattice.part_start[sentence]
         for part in range(lattice.part_start[sentence + 1] - first):
-            for role in range(ROLES if work.ready[part] else 0):
+            for role in range(part_roles.shape[1] if work.ready[part] else 0):
                 part_roles[first + part, role] = work.role_mass[part, role]
 
 
@@ -63,7 +63,8 @@ def _best(
     parts: np.ndarray,
     roles: np.ndarray,
 ) -> None:
-    nothing, labeling, slots = np.full(SLOTS, -1, np.int8), np.zeros(SLOTS, np.int8), np.zeros((SLOTS, ROLES))
+    nothing, labeling = np.full(SLOTS, -1, np.int8), np.zeros(SLOTS, np.int8)
+    slots = np.zeros((SLOTS, role_scores.shape[1]))
     for sentence in range(len(lattice.structure_start) - 1):
         first = lattice.part_start[sentence]
         for structure in range(lattice.structure_start[sentence], lattice.structure_start[sentence + 1]):
@@ -75,9 +76,9 @@ def _best(
             if not joint and score <= scores[candidate]:
                 continue
             for slot in range(count):
-                for role in range(ROLES):
+                for role in range(slots.shape[1]):
                     slots[slot, role] = role_scores[first + lattice.parts[structure, 1 + slot], role]
-                for role in range(ROLES if len(lattice.standing_roles) else 0):
+                for role in range(slots.shape[1] if len(lattice.standing_roles) else 0):
                     factor = lattice.standing_roles[structure, slot, role]
                     if factor < 1 and (soft or factor == 0):
                         slots[slot, role] += np.log(factor)

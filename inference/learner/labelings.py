@@ -2,11 +2,8 @@
 
 import numpy as np
 
-from lsrl_ppl.corpus import sentence
 from lsrl_ppl.inference.compiling import compiler
 from lsrl_ppl.models.learner.space import SLOTS
-
-ROLES = len(sentence.ROLES)
 
 # No "nnan" or "ninf" among the flags: hard factors are -inf.
 _OPTIONS = {
@@ -50,8 +47,9 @@ def _walk(
     labelings: np.ndarray,
     totals: np.ndarray,
 ) -> int:
-    options, option_count = np.empty((SLOTS, ROLES), np.int64), np.empty(SLOTS, np.int64)
-    choice, used = np.empty(SLOTS, np.int64), np.zeros(ROLES, np.int64)
+    roles = limits.shape[1]
+    options, option_count = np.empty((SLOTS, roles), np.int64), np.empty(SLOTS, np.int64)
+    choice, used = np.empty(SLOTS, np.int64), np.zeros(roles, np.int64)
     found = 0
     for structure in range(len(counts)):
         count, row, limit_row = (
@@ -61,7 +59,7 @@ def _walk(
         )
         for slot in range(count):
             option_count[slot] = 0
-            for role in range(ROLES):
+            for role in range(roles):
                 if limits[limit_row, role] > 0 and scores[row, slot, role] > -np.inf:
                     options[slot, option_count[slot]] = role
                     option_count[slot] += 1
@@ -103,14 +101,14 @@ def best_labeling(
     for slot in range(count - 1, -1, -1):
         first[slot] = scores[slot].argmax()
         bound[slot] = bound[slot + 1] + scores[slot, first[slot]]
-    top, slot = -np.inf, 0
+    top, slot, roles = -np.inf, 0, scores.shape[1]
     while slot >= 0:
         choice[slot] += 1
-        if choice[slot] == ROLES:
+        if choice[slot] == roles:
             choice[slot] = -1
             slot -= 1
             continue
-        role = current[slot] = (first[slot] + choice[slot]) % ROLES
+        role = current[slot] = (first[slot] + choice[slot]) % roles
         total = so_far[slot + 1] = so_far[slot] + scores[slot, role]
         if not total + bound[slot + 1] > top:
             continue
@@ -146,7 +144,7 @@ def sum_labelings(
             table[kept, step, slot] = weights[slot, once[step]]
             weights[slot, once[step]] = 0.0
         others = 0.0
-        for role in range(ROLES):
+        for role in range(weights.shape[1]):
             others += weights[slot, role]
         table[kept, steps, slot] = others
         for empty in range(1 << slot):
@@ -178,7 +176,7 @@ def sum_labelings(
         for subset in range(full + 1):
             if not subset >> slot & 1:
                 share += table[forward, steps, subset] * table[backward, steps, subset | 1 << slot]
-        for role in range(ROLES):
+        for role in range(weights.shape[1]):
             weights[slot, role] *= share
         for step in range(steps):
             weights[slot, once[step]] = table[kept, step, slot]

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from lsrl_ppl.corpus.sentence import ROLES
 from lsrl_ppl.corpus.text import offsets_of, ranges
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.learner.labelings import count_labelings, list_labelings
@@ -45,6 +44,10 @@ class Lattice(NamedTuple):
     labelings: np.ndarray  # [labelings, 4]
     bonus: np.ndarray  # [labelings]
     exp_bonus: np.ndarray
+
+    @property
+    def role_count(self) -> int:
+        return self.standing_roles.shape[2]
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,7 @@ class _Rows:
 
     def arrays(self, room: int) -> dict[str, np.ndarray]:
         # One dimension serves every role here: right for all factors but those on several roles.
-        trace = self._trace(slice(None), [torch.arange(len(ROLES))[:, None]] * SLOTS)
+        trace = self._trace(slice(None), [torch.arange(len(self.design.roles))[:, None]] * SLOTS)
         parts = self.design.space.local_parts(self.sentences, self.structures)
         standing, standing_roles, once = self._sums(trace, parts, standing=True)
         feedback, roles, limits = self._sums(trace, parts, standing=False)
@@ -116,7 +119,7 @@ class _Rows:
         allowed = (standing + feedback > -np.inf) & (self.scenes is not None)
         listing = (
             np.where(allowed, (parts[:, 1:] >= 0).sum(1), 0),
-            np.zeros((1, SLOTS, len(ROLES)), np.float32) if roles is None else roles.numpy(),
+            np.zeros((1, SLOTS, len(self.design.roles)), np.float32) if roles is None else roles.numpy(),
             np.atleast_2d(torch.minimum(limits, once).numpy()),
         )
         if count_labelings(*listing) > room:
@@ -136,7 +139,7 @@ class _Rows:
             "sentence": self.sentences[kept],
             "parts": parts[kept],
             "standing": standing[kept],
-            "standing_roles": np.empty((0, SLOTS, len(ROLES)), np.float32)
+            "standing_roles": np.empty((0, SLOTS, len(self.design.roles)), np.float32)
             if standing_roles is None
             else standing_roles.numpy()[kept],
             "once": np.flatnonzero(once.numpy() == 1),
@@ -152,7 +155,7 @@ class _Rows:
         """Factors on h [rows], on one role [rows, 4, roles] if there are any, and limits [..., roles]."""
         size = len(parts)
         on_structure, on_role = torch.zeros(size), None
-        limits = torch.full((len(ROLES),), SLOTS, dtype=torch.int8)
+        limits = torch.full((len(self.design.roles),), SLOTS, dtype=torch.int8)
         for factor in self.sites.factors:
             if factor.standing != standing or len(factor.slots) > 1:
                 continue
@@ -162,11 +165,11 @@ class _Rows:
                 on_structure += log_factor(trace[factor.name]).view(-1)
             else:
                 slot, values = factor.slots[0], log_factor(trace[factor.name])
-                values = values.view(-1, values.shape[-1]).expand(len(ROLES), size)
+                values = values.view(-1, values.shape[-1]).expand(len(self.design.roles), size)
                 # An empty slot has role 0 alone, so its factor is one on the structure.
                 empty = torch.from_numpy(parts[:, 1 + slot] < 0)
                 on_structure += values[0].masked_fill(~empty, 0)
-                on_role = torch.zeros(size, SLOTS, len(ROLES)) if on_role is None else on_role
+                on_role = torch.zeros(size, SLOTS, len(self.design.roles)) if on_role is None else on_role
                 on_role[:, slot] += values.masked_fill(empty, 0).T
         return on_structure.numpy(), on_role, limits
 

@@ -6,7 +6,7 @@ The marginal learner, the posterior over role weights and exact decoding all use
 
 import numpy as np
 
-from lsrl_ppl.inference.learner.labelings import ROLES, lean, sum_labelings
+from lsrl_ppl.inference.learner.labelings import lean, sum_labelings
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_roles
 
@@ -138,7 +138,7 @@ def sum_standing(
                 labeled = sum_labelings(slots, count, once, table, True)
                 for slot in range(count):
                     part = parts[structure, 1 + slot]
-                    for each in range(ROLES):
+                    for each in range(role.shape[1]):
                         role_mass[part, each] += sign * share * slots[slot, each]
             weight[structure - first] = share * labeled
             _add_mass(parts, structure, work.predicate_mass, work.part_mass, sign * share * labeled)
@@ -149,9 +149,9 @@ def sum_standing(
 def through_softmax(role: np.ndarray, role_mass: np.ndarray, part: int) -> float:
     """Turn a part's masses into the gradient in its role scores, and return its squared length."""
     total, length = 0.0, 0.0
-    for each in range(ROLES):
+    for each in range(role.shape[1]):
         total += role_mass[part, each]
-    for each in range(ROLES):
+    for each in range(role.shape[1]):
         role_mass[part, each] -= total * role[part, each]
         length += role_mass[part, each] ** 2
     return length
@@ -163,12 +163,12 @@ def _softmax(
 ) -> None:
     score_roles(features, row, w, role, part)
     top, total = -np.inf, 0.0
-    for each in range(ROLES):
+    for each in range(role.shape[1]):
         top = max(top, role[part, each])
-    for each in range(ROLES):
+    for each in range(role.shape[1]):
         role[part, each] = np.exp(np.float32(max(role[part, each] - top, -80.0)))
         total += role[part, each]
-    for each in range(ROLES):
+    for each in range(role.shape[1]):
         role[part, each] /= total
         role_mass[part, each] = 0.0
 
@@ -189,7 +189,7 @@ def _weigh_slots(
 ) -> None:
     for slot in range(argument_count(parts, structure)):
         part = parts[structure, 1 + slot]
-        for each in range(ROLES):
+        for each in range(role.shape[1]):
             slots[slot, each] = role[part, each] * (factors[structure, slot, each] if len(factors) else 1.0)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsrl_ppl.inference.learner.labelings import ROLES, lean
+from lsrl_ppl.inference.learner.labelings import lean
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.likelihood import NEGLIGIBLE, log_likelihood, through_softmax
 from lsrl_ppl.inference.learner.scoring import Work, score_structures
@@ -31,7 +31,7 @@ def marginal_steps(
             if work.ready[part] and through_softmax(work.role, role_mass, part) > (10 * NEGLIGIBLE) ** 2:
                 for template in range(features.shape[1]):
                     feature = np.uint32(features[first + part, template])
-                    for role in range(ROLES):
+                    for role in range(w.shape[1]):
                         w[feature, role] += w_step[feature, role] * np.float32(role_mass[part, role])
 
 

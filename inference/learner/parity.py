@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from scipy.special import log_softmax
 
-from lsrl_ppl.corpus.sentence import ROLES
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.learner.lattice import Compiled, Lattice
 from lsrl_ppl.inference.learner.scoring import score_roles, score_structures, work_for
@@ -22,6 +21,8 @@ from lsrl_ppl.models.learner.space import SLOTS, Space
 
 SENTENCES = 12
 READINGS = 12
+# A changed role is one of the first few, which scenes are most likely to allow.
+COMMON_ROLES = 3
 # The program scores all of a sentence's structures for each reading. With five candidates there are 75.
 SMALL = 75
 # Standing factors on roles are kept as exponentials, which single precision loses below this.
@@ -112,9 +113,13 @@ def _sample(space: Space, compiled: Compiled, rng: np.random.Generator) -> Readi
         labelings = rng.integers(lattice.labeling_start[first], lattice.labeling_start[last], 2 * share)
         owners = np.searchsorted(lattice.labeling_start, labelings, side="right") - 1
         structure = np.concatenate([kept[owners - first], rng.integers(len(table), size=share)])
-        roles = np.concatenate([lattice.labelings[labelings], rng.integers(len(ROLES), size=(share, SLOTS))])
+        roles = np.concatenate(
+            [lattice.labelings[labelings], rng.integers(lattice.role_count, size=(share, SLOTS))]
+        )
         filled = table[structure, 1:] >= 0
-        roles[np.arange(share), rng.integers(filled[:share].sum(1))] = rng.integers(3, size=share)
+        roles[np.arange(share), rng.integers(filled[:share].sum(1))] = rng.integers(
+            min(COMMON_ROLES, lattice.role_count), size=share
+        )
         found.append((np.full(len(structure), sentence), structure, listed[structure], roles * filled))
     return Readings(*map(np.concatenate, zip(*found, strict=True)))
 
@@ -123,7 +128,7 @@ def _fast_scores(
     space: Space, lattice: Lattice, readings: Readings, parameters: Parameters, normalised: bool
 ) -> FastScores:
     size, work = len(readings.sentence), work_for(lattice)
-    structure, on_roles = np.full(size, np.nan), np.zeros((size, SLOTS, len(ROLES)))
+    structure, on_roles = np.full(size, np.nan), np.zeros((size, SLOTS, lattice.role_count))
     standing, all_factors = np.zeros((size, 2)), np.zeros((size, 3))
     parts = space.local_parts(readings.sentence, readings.structure)[:, 1:]
     for at, (sentence, row) in enumerate(zip(readings.sentence, readings.listed, strict=True)):
@@ -137,7 +142,7 @@ def _fast_scores(
             standing[at, 0] = all_factors[at, 0] = -np.inf
             continue
         structure[at] = work.structure[row - lattice.structure_start[sentence]] - lattice.standing[row]
-        allowed = (np.bincount(roles, minlength=len(ROLES))[lattice.once] <= 1).all()
+        allowed = (np.bincount(roles, minlength=lattice.role_count)[lattice.once] <= 1).all()
         factors = (
             lattice.standing_roles[row, np.arange(len(roles)), roles] if len(lattice.standing_roles) else 1
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsrl_ppl.inference.learner.labelings import ROLES, best_labeling, compiled
+from lsrl_ppl.inference.learner.labelings import best_labeling, compiled
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, fill_slots, score_roles, score_structures
 from lsrl_ppl.models.learner.space import SLOTS
@@ -69,7 +69,7 @@ def perceptron_steps(
         count, chosen = fill_slots(lattice, sentence, structure, w, work), 0.0
         for slot in range(count):
             chosen += work.slots[slot, roles[slot]]
-            for role in range(ROLES):
+            for role in range(w.shape[1]):
                 work.slots[slot, role] += TIE * rng.random()
         if best_labeling(work.slots, count, lattice.once, roles, rival_roles) + MARGIN < chosen + 5 * TIE:
             continue

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsrl_ppl.inference.learner.labelings import ROLES, lean
+from lsrl_ppl.inference.learner.labelings import lean
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.models.learner.space import SLOTS
 
@@ -35,13 +35,13 @@ def work_for(lattice: Lattice, parts: int | None = None) -> Work:
         part=np.zeros(parts),
         structure=np.zeros(structures),
         ready=np.zeros(parts, bool),
-        role=np.zeros((parts, ROLES)),
+        role=np.zeros((parts, lattice.role_count)),
         weight=np.zeros(structures),
         predicate_mass=np.zeros(predicates),
         part_mass=np.zeros(parts),
-        role_mass=np.zeros((parts, ROLES)),
-        slots=np.zeros((SLOTS, ROLES)),
-        table=np.zeros((3, ROLES + 1, 1 << SLOTS)),
+        role_mass=np.zeros((parts, lattice.role_count)),
+        slots=np.zeros((SLOTS, lattice.role_count)),
+        table=np.zeros((3, lattice.role_count + 1, 1 << SLOTS)),
     )
 
 
@@ -71,11 +71,11 @@ def argument_count(parts: np.ndarray, structure: int) -> int:
 @lean
 def score_roles(features: np.ndarray, row: int, w: np.ndarray, scores: np.ndarray, part: int) -> None:
     """Fill `scores[part]` with w's score of each role for `features[row]`."""
-    for role in range(ROLES):
+    for role in range(w.shape[1]):
         scores[part, role] = 0.0
     for template in range(features.shape[1]):
         feature = np.uint32(features[row, template])
-        for role in range(ROLES):
+        for role in range(w.shape[1]):
             scores[part, role] += w[feature, role]
 
 
@@ -87,7 +87,7 @@ def fill_slots(lattice: Lattice, sentence: int, structure: int, w: np.ndarray, w
         row = lattice.part_start[sentence] + lattice.parts[structure, 1 + slot]
         score_roles(lattice.role_features, row, w, work.slots, slot)
         if len(lattice.standing_roles):
-            for role in range(ROLES):
+            for role in range(w.shape[1]):
                 work.slots[slot, role] += np.log(lattice.standing_roles[structure, slot, role])
     return count
 

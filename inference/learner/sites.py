@@ -9,7 +9,6 @@ import pyro.distributions as dist
 import torch
 from pyro import poutine
 
-from lsrl_ppl.corpus.sentence import ROLES
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.traces import Site, depends_on, inner, is_plain, sample_sites
 from lsrl_ppl.models.learner.design import Design
@@ -117,13 +116,15 @@ def traced(
 def read_sites(program: Program, design: Design, scenes: Scenes | None) -> Sites:
     """Run the program with each role in a dimension of its own, so that shapes show what depends on what."""
     sentences = np.repeat(design.space.structure_counts.argmax(), 2)
-    roles = [torch.arange(len(ROLES)).view(-1, *[1] * (slot + 1)) for slot in range(design.space.slots)]
+    roles = [
+        torch.arange(len(design.roles)).view(-1, *[1] * (slot + 1)) for slot in range(design.space.slots)
+    ]
     trace = traced(program, design, scenes, sentences, np.zeros(2, np.int64), roles)
     return Sites(
         _prior(trace.u, (len(design.names.structure),)),
-        _prior(trace.w, (len(design.names.role), len(ROLES))),
+        _prior(trace.w, (len(design.names.role), len(design.roles))),
         trace.structure["fn"].normalised,
-        tuple(map(_factor, trace.factors.values())),
+        tuple(_factor(site, len(design.roles)) for site in trace.factors.values()),
     )
 
 
@@ -202,7 +203,7 @@ def _check_factor(
                 )
 
 
-def _factor(site: Site) -> Factor:
+def _factor(site: Site, roles: int) -> Factor:
     name = site["name"]
     standing = name.startswith("standing/")
     if isinstance(site["fn"], RoleLimit):
@@ -211,8 +212,9 @@ def _factor(site: Site) -> Factor:
             raise LsrlError(f"limit '{name}' is standing, so it must be no_role_twice(roles)")
         return Factor(name, standing, (), True)
     shape = log_factor(site).shape
+    # With one role there is nothing to choose, and every factor is rightly taken as one on the structure.
     slots = tuple(slot for slot, size in enumerate(reversed(shape[:-1])) if size > 1)
-    if any(size not in (1, len(ROLES)) for size in shape[:-1]) or len(shape) > 1 + SLOTS:
+    if any(size not in (1, roles) for size in shape[:-1]) or len(shape) > 1 + SLOTS:
         raise LsrlError(f"factor '{name}' has shape {tuple(shape)}; it must hold one number for each reading")
     if standing and len(slots) > 1:
         raise LsrlError(

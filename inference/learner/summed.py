@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from lsrl_ppl.corpus.text import offsets_of
-from lsrl_ppl.inference.learner.labelings import ROLES, compiled
+from lsrl_ppl.inference.learner.labelings import compiled
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.likelihood import log_likelihood, through_softmax
 from lsrl_ppl.inference.learner.scoring import Work, score_structures, work_for
@@ -143,7 +143,7 @@ def _gradient(features: np.ndarray, work: Work, gradient: np.ndarray) -> np.ndar
         if work.ready[part]:
             through_softmax(work.role, work.role_mass, part)
             for template in range(features.shape[1]):
-                for role in range(ROLES):
+                for role in range(gradient.shape[1]):
                     gradient[np.uint32(features[part, template]), role] += work.role_mass[part, role]
     return gradient
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
+from lsrl_ppl.corpus.sentence import ROLES
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.models.learner.features import Template, Templates
 from lsrl_ppl.models.learner.heard import Labels
@@ -43,6 +44,7 @@ class Design:
     predicate: torch.Tensor
     argument: torch.Tensor
     role: torch.Tensor
+    roles = property(lambda _: ROLES)
 
     @classmethod
     def of(cls, space: Space, templates: Templates, names: FeatureNames | None = None) -> "Design":

@@ -86,7 +86,7 @@ class Decoder:
 
     def _decode(self, trained: Trained) -> Decoded:
         if self.assumptions.guesses or not self.space.part_start[-1]:
-            return guess(self.space, trained.seed)
+            return guess(self.space, len(ROLES), trained.seed)
         return decode(
             self.search, self.design, self.assumptions.settings.algorithm, trained.parameters, trained.seed
         )
