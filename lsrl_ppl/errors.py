@@ -11,6 +11,12 @@ class LsrlError(Exception):
     """Bad input or an impossible request. The message names the file, place and cause."""
 
 
+def cause_of(error: BaseException) -> str:
+    cause = str(error) if isinstance(error, LsrlError) else f"{type(error).__name__}: {error}"
+    # Pyro appends a table of every site's shape, which buries the cause.
+    return cause.partition("Trace Shapes:")[0].strip()
+
+
 def unknown_name(what: str, name: str, valid: Iterable[str], most: int = 60) -> LsrlError:
     """The error for a mistyped name. It lists the valid ones, or the `most` nearest."""
     names = list(valid)

@@ -52,7 +52,7 @@ def files_read(source: str, load: Callable[[], Mapping[str, Any]]) -> tuple[Path
         _exercise(load())
     named = {node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant)}
     names = {re.sub(r"__pycache__.([^.]+)\..*", r"\1.py", name) for name in opened}
-    paths = {*modules.values(), *filter(None, map(_own_file, names | named))}
+    paths = {*modules.values(), *filter(None, map(own_file, names | named))}
     return tuple(sorted(paths))
 
 
@@ -101,7 +101,7 @@ def _own_modules(source: str) -> dict[str, Path]:
     while waiting:
         for name in _imported(*waiting.pop()):
             module = sys.modules.get(name)
-            path = _own_file(getattr(module, "__file__", None))
+            path = own_file(getattr(module, "__file__", None))
             if path and path.suffix == ".py" and name not in found and name != "__main__":
                 found[name] = path
                 waiting.append((path.read_bytes(), getattr(module, "__package__", "")))
@@ -117,7 +117,8 @@ def _imported(source: str | bytes, package: str) -> Iterator[str]:
             yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
 
 
-def _own_file(name: object) -> Path | None:
+def own_file(name: object) -> Path | None:
+    """The path, if it is a file of the user's and no library's."""
     if not isinstance(name, str) or not os.path.isfile(name):  # noqa: PTH113 (Path's fails on a long string)
         return None
     path = Path(name).resolve()

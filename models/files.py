@@ -8,12 +8,13 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from lsrl_ppl.errors import LsrlError, unknown_name
+from lsrl_ppl.errors import LsrlError, cause_of, unknown_name
 from lsrl_ppl.models import hmm, induction, learner
 from lsrl_ppl.storage.file_names import legible
 
@@ -29,13 +30,14 @@ class ModelFile:
     """
 
     name: str = "stock"
-    source: str = ""
+    source: str = field(default="", repr=False)
 
     @classmethod
     def find(cls, model: "str | Path | ModelFile | None") -> "ModelFile":
         """The model at a path, or the shipped model of that name."""
         if model is None or isinstance(model, ModelFile):
-            return model or cls()
+            # A copy runs afresh, since the files that it reads may have changed.
+            return copy(model or cls())
         shipped = shipped_models()
         if Path(model).is_file():
             try:
@@ -72,8 +74,8 @@ class ModelFile:
 
         try:
             return statements_behind(self.source, [piece]) == statements_behind(other.source, [piece])
-        except SyntaxError:
-            return False
+        except (SyntaxError, LsrlError):
+            return self == other
 
     @cached_property
     def files(self) -> tuple[Path, ...]:
@@ -83,7 +85,7 @@ class ModelFile:
         from lsrl_ppl.models.dependencies import files_read
 
         vars(self).pop("_definitions", None)
-        return files_read(self.source, lambda: replace(self)._definitions)
+        return files_read(self.source, lambda: copy(self)._definitions)
 
     @cached_property
     def digest(self) -> str:
@@ -105,7 +107,7 @@ class ModelFile:
             if isinstance(error, SyntaxError) and error.filename == self._filename:
                 lines, cause = [error.lineno], f"SyntaxError: {error.msg}"
             else:
-                cause = str(error) if isinstance(error, LsrlError) else f"{type(error).__name__}: {error}"
+                cause = cause_of(error)
             if (
                 isinstance(error, ImportError)
                 and error.name in sys.modules
@@ -114,8 +116,7 @@ class ModelFile:
                 cause = str(unknown_name("name", name[1], _offered(sys.modules[error.name])))
             if not lines:
                 raise
-            # Pyro appends a table of every site's shape, which buries the cause.
-            raise self._error(lines[-1] or 1, cause.partition("Trace Shapes:")[0].strip()) from None
+            raise self._error(lines[-1] or 1, cause) from None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ModelFile, (self.name, self.source)
@@ -126,11 +127,14 @@ class ModelFile:
 
     def _error(self, line: int, cause: str) -> LsrlError:
         text = "".join(self.source.split("\n")[line - 1 : line]).strip()
-        return LsrlError(f"{self.name}, line {line}: {cause}\n    {text}")
+        return LsrlError(f"{self._place(line)}: {cause}\n    {text}")
+
+    def _place(self, line: int) -> str:
+        return f"{self.name}, line {line}"
 
     @cached_property
     def _definitions(self) -> dict[str, Any]:
-        valid = [name for pieces in PIECES.values() for name in pieces]
+        valid = piece_names()
         namespace: dict[str, Any] = {"__name__": __name__}
         with self.blamed():
             tree = ast.parse(self.source, self._filename)
@@ -144,6 +148,10 @@ class ModelFile:
                     line, f"nothing in the file uses this, and it is an {unknown_name('piece', name, valid)}"
                 )
         return {name: namespace[name] for name in valid if name in namespace}
+
+
+def piece_names() -> list[str]:
+    return [name for pieces in PIECES.values() for name in pieces]
 
 
 def shipped_models() -> dict[str, Path]:

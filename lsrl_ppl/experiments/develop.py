@@ -51,8 +51,7 @@ def develop(
         raise LsrlError("--hmm is already fitted, so it cannot go with --text, --hmms or --growing-hmm")
     corpus, text = reusable(corpus), reusable(text)
     inputs = [corpus, text, hmm, model, seed_nouns, function_words, animate_nouns]
-    # A copy, since the files that it reads may have changed since it was last used.
-    settings, model = settings or Settings(), replace(ModelFile.find(model))
+    settings, model = settings or Settings(), ModelFile.find(model)
     if settings.in_order is False and settings != settings.resolved():
         raise LsrlError("`in_order` would have no effect: development always keeps the transcripts' order")
     model.require("learner", "hmm")
