@@ -16,7 +16,8 @@ from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
 from lsrl_ppl.fitted.hmm.result import load_hmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
-from lsrl_ppl.fitted.run.training_set import TrainingSet, examples_of
+from lsrl_ppl.fitted.run.selection import examples_of
+from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.inference.learner.perceptron import best_reading
 from lsrl_ppl.inference.learner.scoring import score_structures, work_for
 from lsrl_ppl.inference.learner.summed import pointwise
@@ -40,10 +41,10 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
     for learner, peer in (("latent-classifier", _map_seconds), ("marginal", _gradient_seconds)):
         settings = Settings("full", learner)
         run = train(corpus, hmm=hmm, settings=settings)
-        assumptions, classes = Assumptions.of(settings, ModelFile()), run.outcomes[0].trained.classes
+        assumptions, classes = run.assumptions, run.outcomes[0].trained.classes
 
-        def prepared(assumptions: Assumptions = assumptions, classes=classes) -> TrainingSet:
-            return TrainingSet.of(assumptions, classes, examples, frozenset())
+        def prepared(assumptions: Assumptions = assumptions, classes=classes, roles=run.roles) -> TrainingSet:
+            return TrainingSet.of(assumptions, classes, examples, roles, frozenset())
 
         training_set, ours = prepared(), fastest(lambda prepared=prepared: prepared().learn(0))
         usable = np.flatnonzero(training_set.compiled.usable)
@@ -52,7 +53,7 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
             peer(training_set, run.outcomes[0].trained.parameters, sample)
             / SAMPLE
             * len(usable)
-            * assumptions.settings.epochs
+            * assumptions.recipe.epochs
         )
         yield (
             f"One `{learner}` run with its set-up, against per-sentence Pyro",

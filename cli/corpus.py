@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from textwrap import indent
+from textwrap import fill, indent
 from typing import TYPE_CHECKING
 
 import click
@@ -44,11 +44,13 @@ def _describe(summary: "Summary") -> str:
         ("Utterances kept for the HMM", f"{summary.utterances:,}"),
         ("  tokens, types", f"{summary.tokens:,}, {summary.types:,}"),
         ("Sentences with tags or roles", summary.parsed_sentences),
-        ("  propositions", summary.propositions),
+        ("  propositions of verbs", summary.propositions),
+        *[("  of 'be' and prepositions", summary.other_propositions)] * bool(summary.other_propositions),
         ("  sentences with one predicate", summary.simple_sentences),
         ("  their noun arguments", summary.noun_arguments),
     ]
     sections = {
+        "Role labels": fill(", ".join(f"{label} {count:,}" for label, count in summary.labels.items()), 100),
         "Skipped": table(summary.skipped.items()),
         "Files passed over": _some([f"{path}: {reason}" for path, reason in summary.ignored]),
         "Bad utterances": _some([f"{bad.path}, line {bad.line}: {bad.reason}" for bad in summary.problems]),

@@ -50,6 +50,7 @@ def _describe(report: dict[str, Any]) -> str:
         ]
     lines = [
         f"{report['learner']} under {report['condition']}; runs: {report['runs']}",
+        f"Roles: {', '.join(report['roles'])}",
         f"Training sentences: {report['training_sentences']:,}",
         *(f"  skipped, {reason}: {count:,}" for reason, count in report["skipped"].items()),
         f"Test sentences: {report['test_sentences']:,}, from {', '.join(report['test_files'])}",

@@ -8,6 +8,7 @@ import click
 from click.core import ParameterSource
 
 from lsrl_ppl.cli import common
+from lsrl_ppl.defaults import TRAINING
 
 if TYPE_CHECKING:
     from lsrl_ppl.experiments.settings import Settings
@@ -16,10 +17,10 @@ SHARE = click.FloatRange(0, 1)
 
 _OPTIONS = [
     click.option(
-        "--condition", default="superset-hmm", help="The feedback; `lsrl model list` describes each."
+        "--condition", default=TRAINING["condition"], help="The feedback; `lsrl model list` describes each."
     ),
     click.option(
-        "--learner", default="latent-classifier", help="latent-classifier, purely-latent or marginal."
+        "--learner", default=TRAINING["learner"], help="latent-classifier, purely-latent or marginal."
     ),
     click.option(
         "--features",
@@ -28,7 +29,10 @@ _OPTIONS = [
         "or chapter, or all.  [default: chapter; for marginal, chapter,extended]",
     ),
     click.option(
-        "--runs", type=click.IntRange(1, 1000), default=1, help="Runs, each with its own sentence order."
+        "--runs",
+        type=click.IntRange(1, 1000),
+        default=TRAINING["runs"],
+        help="Runs, each with its own sentence order.",
     ),
     click.option(
         "--epochs",
@@ -49,19 +53,35 @@ _OPTIONS = [
     click.option(
         "--animate-nouns", type=common.PATH, help="Your list of animate nouns, for the animacy condition."
     ),
-    click.option("--superset", type=click.IntRange(0, 12), default=4, help="Roles in a superset scene."),
+    click.option(
+        "--superset",
+        type=click.IntRange(0, 12),
+        default=TRAINING["superset"],
+        help="Roles in a superset scene.",
+    ),
     click.option(
         "--distractors",
         type=click.Choice(["uniform", "frequency"]),
-        default="uniform",
+        default=TRAINING["distractors"],
         help="How a superset's extra roles are drawn.",
     ),
-    click.option("--wrong-scenes", type=SHARE, default=0.0, help="Share of sentences given another's scene."),
     click.option(
-        "--missing-roles", type=SHARE, default=0.0, help="Chance that a true role is absent from the scene."
+        "--wrong-scenes",
+        type=SHARE,
+        default=TRAINING["wrong_scenes"],
+        help="Share of sentences given another's scene.",
     ),
     click.option(
-        "--scene-seed", type=click.IntRange(0), default=0, help="Seed of the scenes, which all runs share."
+        "--missing-roles",
+        type=SHARE,
+        default=TRAINING["missing_roles"],
+        help="Chance that a true role is absent from the scene.",
+    ),
+    click.option(
+        "--scene-seed",
+        type=click.IntRange(0),
+        default=TRAINING["scene_seed"],
+        help="Seed of the scenes, which all runs share.",
     ),
     click.option(
         "--allow-test-text", is_flag=True, help="Accept test sentences in the HMM's text or in training."
@@ -80,10 +100,10 @@ def options(command: Callable[..., None]) -> Callable[..., None]:
 
 def take_settings(given: dict[str, Any]) -> "Settings":
     """Remove from `given` the options that are settings. Those that were not typed stay unset."""
-    from lsrl_ppl.experiments.settings import SETTING_NAMES, Settings
+    from lsrl_ppl.experiments.settings import SETTING_TYPES, Settings
 
     source = click.get_current_context().get_parameter_source
-    values = {name: given.pop(name) for name in SETTING_NAMES if name in given}
+    values = {name: given.pop(name) for name in SETTING_TYPES if name in given}
     return Settings.of(
         {name: value for name, value in values.items() if source(name) != ParameterSource.DEFAULT}
     )

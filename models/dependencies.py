@@ -9,16 +9,17 @@ import sysconfig
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import lsrl_ppl
-from lsrl_ppl.models.hmm.layout import Block
-from lsrl_ppl.models.learner.features import Template, Templates
-from lsrl_ppl.models.learner.priors import Weights
+from lsrl_ppl.models.learner.features import Templates
 from lsrl_ppl.models.learner.program import Learner
 from lsrl_ppl.models.learner.trial import fields_read, sandbox
+from lsrl_ppl.models.pieces import PROGRAMS, pieces_of
 
 _opened: ContextVar[set[str] | None] = ContextVar("opened", default=None)
 
@@ -72,26 +73,18 @@ def _changed_by(node: ast.stmt) -> set[str]:
 
 def _exercise(pieces: Mapping[str, Any]) -> None:
     """Call each piece once. One that fails on these made-up arguments has mostly read its files by then."""
-    calls = {
-        "word_class": ("dog", "content"),
-        "initial_prior": (2,),
-        "transition_prior": (2,),
-        "emission_prior": (Block("content", 2, ("cat", "dog")),),
-        "structure_prior": (Weights({}, by_role=False),),
-        "role_prior": (Weights({}, by_role=True),),
-    }
-    for name in calls.keys() & pieces.keys():
-        with suppress(Exception):
-            pieces[name](*calls[name])
+    for program in PROGRAMS:
+        for name, about in pieces_of(program).items():
+            if name in pieces and about.example is not None:
+                with suppress(Exception):
+                    pieces[name](*about.example)
     with suppress(Exception):
-        lists = pieces.get("standing", ()), pieces.get("feedback", ()), *pieces.get("conditions", {}).values()
-        templates = (
-            tuple(Template(function.__name__, function) for function in pieces.get(f"{kind}_features", ()))
-            for kind in ("role", "argument", "predicate")
+        learner = Learner(
+            Templates(), False, **{k: v for k, v in pieces.items() if k in pieces_of("learner")}
         )
-        own = {name: pieces[name] for name in ("candidate",) if name in pieces}
-        constraints = tuple(constraint for listed in lists for constraint in listed)
-        fields_read(Learner(Templates(*templates), False, feedback=constraints, **own))
+        fields_read.__wrapped__(
+            replace(learner, feedback=tuple(chain(learner.feedback, *learner.conditions.values())))
+        )
 
 
 def _own_modules(source: str) -> dict[str, Path]:

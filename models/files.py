@@ -15,10 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from lsrl_ppl.errors import LsrlError, cause_of, unknown_name
-from lsrl_ppl.models import hmm, induction, learner
+from lsrl_ppl.models.pieces import PROGRAMS, pieces_of
 from lsrl_ppl.storage.file_names import legible
 
-PIECES = {"hmm": hmm.PIECES, "learner": learner.PIECES, "induction": induction.PIECES}
 SHIPPED = Path(__file__).parent / "shipped"
 
 
@@ -58,7 +57,7 @@ class ModelFile:
 
     def pieces(self, program: str) -> dict[str, Any]:
         """The pieces that the file gives to `hmm`, `learner` or `induction`."""
-        return {name: value for name, value in self._definitions.items() if name in PIECES[program]}
+        return {name: value for name, value in self._definitions.items() if name in pieces_of(program)}
 
     def require(self, *programs: str) -> None:
         """Refuse a file that has pieces, but none for any of `programs`."""
@@ -134,6 +133,8 @@ class ModelFile:
 
     @cached_property
     def _definitions(self) -> dict[str, Any]:
+        if not self.source:
+            return {}
         valid = piece_names()
         namespace: dict[str, Any] = {"__name__": __name__}
         with self.blamed():
@@ -151,7 +152,7 @@ class ModelFile:
 
 
 def piece_names() -> list[str]:
-    return [name for pieces in PIECES.values() for name in pieces]
+    return [name for program in PROGRAMS for name in pieces_of(program)]
 
 
 def shipped_models() -> dict[str, Path]:

@@ -7,7 +7,8 @@ import torch
 from pyro import poutine
 from pyro.infer import TraceEnum_ELBO, infer_discrete
 
-from lsrl_ppl.corpus.sentence import ROLES, GoldArgument, Proposition, Sentence
+from lsrl_ppl.corpus.roles import CHAPTER_ROLES
+from lsrl_ppl.corpus.sentence import GoldArgument, Proposition, Sentence
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.models.learner.design import Design, Parameters
 from lsrl_ppl.models.learner.features import CHAPTER, templates_of
@@ -26,7 +27,7 @@ LINES = (
 
 def sentence_of(line):
     words, marks = zip(*(token.partition("/")[::2] for token in line.split()), strict=True)
-    arguments = tuple(GoldArgument(mark, (at,)) for at, mark in enumerate(marks) if mark in ROLES)
+    arguments = tuple(GoldArgument(mark, (at,)) for at, mark in enumerate(marks) if mark in CHAPTER_ROLES)
     tags = tuple(TAGS.get(word, "PRP") for word in words)
     return Sentence(words, words, "own", tags, (Proposition((marks.index("V"),), arguments),))
 
@@ -80,15 +81,18 @@ class Case:
         ]
 
 
-def case(seed=0, lines=LINES, normalised=True, groups=CHAPTER, scale=0.4, **pieces):
+def case(seed=0, lines=LINES, normalised=True, groups=CHAPTER, scale=0.4, roles=CHAPTER_ROLES, **pieces):
     sentences = [sentence_of(line) for line in lines]
     program = Learner(templates_of(groups), normalised, **pieces)
-    design = Design.of(program.space(hear(sentences)), program.templates)
+    design = Design.of(program.space(hear(sentences)), program.templates, roles)
     scenes = Scenes.of(
-        [(s, s.propositions[0]) for s in sentences], SceneSettings(seed=seed), frozenset({"she", "dog", "me"})
+        [(s, s.propositions[0]) for s in sentences],
+        roles,
+        SceneSettings(scene_seed=seed),
+        frozenset({"she", "dog", "me"}),
     )
     rng = np.random.default_rng(seed)
-    shapes = len(design.names.structure), (len(design.names.role), len(ROLES))
+    shapes = len(design.names.structure), (len(design.names.role), len(roles))
     return Case(
         program,
         design,

@@ -12,7 +12,7 @@ from pyro import poutine
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.traces import Site, depends_on, inner, is_plain, sample_sites
 from lsrl_ppl.models.learner.design import Design
-from lsrl_ppl.models.learner.distributions import LogLinear, RoleLimit, Roles, Structures
+from lsrl_ppl.models.learner.distributions import LogLinear, RoleChoice, RoleLimit, Structures
 from lsrl_ppl.models.learner.scene import Scenes
 from lsrl_ppl.models.learner.space import SLOTS
 
@@ -100,7 +100,9 @@ def traced(
     sites = sample_sites(trace)
     parts = design.space.parts(rows, values["structure"])[1]
     structure = _choice(sites, "structure", Structures, design, rows)
-    labels = [_choice(sites, name, Roles, design, part) for name, part in zip(names, parts, strict=False)]
+    labels = [
+        _choice(sites, name, RoleChoice, design, part) for name, part in zip(names, parts, strict=False)
+    ]
     for label in labels:
         if label["fn"].weights is not labels[0]["fn"].weights:
             raise LsrlError(f"site '{label['name']}' must take the same w as 'roles_0', unchanged")

@@ -1,14 +1,7 @@
 """The sentence type that every reader gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-# The chapter's 19 roles, in the order of the role classifier's columns.
-ROLES = (
-    *("A0", "A1", "A2", "A3", "A4"),
-    *("AM-ADV", "AM-CAU", "AM-DIR", "AM-DIS", "AM-EXT", "AM-LOC", "AM-MNR"),
-    *("AM-MOD", "AM-NEG", "AM-PNC", "AM-PRD", "AM-PRP", "AM-RCL", "AM-TMP"),
-)
-CORE_ROLES = ROLES[:5]
 NOUN_TAGS = frozenset({"NN", "NNS", "NNP", "NNPS", "PRP", "WP"})
 
 
@@ -22,11 +15,16 @@ class GoldArgument:
 
 @dataclass(frozen=True, slots=True)
 class Proposition:
-    """One verb's gold annotation. `predicate` is empty where the corpus marks none."""
+    """One predicate's gold annotation. `predicate` is empty where the corpus marks none."""
 
     predicate: tuple[int, ...]
     arguments: tuple[GoldArgument, ...]
     lemma: str = ""
+
+    @property
+    def is_verb(self) -> bool:
+        """Whether the chapter annotates it: it is not of "be", nor of a preposition (a lemma in `-p`)."""
+        return self.lemma != "be" and not self.lemma.endswith("-p")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +45,11 @@ class Sentence:
     def is_simple(self) -> bool:
         """Whether the chapter uses it: exactly one proposition, which has a predicate."""
         return len(self.propositions) == 1 and bool(self.propositions[0].predicate)
+
+    def of_verbs(self) -> "Sentence":
+        """With only the propositions of verbs."""
+        verbs = tuple(proposition for proposition in self.propositions if proposition.is_verb)
+        return self if len(verbs) == len(self.propositions) else replace(self, propositions=verbs)
 
     def noun_head(self, argument: GoldArgument) -> int | None:
         """The argument's first noun, moved to the end of a compound; None if it has no noun."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from lsrl_ppl.corpus.files.sources import Paths
 from lsrl_ppl.corpus.read import read_corpus
+from lsrl_ppl.corpus.roles import label_counts
 from lsrl_ppl.corpus.splits import is_test_transcript
 from lsrl_ppl.corpus.transcript import BadLine
 
@@ -14,6 +15,7 @@ from lsrl_ppl.corpus.transcript import BadLine
 class Summary:
     """`utterances`, `tokens` and `types` count the speech kept for the HMM.
 
+    `propositions` are those of verbs, and `other_propositions` of "be" and prepositions.
     `simple_sentences` have exactly one proposition, with a predicate; `noun_arguments` are theirs.
     `ignored` holds the path and reason of each file passed over.
     """
@@ -26,8 +28,10 @@ class Summary:
     types: int
     parsed_sentences: int
     propositions: int
+    other_propositions: int
     simple_sentences: int
     noun_arguments: int
+    labels: dict[str, int]
     test_transcripts: tuple[str, ...]
     skipped: dict[str, int]
     problems: tuple[BadLine, ...]
@@ -37,7 +41,7 @@ class Summary:
 def summarise(paths: Paths, *, encoding: str = "utf-8", exclude: Iterable[str] = ()) -> Summary:
     """Read a corpus and count what is in it. This is `lsrl corpus`."""
     corpus = read_corpus(paths, encoding=encoding, exclude=exclude)
-    transcripts, sentences = corpus.transcripts, corpus.sentences
+    transcripts, sentences = corpus.transcripts, [sentence.of_verbs() for sentence in corpus.sentences]
     formats = {transcript.path: transcript.format for transcript in transcripts}
     simple = [sentence for sentence in sentences if sentence.is_simple]
     return Summary(
@@ -49,8 +53,10 @@ def summarise(paths: Paths, *, encoding: str = "utf-8", exclude: Iterable[str] =
         types=len(set().union(*(transcript.text.types for transcript in transcripts))),
         parsed_sentences=len(sentences),
         propositions=sum(len(sentence.propositions) for sentence in sentences),
+        other_propositions=sum(not p.is_verb for sentence in corpus.sentences for p in sentence.propositions),
         simple_sentences=len(simple),
         noun_arguments=sum(len(sentence.noun_arguments(sentence.propositions[0])) for sentence in simple),
+        labels=dict(label_counts(corpus.sentences).most_common()),
         test_transcripts=tuple(t.name for t in transcripts if is_test_transcript(t)),
         skipped=corpus.skipped,
         problems=tuple(problem for transcript in transcripts for problem in transcript.problems),

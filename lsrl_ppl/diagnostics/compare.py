@@ -8,14 +8,12 @@ import numpy as np
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.result import Run, coverage, sample_of
-from lsrl_ppl.fitted.run.store import TO_PREDICT
-from lsrl_ppl.fitted.run.training_set import MAX_TRAINED_CANDIDATES, examples_of
+from lsrl_ppl.fitted.run.selection import examples_of
+from lsrl_ppl.fitted.run.training_set import MAX_TRAINED_CANDIDATES
 from lsrl_ppl.metrics import intervals
 from lsrl_ppl.metrics.intervals import Estimate, Interval
-from lsrl_ppl.metrics.roles import METRICS
 from lsrl_ppl.models.learner import priors
 from lsrl_ppl.models.learner.conditions import CONDITIONS
-from lsrl_ppl.models.learner.design import Design
 from lsrl_ppl.models.learner.scene import Scenes, SceneSettings
 
 SPREAD = "role_f1_sd"
@@ -69,10 +67,14 @@ def compare_runs(runs: Mapping[str, Run]) -> Comparison:
         return Comparison()
     (reference, first), *others = runs.items()
     for name, run in others:
-        if [(s.words, s.propositions) for s in run.test] != [(s.words, s.propositions) for s in first.test]:
+        if [s.words for s in run.test] != [s.words for s in first.test]:
             raise LsrlError(
                 f"{reference} and {name} cannot be compared: they were tested on different sentences "
                 f"({', '.join(first.test_files)}; {', '.join(run.test_files)})"
+            )
+        if _answers(run) != _answers(first):
+            raise LsrlError(
+                f"{reference} and {name} cannot be compared: their test sentences have different roles"
             )
     return sum((_scores(name, run, reference, first) for name, run in others), Comparison()) + _likelihoods(
         runs
@@ -121,22 +123,33 @@ def gold_log_likelihood(run: Run) -> np.ndarray:
         structure_prior=priors.structure_prior,
         role_prior=priors.role_prior,
     )
-    scenes = Scenes.of(examples_of(run.test, False), SceneSettings(), run.lists.animate)
+    scenes = Scenes.of(examples_of(run.test, False), run.roles, SceneSettings(), run.lists.animate)
     lattices, values = {}, []
     for trained in run.learners:
         if trained.classes not in lattices:
-            space = program.space(trained.classes.hear(run.test, run.assumptions.tagged))
-            design = Design.of(
-                space.without(space.sizes > MAX_TRAINED_CANDIDATES), program.templates, trained.names
+            design, _ = run.assumptions.design(
+                trained.classes, run.test, trained.names, MAX_TRAINED_CANDIDATES
             )
             lattices[trained.classes] = compile_program(program, design, scenes).lattice
         values.append(pointwise(lattices[trained.classes], trained.parameters))
     return np.column_stack(values)
 
 
+def _answers(run: Run) -> list[object]:
+    """The gold readings, whatever their roles are called."""
+    numbers: dict[str, int] = {}
+    return [
+        (gold.predicate, [(numbers.setdefault(a.role, len(numbers)), a.tokens) for a in gold.arguments])
+        for sentence in run.test
+        for gold in sentence.propositions
+    ]
+
+
 def _scores(name: str, run: Run, reference: str, first: Run) -> Comparison:
     own, against = run.samples(run.tallies), first.samples(first.tallies)
-    estimates = {metric: intervals.difference(own[metric], against[metric]) for metric in METRICS}
+    estimates = {
+        metric: intervals.difference(own[metric], against[metric]) for metric in own if metric in against
+    }
     spread = intervals.spread_difference(own["role_f1"], against["role_f1"])
     estimates |= {SPREAD: spread} if spread else {}
     cause = _obstacle(run, first)
@@ -155,7 +168,7 @@ def _scores(name: str, run: Run, reference: str, first: Run) -> Comparison:
 
 
 def _obstacle(run: Run, first: Run) -> str | None:
-    if run.assumptions.settings.dials.seed != first.assumptions.settings.dials.seed:
+    if run.assumptions.recipe.scene_seed != first.assumptions.recipe.scene_seed:
         return "one draw of scenes does not show how much draws vary; give both the same --scene-seed"
     return intervals.obstacle(*(sample_of(each.tallies[..., 0, 0], each.learners) for each in (run, first)))
 
@@ -163,7 +176,7 @@ def _obstacle(run: Run, first: Run) -> str | None:
 def _likelihoods(runs: Mapping[str, Run]) -> Comparison:
     causes = {name: _no_likelihood(run) for name, run in runs.items()}
     able = {name: run for name, run in runs.items() if not causes[name]}
-    any_sums = any(run.assumptions.settings.algorithm.probabilistic for run in runs.values())
+    any_sums = any(run.assumptions.recipe.algorithm.probabilistic for run in runs.values())
     refused = [f"No held-out log-likelihood for {name}: {cause}." for name, cause in causes.items() if cause]
     comparison = Comparison(refused=tuple(refused) * any_sums)
     if len(able) < 2:
@@ -193,8 +206,8 @@ def _likelihoods(runs: Mapping[str, Run]) -> Comparison:
 
 
 def _no_likelihood(run: Run) -> str | None:
-    if run.assumptions.guesses or not run.assumptions.settings.algorithm.probabilistic:
+    if run.assumptions.guesses or not run.assumptions.recipe.algorithm.probabilistic:
         return "its scores are not probabilities"
-    if code := [piece for piece in run.untrusted if piece in TO_PREDICT]:
+    if code := run.assumptions.withheld("reading"):
         return f"that runs its model file (for {', '.join(code)}); if you trust it, pass --trust-model"
     return None

@@ -7,57 +7,57 @@ from functools import cached_property
 
 import numpy as np
 
-from lsrl_ppl.corpus.sentence import ROLES, Sentence
+from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.diagnostics.agent_first import agent_first
 from lsrl_ppl.diagnostics.finding import Finding
 from lsrl_ppl.diagnostics.posterior import MAX_SWAYING, Posterior, SamplerSettings
 from lsrl_ppl.fitted.run.baselines import baseline_tallies
 from lsrl_ppl.fitted.run.predict import Decoder
-from lsrl_ppl.fitted.run.result import Run, tallies_of
-from lsrl_ppl.fitted.run.training_set import TrainingSet, examples_of
-from lsrl_ppl.metrics.roles import Prediction, right_arguments, scores
+from lsrl_ppl.fitted.run.result import Run
+from lsrl_ppl.metrics.roles import (
+    GOLD,
+    PREDICATE,
+    PREDICTED,
+    RIGHT,
+    ROLE_F1,
+    Prediction,
+    right_arguments,
+    scores,
+)
 from lsrl_ppl.models.learner.design import unseen_row
 
 OUTSIDE = "none"
+RARE = "(other)"
 CURVES = 10
 WORST = 8
 
 
 @dataclass(frozen=True, eq=False)
 class RunDiagnosis:
-    """Everything that needs training again uses the first run's HMM and noun states."""
+    """`curves` are the test scores after each epoch, for the first few runs: [runs, epochs, metrics].
+
+    They and the `posterior` come of training again, with the first run's HMM and noun states.
+    """
 
     name: str
     run: Run
-    sampler: SamplerSettings = SamplerSettings()
+    posterior: Posterior | None
+    curves: np.ndarray
 
-    @cached_property
-    def training_set(self) -> TrainingSet:
-        run = self.run
-        examples = examples_of(run.training, run.assumptions.settings.whole_sentences)
-        return TrainingSet.of(run.assumptions, run.outcomes[0].trained.classes, examples, run.lists.animate)
-
-    @cached_property
-    def posterior(self) -> Posterior | None:
-        return None if self.run.assumptions.guesses else Posterior.of(self.training_set, self.sampler)
-
-    @cached_property
-    def curves(self) -> np.ndarray:
-        """Test scores after each epoch, for the first few runs: [runs, epochs, metrics]."""
-        training_set, run = self.training_set, self.run
-        decoder = Decoder(run.assumptions, training_set.classes, training_set.design.names, run.test)
-        peers = [
-            outcome.trained for outcome in run.outcomes if outcome.trained.classes is training_set.classes
-        ]
-        return np.array(
+    @classmethod
+    def of(cls, name: str, run: Run, sampler: SamplerSettings) -> "RunDiagnosis":
+        if run.assumptions.guesses:
+            return cls(name, run, None, np.empty(0))
+        training_set, classes = run.training_set(), run.learners[0].classes
+        decoder = Decoder(run.assumptions, classes, training_set.design.names, run.test)
+        curves = [
             [
-                [
-                    scores(tallies_of(decoder.single(replace(trained, parameters=late)), run.test).sum(0))
-                    for late in training_set.epochs(trained.seed)
-                ]
-                for trained in peers[:CURVES]
+                scores(run.tallies_of(decoder.single(replace(trained, parameters=late))).sum(0))
+                for late in training_set.epochs(trained.seed)
             ]
-        )
+            for trained in [trained for trained in run.learners if trained.classes is classes][:CURVES]
+        ]
+        return cls(name, run, Posterior.of(training_set, sampler), np.array(curves))
 
     @cached_property
     def confusion(self) -> tuple[list[str], np.ndarray]:
@@ -76,23 +76,18 @@ class RunDiagnosis:
                     if not any(g.token in true.tokens for g in prediction.arguments)
                 )
         uses = Counter(role for pair in pairs.elements() for role in pair)
-        common = [role for role in ROLES if uses[role] >= 0.01 * uses.total()]
-        roles, counts = [*common, "other", OUTSIDE], np.zeros((len(common) + 2,) * 2)
+        common = [role for role in self.run.roles if uses[role] >= 0.01 * uses.total()]
+        roles, counts = [*common, RARE, OUTSIDE], np.zeros((len(common) + 2,) * 2)
         for pair, count in pairs.items():
-            counts[tuple(roles.index(role if role in roles else "other") for role in pair)] += count
+            counts[tuple(roles.index(role if role in roles else RARE) for role in pair)] += count
         return roles, counts / len(self.run.outcomes)
 
     @cached_property
     def worst(self) -> list[tuple[Sentence, Prediction, list[bool]]]:
         """The test sentences with the most errors over all runs, and the typical run's reading of each."""
         tallies, typical = self.run.tallies.sum(1), self.run.outcomes[self.run.typical]
-        errors = (
-            tallies[:, -1, 1]
-            + tallies[:, -1, 3]
-            - 2 * tallies[:, -1, 0]
-            + tallies[:, 0, 1]
-            - tallies[:, 0, 0]
-        )
+        roles, predicates = tallies[:, ROLE_F1].T, tallies[:, PREDICATE].T
+        errors = roles[PREDICTED] + roles[GOLD] - 2 * roles[RIGHT] + predicates[GOLD] - predicates[RIGHT]
         chosen = [
             (self.run.test[at], typical.predictions[at])
             for at in np.argsort(-errors, kind="stable")[:WORST]
@@ -103,13 +98,13 @@ class RunDiagnosis:
         ]
 
     def run_odds(self, feature: str) -> np.ndarray:
-        """Each run's own weight for A0 less that for A1."""
+        """Each run's own weight for the agent less that for the patient."""
         learners = self.run.learners
         template = feature.partition("=")[0]
         weights = np.array(
             [t.parameters.w[t.names.role.get(feature, unseen_row(t.names.role, template))] for t in learners]
         )
-        return weights[:, 0] - weights[:, 1]
+        return weights[:, self.run.roles.agent_and_patient] @ [1, -1]
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -117,13 +112,20 @@ class RunDiagnosis:
 
     def _of_scores(self) -> Iterator[Finding]:
         run, score = self.run, self.run.metrics["role_f1"]
-        baselines = {name: scores(each.sum(0))[:, -1].mean() for name, each in baseline_tallies(run).items()}
+        baselines = {
+            name: run.summaries(each)["role_f1"].mean for name, each in baseline_tallies(run).items()
+        }
+        by_order = (
+            f", and {run.roles.agent} before the verb with {run.roles.patient} after it "
+            f"{baselines['verb_order']:.2f}"
+            if "verb_order" in baselines
+            else ""
+        )
         yield Finding(
             "learning",
             bool(score.mean > baselines["most_frequent_role"] + 0.05),
             f"Role F1 is {score.mean:.2f}. On the same words, the commonest role scores "
-            f"{baselines['most_frequent_role']:.2f}, and A0 before the verb with A1 after it "
-            f"{baselines['verb_order']:.2f}.",
+            f"{baselines['most_frequent_role']:.2f}{by_order}.",
         )
         if score.sd is None:
             yield Finding("stability", None, "One run does not show how much runs vary; pass --runs 20.")
@@ -135,7 +137,7 @@ class RunDiagnosis:
                 f"{verdict}: role F1 has a standard deviation of "
                 f"{score.sd:.2f} over {len(run.outcomes)} runs.",
             )
-        share = sum(run.skipped.values()) / len(self.training_set.same_as)
+        share = sum(run.skipped.values()) / len(run.examples)
         yield Finding(
             "coverage",
             share <= 0.25,

@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.diagnostics.chains import MAX_PARETO_K, Mixing, psis_loo
 from lsrl_ppl.diagnostics.compare import Comparison, Difference
-from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.fitted.run.training_set import TrainingSet
+from lsrl_ppl.inference.learner.algorithms import LEARNERS
 from lsrl_ppl.inference.learner.lattice import compile_program
 from lsrl_ppl.inference.learner.mean_field import MeanField, fit_mean_field
 from lsrl_ppl.inference.learner.nuts import Chains, sample_chains
@@ -38,6 +39,7 @@ class Sampled:
     """NUTS draws for a learner that has only the abstract `features`."""
 
     features: list[str]
+    roles: Roles
     likelihood: RoleLikelihood
     prior: Prior
     chains: Chains
@@ -57,9 +59,9 @@ class Sampled:
         return float((self.loo[1] > MAX_PARETO_K).mean())
 
     def agent_odds(self, feature: str) -> np.ndarray:
-        """Draws of the feature's log odds of A0 against A1."""
+        """Draws of the feature's log odds of agent against patient."""
         w = self.chains.w[:, :, self.features.index(feature)]
-        return (w[..., 0] - w[..., 1]).ravel()
+        return w[..., self.roles.agent_and_patient].reshape(-1, 2) @ [1, -1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +93,7 @@ class Posterior:
             few = RoleLikelihood.of(lattice, fit.u, abstract)
             nuts = Sampled(
                 [names[row] for row in few.features],
+                training_set.design.roles,
                 few,
                 Prior(prior.mean[few.features], prior.variance[few.features]),
                 sample_chains(few, prior, start, sampler.chains, sampler.draws, sampler.seed),
@@ -122,11 +125,12 @@ def _reference_fit(training_set: TrainingSet, seed: int) -> Parameters:
     A perceptron's u is not on the scale of log probabilities, and any run's own u holds the luck of its
     seed. This one is the same for all runs that differ only in their seed, learner or role prior.
     """
-    settings = Settings(training_set.assumptions.settings.condition, "marginal").resolved()
+    usual = {"epochs": LEARNERS["marginal"].epochs, "staged": True, "averaged": True, "in_order": False}
+    recipe = replace(training_set.assumptions.recipe, learner="marginal", **usual)  # type: ignore[arg-type]
     sites = training_set.compiled.sites
     neutral = Prior(np.zeros_like(sites.w.mean), np.ones_like(sites.w.variance))
     compiled = replace(training_set.compiled, sites=replace(sites, w=neutral))
-    assumptions = replace(training_set.assumptions, settings=settings)
+    assumptions = replace(training_set.assumptions, recipe=recipe)
     return replace(training_set, assumptions=assumptions, compiled=compiled).learn(seed).parameters
 
 

@@ -18,4 +18,4 @@ def compare(runs: Sequence[str | Path], *, trust_model: bool = False) -> Compari
         raise LsrlError("a comparison needs at least two different saved runs, or two HMMs")
     if saved_kind(paths[0]) == "hmm":
         return compare_hmms({legible(path): load_hmm(path) for path in paths})
-    return compare_runs({legible(path): load_run(path, trust_model, needs=()) for path in paths})
+    return compare_runs({legible(path): load_run(path, trust_model) for path in paths})

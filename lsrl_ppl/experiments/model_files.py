@@ -10,22 +10,26 @@ import numpy as np
 
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.generate import generate
+from lsrl_ppl.corpus.roles import Roles
+from lsrl_ppl.defaults import TRAINING
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.fitted.hmm.fit import fit_text, prepare
 from lsrl_ppl.fitted.hmm.result import HmmSettings
 from lsrl_ppl.fitted.run.assumptions import Assumptions
-from lsrl_ppl.fitted.run.training_set import TrainingSet, examples_of
+from lsrl_ppl.fitted.run.selection import examples_of
+from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.inference.hmm.parity import checked_plan
 from lsrl_ppl.inference.learner.algorithms import LEARNERS
 from lsrl_ppl.inference.learner.sites import Prior
 from lsrl_ppl.inference.scope import own_state
-from lsrl_ppl.models.files import PIECES, ModelFile, shipped_models
+from lsrl_ppl.models.files import ModelFile, shipped_models
 from lsrl_ppl.models.hmm.program import Hmm
 from lsrl_ppl.models.learner import constraints, feedback
 from lsrl_ppl.models.learner.conditions import CONDITIONS
 from lsrl_ppl.models.learner.features import GROUPS, STRUCTURE, Templates
 from lsrl_ppl.models.learner.priors import Weights
+from lsrl_ppl.models.pieces import PROGRAMS, pieces_of
 from lsrl_ppl.storage.outputs import new_file
 
 SAMPLE_UTTERANCES = 3000
@@ -114,7 +118,10 @@ def list_pieces() -> dict[str, dict[str, str]]:
     }
     return {
         "shipped models": shipped,
-        **{f"{program} pieces": pieces for program, pieces in PIECES.items()},
+        **{
+            f"{program} pieces": {name: piece.description for name, piece in pieces_of(program).items()}
+            for program in PROGRAMS
+        },
         "constraints": {
             _call(function): _summary(function.__doc__)
             for name, function in functions
@@ -129,11 +136,11 @@ def list_pieces() -> dict[str, dict[str, str]]:
 
 
 def check_model(
-    model: str | Path | ModelFile, condition: str | None = None, learner: str = "latent-classifier"
+    model: str | Path | ModelFile, condition: str | None = None, learner: str = TRAINING["learner"]
 ) -> Checked:
     """Run a model file on a few generated sentences, and say how each of its sites will be fitted."""
     model = ModelFile.find(model)
-    named = {program: model.pieces(program) for program in PIECES}
+    named = {program: model.pieces(program) for program in PROGRAMS}
     corpus, words = generate(SAMPLE_UTTERANCES), wordlists.function_words()
     with model.blamed(), own_state(0):
         program = Hmm(**named["hmm"])
@@ -142,14 +149,17 @@ def check_model(
     sites = [Site("hmm", *site) for site in plan.sites]
     hmm = fit_text(corpus.text, HmmSettings(passes=25), ModelFile(), words)
     classes = WordClasses.of(hmm, corpus.text, wordlists.seed_nouns())
-    examples = examples_of(corpus.sentences, False)[:SAMPLE_SENTENCES]
+    sentences = [sentence for sentence in corpus.sentences if sentence.is_simple][:SAMPLE_SENTENCES]
     skipped: dict[str, int] = {}
     own = named["learner"].get("conditions")
     for name in (
-        [condition] if condition else list(own) if own and isinstance(own, dict) else [Settings.condition]
+        [condition] if condition else list(own) if own and isinstance(own, dict) else [TRAINING["condition"]]
     ):
-        assumptions = _lenient(Assumptions.of(Settings(name, learner, "all"), model))
-        training_set = TrainingSet.of(assumptions, classes, examples, wordlists.animate_nouns())
+        assumptions = _lenient(Assumptions.of(Settings(name, learner, "all").resolved(), model))
+        with model.blamed():
+            roles = Roles.of(sentences, mapping=assumptions.program.roles, sample=True)
+        examples = examples_of(list(map(roles.relabel, sentences)), False)
+        training_set = TrainingSet.of(assumptions, classes, examples, roles, wordlists.animate_nouns())
         sites += _learner_sites(f"learner, {name}", training_set)
         skipped |= {f"{name}: {reason}": count for reason, count in training_set.skipped.items()}
     if named["induction"]:
@@ -157,7 +167,7 @@ def check_model(
 
         sites += [Site("induction", *site) for site in describe(model)]
     return Checked(
-        tuple(name for pieces in named.values() for name in pieces), tuple(sites), len(examples), skipped
+        tuple(name for pieces in named.values() for name in pieces), tuple(sites), len(sentences), skipped
     )
 
 
@@ -173,7 +183,7 @@ def _lenient(assumptions: Assumptions) -> Assumptions:
 
 
 def _learner_sites(program: str, training_set: TrainingSet) -> Iterator[Site]:
-    sites, algorithm = training_set.compiled.sites, training_set.assumptions.settings.algorithm
+    sites, algorithm = training_set.compiled.sites, training_set.assumptions.recipe.algorithm
     online = "starts at the mean; steps scale with the variance"
     online += "; drawn back to the mean" if algorithm.probabilistic else ""
     search = "summed out" if algorithm.probabilistic else "maximised"

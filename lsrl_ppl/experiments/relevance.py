@@ -13,20 +13,17 @@ from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.inference.learner.lattice import compile_program
 from lsrl_ppl.models.files import ModelFile
-from lsrl_ppl.models.learner.features import Templates
 from lsrl_ppl.models.learner.program import Learner
 from lsrl_ppl.models.learner.space import SLOTS
-from lsrl_ppl.models.learner.trial import NOUN_FIELDS, fields_read, sandbox, trial_design
+from lsrl_ppl.models.learner.trial import NOUN_FIELDS, sandbox, trial_design
+from lsrl_ppl.models.pieces import pieces_of
 
 logger = logging.getLogger(__name__)
 
-_TRAINING = (
-    *("learner", "features", "epochs", "whole_sentences", "in_order", "staged", "averaged", "decoding"),
-    *("standing", "feedback", "structure_prior", "role_prior"),
-    *("role_features", "argument_features", "predicate_features"),
-)
+_TRAINING = ("learner", "features", "epochs", "whole_sentences", "in_order", "staged", "averaged", "decoding")
+# The pieces that say what there is to guess among.
+_SPACE = ("candidate", "max_arguments", "roles", "conditions")
 _ROLE_FIELDS = frozenset({"labels", "superset", "head_role", "span_role"})
-_fields_read = lru_cache(maxsize=256)(fields_read)
 
 
 def idle(assumptions: Assumptions, hmms: int = 1, seeds_hmm: bool = False) -> dict[str, str]:
@@ -34,23 +31,22 @@ def idle(assumptions: Assumptions, hmms: int = 1, seeds_hmm: bool = False) -> di
 
     The runs are spread over `hmms` HMMs, and `seeds_hmm` says that those are fitted with the same seed.
     """
-    settings, program, pieces = assumptions.settings, assumptions.program, assumptions.model.pieces("learner")
-    algorithm, dials, epochs = settings.algorithm, settings.dials, settings.epochs or 1
-    if assumptions.guesses:
-        program = replace(program, templates=Templates(), standing=(), feedback=())
-    read, under = _fields_read(program), f"under the condition '{settings.condition}'"
-    reads_nouns, has_seeds = not read.isdisjoint(NOUN_FIELDS), settings.seed_noun_count != 0
-    pads = "superset" in read and dials.superset > 0
+    recipe, program, pieces = assumptions.recipe, assumptions.program, assumptions.pieces
+    algorithm, epochs = recipe.algorithm, recipe.epochs
+    read, under = assumptions.fields_read, f"under the condition '{recipe.condition}'"
+    learned = [*_TRAINING, *(name for name in pieces_of("learner") if name not in _SPACE)]
+    reads_nouns, has_seeds = not read.isdisjoint(NOUN_FIELDS), recipe.seed_noun_count != 0
+    pads = "superset" in read and recipe.superset > 0
     last_stage = max((template.stage for template in program.templates.role), default=0)
     staged_epochs = min(last_stage, epochs - 1) * algorithm.probabilistic
-    is_fixed = algorithm.probabilistic and settings.in_order and not assumptions.guesses
-    is_fixed = is_fixed and not (reads_nouns and settings.seed_noun_count)
+    is_fixed = algorithm.probabilistic and recipe.in_order and not assumptions.guesses
+    is_fixed = is_fixed and not (reads_nouns and recipe.seed_noun_count)
     rules: list[tuple[Sequence[str], object, str]] = [
-        (_TRAINING, assumptions.guesses, f"{under} nothing is learned, and the reading is a guess"),
+        (learned, assumptions.guesses, f"{under} nothing is learned, and the reading is a guess"),
         (
             ("conditions",),
-            settings.condition not in pieces.get("conditions", ()),
-            f"the condition is '{settings.condition}'; choose one of the file's with --condition",
+            recipe.condition not in program.conditions,
+            f"the condition is '{recipe.condition}'; choose one of the file's with --condition",
         ),
         (("superset", "distractors"), "superset" not in read, f"{under} no constraint reads the superset"),
         (("distractors",), not pads, "a superset of 0 has no distractors"),
@@ -61,7 +57,7 @@ def idle(assumptions: Assumptions, hmms: int = 1, seeds_hmm: bool = False) -> di
         ),
         (
             ("scene_seed",),
-            not (pads or dials.wrong_scenes or 0 < dials.missing_roles < 1),
+            not (pads or recipe.wrong_scenes or 0 < recipe.missing_roles < 1),
             f"{under}, with these settings, nothing in the scenes is random",
         ),
         (("animate_nouns",), "animate" not in read, f"{under} no constraint reads animacy"),
@@ -80,16 +76,16 @@ def idle(assumptions: Assumptions, hmms: int = 1, seeds_hmm: bool = False) -> di
         (("staged",), not staged_epochs, "these epochs and features make only one stage"),
         (
             ("averaged",),
-            max(epochs // 2, staged_epochs * settings.staged) >= epochs - 1,
+            max(epochs // 2, staged_epochs * recipe.staged) >= epochs - 1,
             f"of {epochs} epochs, only the last would be averaged",
         ),
         (
             ("argument_features", "predicate_features"),
             not algorithm.learns_structure and "structure_prior" not in pieces,
-            f"{settings.learner} does not train the structure classifier",
+            f"{recipe.learner} does not train the structure classifier",
         ),
         (
-            ("seed",) * (not seeds_hmm) + ("runs",) * (settings.runs > hmms),
+            ("seed",) * (not seeds_hmm) + ("runs",) * (recipe.runs > hmms),
             is_fixed,
             "in transcript order the marginal learner draws nothing at random, so runs on one HMM are alike",
         ),
@@ -119,8 +115,8 @@ def idle_pieces(model: ModelFile, reasons: Mapping[str, str]) -> list[str]:
 
 
 def check_options(settings: Settings, model: ModelFile, reasons: Mapping[str, str]) -> None:
-    """Refuse whatever was given and has a reason to be idle. A saved run's settings name everything."""
-    check_given({} if settings == settings.resolved() else settings.given, reasons)
+    """Refuse whatever was given and has a reason to be idle."""
+    check_given(settings.given, reasons)
     for piece in idle_pieces(model, reasons):
         raise LsrlError(f"{model.name}: `{piece}` would have no effect: {reasons[piece]}")
     if "conditions" in reasons and "conditions" in model.pieces("learner"):

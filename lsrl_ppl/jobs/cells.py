@@ -12,11 +12,11 @@ from lsrl_ppl.corpus.splits import Split, is_test_transcript
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Transcript, inputs_of
 from lsrl_ppl.diagnostics.leaks import check_speech, check_vocabulary
-from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.fitted.hmm.fit import fit_text, hmm_key
 from lsrl_ppl.fitted.hmm.result import FittedHmm, HmmSettings, load_hmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.fit import train_split
+from lsrl_ppl.fitted.run.recipe import Recipe
 from lsrl_ppl.fitted.run.result import WordLists
 from lsrl_ppl.jobs.measures import Measured
 from lsrl_ppl.jobs.workers import Failure, Task
@@ -25,7 +25,7 @@ from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.storage.saved import MANIFEST, fingerprint, read_json
 
 # Raise this when the same inputs come to give a cell other contents.
-CELL_VERSION = 3
+CELL_VERSION = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +107,7 @@ class Cell:
 
     parts: Split
     hmms: tuple[str, ...]
-    settings: Settings
+    recipe: Recipe
     model: ModelFile
     lists: WordLists
     extras: tuple[str, ...] = ()
@@ -123,7 +123,7 @@ class Cell:
             CELL_VERSION,
             inputs,
             self.hmms,
-            asdict(self.settings.resolved()),
+            asdict(self.recipe),
             self.model.digest,
             lists,
             self.extras,
@@ -143,7 +143,7 @@ def run_cells(
             failed[cell.key] = Failure(f"its HMM could not be fitted: {failure.cause}")
         else:
             tasks[cell.key] = Task(
-                _measure, (cell.parts, (cell.settings, cell.model, cell.lists, cell.extras, cell.check), *own)
+                _measure, (cell.parts, (cell.recipe, cell.model, cell.lists, cell.extras, cell.check), *own)
             )
     results, reused = space.cells(tasks, "Training")
     results |= failed
@@ -152,12 +152,12 @@ def run_cells(
 
 
 def _measure(
-    parts: Split, job: tuple[Settings, ModelFile, WordLists, tuple[str, ...], bool], *hmms: FittedHmm
+    parts: Split, job: tuple[Recipe, ModelFile, WordLists, tuple[str, ...], bool], *hmms: FittedHmm
 ) -> dict[str, Any]:
-    settings, model, lists, extras, check = job
+    recipe, model, lists, extras, check = job
     for hmm in hmms if check else ():
         check_vocabulary(hmm, parts)
-    run = train_split(parts, hmms, Assumptions.of(settings, model), lists, jobs=1)
+    run = train_split(parts, hmms, Assumptions.of(recipe, model), lists, jobs=1)
     return asdict(Measured.of(run, extras))
 
 

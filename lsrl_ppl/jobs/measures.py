@@ -12,11 +12,15 @@ from lsrl_ppl.metrics.intervals import Interval
 
 @dataclass(frozen=True)
 class Measured:
-    """Each measure's value in each run, and its 95% interval. The runs were spread over so many `hmms`."""
+    """Each measure's value in each run, and its 95% interval. The runs were spread over so many `hmms`.
+
+    `agent_first` is the probe's name for the pattern of agent, then patient, if the roles have them.
+    """
 
     values: dict[str, list[float]]
     intervals: dict[str, Interval | None]
     hmms: int
+    agent_first: str
 
     @classmethod
     def of(cls, run: Run, extras: Collection[str]) -> "Measured":
@@ -33,7 +37,12 @@ class Measured:
             prefix + name: sample for prefix, group in groups.items() for name, sample in group.items()
         }
         values = {name: sample.by_run.round(12).clip(0, 1).tolist() for name, sample in samples.items()}
-        return cls(values, intervals_of(samples), run.hmm_count)
+        return cls(
+            values,
+            intervals_of(samples),
+            run.hmm_count,
+            "-".join(run.roles[role] for role in run.roles.agent_and_patient),
+        )
 
     @property
     def runs(self) -> int:

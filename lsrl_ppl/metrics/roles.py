@@ -6,9 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from lsrl_ppl.corpus.sentence import CORE_ROLES, Proposition
+from lsrl_ppl.corpus.roles import Roles
+from lsrl_ppl.corpus.sentence import Proposition
 
 METRICS = ("predicate", "argument_f1", "a0_f1", "a1_f1", "role_f1")
+PREDICATE, ROLE_F1 = METRICS.index("predicate"), METRICS.index("role_f1")
+# A tally's columns. Precision is RIGHT of PREDICTED, and recall is FOUND of GOLD.
+RIGHT, PREDICTED, FOUND, GOLD = range(4)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,12 +56,18 @@ def right_arguments(prediction: Prediction, gold: Proposition) -> list[bool]:
     return verdicts
 
 
-def tally(prediction: Prediction, gold: Proposition) -> list[tuple[int, int, int, int]]:
-    """For each of METRICS, the numerator and denominator of precision, then those of recall."""
+def metrics_of(roles: Roles) -> dict[str, int]:
+    """Each of METRICS that these roles have, with its place. A0 is the agent, and A1 the patient."""
+    absent = {"a0_f1": not roles.agent, "a1_f1": not roles.patient}
+    return {name: place for place, name in enumerate(METRICS) if not absent.get(name)}
+
+
+def tally(prediction: Prediction, gold: Proposition, roles: Roles) -> list[tuple[int, int, int, int]]:
+    """A tally for each of METRICS."""
     found = int(prediction.predicate == gold.predicate[0])
     words = [guess.token for guess in prediction.arguments]
     inside = sum(any(word in true.tokens for true in gold.arguments) for word in words)
-    core = [any(word in true.tokens for word in words) for true in gold.arguments if true.role in CORE_ROLES]
+    core = [any(word in true.tokens for word in words) for true in gold.arguments if true.role in roles.core]
     predicted, true = [guess.role for guess in prediction.arguments], [true.role for true in gold.arguments]
     right = [
         role for role, verdict in zip(predicted, right_arguments(prediction, gold), strict=True) if verdict
@@ -67,28 +77,28 @@ def tally(prediction: Prediction, gold: Proposition) -> list[tuple[int, int, int
         (inside, len(words), sum(core), len(core)),
         *(
             (right.count(role), predicted.count(role), right.count(role), true.count(role))
-            for role in ("A0", "A1")
+            for role in (roles.agent or "", roles.patient or "")
         ),
         (len(right), len(predicted), len(right), len(true)),
     ]
 
 
-def tally_whole(predictions: Sequence[Prediction], golds: Sequence[Proposition]) -> np.ndarray:
+def tally_whole(predictions: Sequence[Prediction], golds: Sequence[Proposition], roles: Roles) -> np.ndarray:
     """As `tally`, for a sentence with several verbs. Arguments count only under the right predicate."""
     total = np.zeros((len(METRICS), 4), np.int64)
     by_predicate = {prediction.predicate: prediction for prediction in predictions}
     for gold in golds:
-        total += tally(by_predicate.pop(gold.predicate[0], Prediction()), gold)
+        total += tally(by_predicate.pop(gold.predicate[0], Prediction()), gold, roles)
     for stray in by_predicate.values():
-        total += tally(stray, Proposition((-1,), ()))
-    total[0, [1, 3]] = len(predictions), len(golds)
+        total += tally(stray, Proposition((-1,), ()), roles)
+    total[PREDICATE, [PREDICTED, GOLD]] = len(predictions), len(golds)
     return total
 
 
 def scores(totals: np.ndarray) -> np.ndarray:
     """F1 from summed tallies [..., 4]. For one predicate a sentence, the first is its accuracy."""
-    precision = totals[..., 0] / np.maximum(totals[..., 1], 1)
-    recall = totals[..., 2] / np.maximum(totals[..., 3], 1)
+    precision = totals[..., RIGHT] / np.maximum(totals[..., PREDICTED], 1)
+    recall = totals[..., FOUND] / np.maximum(totals[..., GOLD], 1)
     return 2 * precision * recall / np.maximum(precision + recall, 1e-12)
 
 

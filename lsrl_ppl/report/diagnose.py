@@ -81,7 +81,7 @@ def diagnose(
                 )
             else:
                 runs.append(
-                    RunDiagnosis(
+                    RunDiagnosis.of(
                         legible(path),
                         load_run(path, trust_model),
                         SamplerSettings(chains, draws, svi_steps, seed),

@@ -59,6 +59,8 @@ def hmm_states(diagnosis: HmmDiagnosis) -> Figure:
 def forest(diagnosis: RunDiagnosis) -> Figure:
     posterior = diagnosis.posterior
     assert posterior is not None and posterior.nuts is not None
+    roles = diagnosis.run.roles
+    pair = roles.agent_and_patient
     features = sorted(posterior.nuts.features, key=lambda name: (name.partition("=")[0], name[::-1]))
     figure, (left, right) = panels(2, height=1.7 + 0.33 * len(features), sharey=True, width_ratios=[3, 2])
     for row, feature in enumerate(features):
@@ -70,11 +72,11 @@ def forest(diagnosis: RunDiagnosis) -> Figure:
             label="NUTS: these features alone" if not row else None,
         )
         prior, place = posterior.nuts.prior, posterior.nuts.features.index(feature)
-        reach = 1.96 * np.sqrt(prior.variance[place, :2].sum())
-        start = prior.mean[place, 0] - prior.mean[place, 1] - reach
+        reach = 1.96 * np.sqrt(prior.variance[place, pair].sum())
+        start = prior.mean[place, pair] @ [1, -1] - reach
         left.barh(row, 2 * reach, 0.7, start, color="0.9", label="Prior" if not row else None)
         left.plot(draws.mean(), row - 0.14, "o", color="C0", markersize=4)
-        mean, sd = posterior.svi.mean[at, 0] - posterior.svi.mean[at, 1], np.hypot(*posterior.svi.sd[at, :2])
+        mean, sd = posterior.svi.mean[at, pair] @ [1, -1], np.hypot(*posterior.svi.sd[at, pair])
         left.errorbar(
             mean,
             row + 0.14,
@@ -95,7 +97,7 @@ def forest(diagnosis: RunDiagnosis) -> Figure:
     right.set(title="Spread of the runs (not a posterior)")
     for panel in (left, right):
         panel.axvline(0, color="0.6", linewidth=0.8)
-        panel.set_xlabel("A0 weight − A1 weight")
+        panel.set_xlabel(literal(f"{roles.agent} weight − {roles.patient} weight"))
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
     return figure
 

@@ -7,7 +7,6 @@ import numpy as np
 import xarray as xr
 
 from lsrl_ppl import __version__
-from lsrl_ppl.corpus.sentence import ROLES
 from lsrl_ppl.diagnostics.hmm import HmmDiagnosis, draw_parameter
 from lsrl_ppl.diagnostics.learner import RunDiagnosis
 from lsrl_ppl.diagnostics.posterior import Posterior
@@ -37,20 +36,20 @@ def posterior_tree(runs: Sequence[RunDiagnosis], hmms: Sequence[HmmDiagnosis]) -
 
 
 def _run_groups(posterior: Posterior) -> dict[str, xr.Dataset]:
-    svi = posterior.svi
+    svi, roles = posterior.svi, list(posterior.training_set.design.roles)
     rows = np.sort(np.argsort(-np.abs(svi.mean / svi.sd).max(1), kind="stable")[:FEATURES])
     dims = ("feature", "role")
     groups = {
         "svi": xr.Dataset(
             {"w_mean": (dims, svi.mean[rows]), "w_sd": (dims, svi.sd[rows]), "elbo": ("step", svi.elbo)},
-            {"feature": [posterior.features[row] for row in rows], "role": list(ROLES)},
+            {"feature": [posterior.features[row] for row in rows], "role": roles},
             {"method": "mean-field SVI over all role weights; the features furthest from zero are kept"},
         )
     }
     if posterior.nuts:
         chains = posterior.nuts.chains
         sample: dict[str, Any] = {"chain": np.arange(chains.w.shape[0]), "draw": np.arange(chains.w.shape[1])}
-        names = sample | {"feature": posterior.nuts.features, "role": list(ROLES)}
+        names = sample | {"feature": posterior.nuts.features, "role": roles}
         groups["posterior"] = xr.Dataset(
             {"w": (tuple(names), chains.w)}, names, {"method": "NUTS, abstract features only"}
         )

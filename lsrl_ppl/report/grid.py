@@ -16,7 +16,10 @@ from lsrl_ppl.report.figures import NAMES, literal, panels, save
 from lsrl_ppl.storage.result_files import result_files
 
 SCORES = {name: NAMES[name] for name in ("predicate", "argument_f1", "role_f1")}
-PROBES = {f"probe.{name}.A0-A1": f"{name.capitalize()} read as A0-A1" for name in ("transitive", "conjoined")}
+PROBES = {
+    f"probe.{name}.{{}}": f"{name.capitalize()} read as agent, patient"
+    for name in ("transitive", "conjoined")
+}
 MAX_LEGEND = 16
 MAX_CATEGORIES = 40
 
@@ -33,7 +36,9 @@ def develop_with_plots(corpus: Any, out: str | Path, **options: Any) -> Grid:
 
 def _plotted(grid: Grid, out: Path) -> Grid:
     names = {name for _, result in grid.measured for name in result.values}
-    probed = any(name.startswith("probe.") for name in names)
+    probed = any(name.startswith("probe.") for name in names) and all(
+        result.agent_first for _, result in grid.measured
+    )
     with result_files(out) as results:
         for file, measures, present in (("scores.png", SCORES, names), ("probe.png", PROBES, probed)):
             if present:
@@ -67,8 +72,9 @@ def plot_grid(grid: Grid, measures: Mapping[str, str]) -> Figure:
     for panel, (measure, title) in zip(axes, measures.items(), strict=True):
         for number, (name, by_step) in enumerate(lines.items()):
             present = [step for step in steps if step in by_step]
-            mean = np.array([by_step[step].summary(measure).mean for step in present])
-            bounds = [by_step[step].intervals.get(measure) or (np.nan, np.nan) for step in present]
+            cells = [(by_step[step], measure.format(by_step[step].agent_first)) for step in present]
+            mean = np.array([cell.summary(key).mean for cell, key in cells])
+            bounds = [cell.intervals.get(key) or (np.nan, np.nan) for cell, key in cells]
             reach = np.abs(np.transpose(bounds) - mean)
             if numeric[along]:
                 panel.errorbar(present, mean, reach, marker="o", markersize=4, capsize=2, label=literal(name))

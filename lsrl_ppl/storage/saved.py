@@ -16,7 +16,7 @@ from lsrl_ppl.errors import LsrlError
 if TYPE_CHECKING:
     import numpy as np
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 WORKSPACE = "workspace.json"
 # What using a JSON file raises when it is damaged, or is not ours.

@@ -6,7 +6,7 @@ Dirichlet priors say that a state has few successors and few frequent words.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pyro
 import pyro.distributions as dist
@@ -18,6 +18,7 @@ from lsrl_ppl.models.hmm.kernel import Parameters
 from lsrl_ppl.models.hmm.layout import Block
 from lsrl_ppl.models.hmm.prefixes import Batch
 from lsrl_ppl.models.hmm.ragged import RaggedHMM
+from lsrl_ppl.models.pieces import piece
 
 
 def initial_prior(states: int) -> torch.Tensor:
@@ -40,13 +41,24 @@ def word_class(word: str, usual_class: str) -> str:
 class Hmm:
     """The program. A model file replaces any of its fields."""
 
-    states: int | Mapping[str, int] = field(
-        default_factory=lambda: {"punctuation": 5, "function": 30, "content": 45}
+    states: int | Mapping[str, int] = piece(
+        {"punctuation": 5, "function": 30, "content": 45},
+        "states per class of word: {'punctuation': 5, 'function': 30, 'content': 45}, or one number",
     )
-    word_class: Callable[[str, str], str] = word_class
-    initial_prior: Callable[[int], torch.Tensor] = initial_prior
-    transition_prior: Callable[[int], torch.Tensor] = transition_prior
-    emission_prior: Callable[[Block], torch.Tensor] = emission_prior
+    word_class: Callable[[str, str], str] = piece(
+        word_class, "function(word, usual_class) that names a word's class", example=("dog", "content")
+    )
+    initial_prior: Callable[[int], torch.Tensor] = piece(
+        initial_prior, "function(states) that samples the distribution of first states", example=(2,)
+    )
+    transition_prior: Callable[[int], torch.Tensor] = piece(
+        transition_prior, "function(states) that samples the transition matrix", example=(2,)
+    )
+    emission_prior: Callable[[Block], torch.Tensor] = piece(
+        emission_prior,
+        "function(block) that samples the emission matrix of one class of words",
+        example=(Block("content", 2, ("cat", "dog")),),
+    )
 
     def __call__(self, batch: Batch, corpus_size: int) -> None:
         states = batch.layout.states

@@ -19,6 +19,7 @@ from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.models.induction import priors
 from lsrl_ppl.models.induction.observations import Observations
 from lsrl_ppl.models.induction.pairs import KeyPairs
+from lsrl_ppl.models.pieces import piece
 
 
 @dataclass(frozen=True)
@@ -26,13 +27,31 @@ class Induction:
     """The program. A model file replaces any of its fields but `coupled`."""
 
     coupled: bool = True
-    partition_prior: Callable[[torch.Tensor], torch.Tensor] = priors.partition_prior
-    similarity_prior: Callable[[KeyPairs], torch.Tensor] = priors.similarity_prior
-    presence_prior: Callable[[], torch.Tensor | float] = priors.presence_prior
-    repeat_prior: Callable[[], torch.Tensor | float] = priors.repeat_prior
-    key_prior: Callable[[int], torch.Tensor] = priors.key_prior
-    filler_prior: Callable[[str, torch.Tensor], torch.Tensor] = priors.filler_prior
-    agreement_weight: float = 1.0
+    partition_prior: Callable[[torch.Tensor], torch.Tensor] = piece(
+        priors.partition_prior,
+        "function(similarity) that samples a verb's partition from a ChineseRestaurant",
+    )
+    similarity_prior: Callable[[KeyPairs], torch.Tensor] = piece(
+        priors.similarity_prior,
+        "function(pairs) that samples the keys' similarities from a Gamma, or fixes it",
+    )
+    presence_prior: Callable[[], torch.Tensor | float] = piece(
+        priors.presence_prior,
+        "function() that samples the chance that a role appears from a Beta, or fixes it",
+    )
+    repeat_prior: Callable[[], torch.Tensor | float] = piece(
+        priors.repeat_prior,
+        "function() that samples the chance that a role appears again from a Beta, or fixes it",
+    )
+    key_prior: Callable[[int], torch.Tensor] = piece(
+        priors.key_prior,
+        "function(keys) that samples the choice of key from a symmetric Dirichlet, or is uniform",
+    )
+    filler_prior: Callable[[str, torch.Tensor], torch.Tensor] = piece(
+        priors.filler_prior,
+        "function(name, base) that samples a role's distribution of fillers from a Dirichlet",
+    )
+    agreement_weight: float = piece(1.0, "the weight of the crosslingual penalty, a positive number")
 
     def __call__(self, data: Observations, verbs: Iterable[int]) -> dict[int, torch.Tensor]:
         """Generate these verbs' arguments, and return their partitions."""

@@ -4,15 +4,15 @@ Any of these can stand in a model file's `standing`, `feedback` or `conditions`,
 which looks at the scene cannot be standing.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import pyro
 import torch
 
-from lsrl_ppl.corpus.sentence import CORE_ROLES, NOUN_TAGS, ROLES
+from lsrl_ppl.corpus.sentence import NOUN_TAGS
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.models.learner.distributions import RoleLimit
-from lsrl_ppl.models.learner.reading import Reading, role_number
+from lsrl_ppl.models.learner.reading import Reading
 from lsrl_ppl.models.learner.space import SLOTS
 
 Constraint = Callable[[Reading], None]
@@ -28,20 +28,20 @@ def limit_roles(name: str, reading: Reading, limits: torch.Tensor) -> None:
     pyro.sample(name, RoleLimit(reading.arguments, limits), obs=torch.empty(0))
 
 
-def no_role_twice(roles: Sequence[str] = ROLES) -> Constraint:
-    """No two arguments share one of `roles`."""
-    limits = torch.full((len(ROLES),), SLOTS)
-    limits[[role_number(role) for role in roles]] = 1
+def no_role_twice(roles: Collection[str] | None = None) -> Constraint:
+    """No two arguments share one of `roles`, or without them any role."""
 
     def no_role_twice(reading: Reading) -> None:
+        limits = torch.full((len(reading.roles),), SLOTS)
+        limits[[reading.roles.number(role) for role in (reading.roles if roles is None else roles)]] = 1
         limit_roles("once", reading, limits)
 
     return no_role_twice
 
 
 def no_repeated_core_role(reading: Reading) -> None:
-    """No two arguments share one of A0 to A4."""
-    no_role_twice(CORE_ROLES)(reading)
+    """No two arguments share a core role, such as A0 to A4."""
+    no_role_twice(reading.roles.core.intersection(reading.roles))(reading)
 
 
 def agent_first(strength: float = 1.0) -> Constraint:

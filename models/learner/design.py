@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from lsrl_ppl.corpus.sentence import ROLES
+from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.models.learner.features import Template, Templates
 from lsrl_ppl.models.learner.heard import Labels
@@ -17,7 +17,7 @@ UNSEEN = "<unseen>"
 
 @dataclass(frozen=True)
 class FeatureNames:
-    """The row of u and of w for each feature.
+    """The row of u and of w for each feature, and the role of each column of w.
 
     The last rows, `template=<unseen>`, are for each template's features that training never met, and stay
     at their prior mean. Where a saved run has no such rows, row 0 stands in.
@@ -25,6 +25,7 @@ class FeatureNames:
 
     structure: dict[str, int]
     role: dict[str, int]
+    roles: Roles
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +45,12 @@ class Design:
     predicate: torch.Tensor
     argument: torch.Tensor
     role: torch.Tensor
-    roles = property(lambda _: ROLES)
 
     @classmethod
-    def of(cls, space: Space, templates: Templates, names: FeatureNames | None = None) -> "Design":
-        """Number the features as in `names`, or afresh if there are none."""
-        grow, names = names is None, names or FeatureNames({UNSEEN: 0}, {UNSEEN: 0})
+    def of(cls, space: Space, templates: Templates, names: FeatureNames | Roles) -> "Design":
+        """Number the features as in `names`, or afresh if it has only the roles."""
+        grow = isinstance(names, Roles)
+        names = FeatureNames({UNSEEN: 0}, {UNSEEN: 0}, names) if isinstance(names, Roles) else names
         predicates, arguments = space.predicate_parts, space.argument_parts
         return cls(
             space,
@@ -59,6 +60,10 @@ class Design:
             _rows(templates.role, arguments, len(arguments.pattern.ids), names.role, grow),
         )
 
+    @property
+    def roles(self) -> Roles:
+        return self.names.roles
+
     def with_unseen(self, templates: Templates) -> "Design":
         """With a row for each template's unseen features, after all the others."""
 
@@ -67,7 +72,9 @@ class Design:
             return {name: row for row, name in enumerate(names)}
 
         structure = extended(self.names.structure, templates.predicate + templates.argument)
-        return replace(self, names=FeatureNames(structure, extended(self.names.role, templates.role)))
+        return replace(
+            self, names=FeatureNames(structure, extended(self.names.role, templates.role), self.roles)
+        )
 
 
 def unseen_row(index: dict[str, int], template: str) -> int:

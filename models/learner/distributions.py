@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from pyro.distributions import constraints
 
-from lsrl_ppl.corpus.sentence import ROLES
 from lsrl_ppl.models.distribution import Transparent
 from lsrl_ppl.models.learner.design import Design, linear_scores
 from lsrl_ppl.models.learner.reading import Argument
@@ -55,13 +54,13 @@ class Structures(LogLinear):
         return scores.masked_fill(structure >= counts, -torch.inf)
 
 
-class Roles(LogLinear):
+class RoleChoice(LogLinear):
     """Over the roles y of the argument parts in `rows`, scored by w . features(x, h, y)."""
 
     @cached_property
     def scores(self) -> torch.Tensor:  # type: ignore[override]
         # An empty slot has one value, so that it adds nothing to sums or maxima.
-        empty = torch.eye(len(ROLES), dtype=self.weights.dtype)[0].log()
+        empty = torch.eye(len(self.design.roles), dtype=self.weights.dtype)[0].log()
         return torch.where(
             self.rows[..., None] >= 0, linear_scores(self.weights, self.design.role[self.rows]), empty
         )

@@ -8,10 +8,9 @@ import pyro
 import pyro.distributions as dist
 import torch
 
-from lsrl_ppl.corpus.sentence import ROLES
+from lsrl_ppl.corpus.roles import CHAPTER_ROLES, Roles
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.models.learner.design import UNSEEN
-from lsrl_ppl.models.learner.reading import role_number
 
 logger = logging.getLogger(__name__)
 
@@ -26,10 +25,11 @@ class Weights:
     features: Mapping[str, int]
     by_role: bool
     sample: bool = False
+    roles: Roles = CHAPTER_ROLES
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return (len(self.features), len(ROLES)) if self.by_role else (len(self.features),)
+        return (len(self.features), len(self.roles)) if self.by_role else (len(self.features),)
 
     def full(
         self, default: float, named: Mapping[str | tuple[str, str], float] | None = None
@@ -46,7 +46,7 @@ class Weights:
             name, *role = key if isinstance(key, tuple) else (key,)
             if role and not self.by_role:
                 raise LsrlError(f"structure weights have no roles, so {key} should be '{name}'")
-            column = values[:, role_number(role[0])] if role else values
+            column = values[:, self.roles.number(role[0])] if role else values
             column[self._rows(name)] = value
         return values
 

@@ -8,48 +8,32 @@ A sentence's log-likelihood is log Z(standing and feedback) - log Z(standing). T
 maxima of the same program's raw scores, so for them the two choices are not `normalised`.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pyro
 import torch
 from pyro.contrib.autoname import scope
 
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.models.learner import priors
 from lsrl_ppl.models.learner.constraints import Constraint
 from lsrl_ppl.models.learner.design import Design
-from lsrl_ppl.models.learner.distributions import Roles, Structures
-from lsrl_ppl.models.learner.features import Templates
-from lsrl_ppl.models.learner.heard import Heard, Token
+from lsrl_ppl.models.learner.distributions import RoleChoice, Structures
+from lsrl_ppl.models.learner.heard import Heard
+from lsrl_ppl.models.learner.pieces import LearnerPieces
 from lsrl_ppl.models.learner.priors import Weights
 from lsrl_ppl.models.learner.reading import Reading
 from lsrl_ppl.models.learner.scene import Scenes
-from lsrl_ppl.models.learner.space import SLOTS, Space
+from lsrl_ppl.models.learner.space import Space
 
 ENUMERATE = {"enumerate": "parallel"}
 
 
-def content_word(token: Token) -> torch.Tensor:
-    return token.is_content
-
-
-@dataclass(frozen=True)
-class Learner:
-    """The program. A condition supplies its constraints, and a model file adds to or replaces its fields."""
-
-    templates: Templates
-    normalised: bool
-    standing: tuple[Constraint, ...] = ()
-    feedback: tuple[Constraint, ...] = ()
-    candidate: Callable[[Token], torch.Tensor] = content_word
-    max_arguments: int = SLOTS
-    structure_prior: Callable[[Weights], torch.Tensor] = priors.structure_prior
-    role_prior: Callable[[Weights], torch.Tensor] = priors.role_prior
+class Learner(LearnerPieces):
+    """The program. A condition supplies its constraints, and a model file adds to or replaces its pieces."""
 
     def __call__(self, design: Design, sentences: torch.Tensor, scenes: Scenes | None = None) -> None:
         u = self.structure_prior(Weights(design.names.structure, by_role=False))
-        w = self.role_prior(Weights(design.names.role, by_role=True))
+        w = self.role_prior(Weights(design.names.role, by_role=True, roles=design.roles))
         with pyro.plate("sentences", len(sentences), dim=-1):
             h = pyro.sample(
                 "structure", Structures(u, design, sentences, self.normalised), infer=dict(ENUMERATE)
@@ -57,11 +41,13 @@ class Learner:
             predicate, arguments = design.space.parts(sentences, h)
             y = [
                 pyro.sample(
-                    f"roles_{slot}", Roles(w, design, arguments[slot], self.normalised), infer=dict(ENUMERATE)
+                    f"roles_{slot}",
+                    RoleChoice(w, design, arguments[slot], self.normalised),
+                    infer=dict(ENUMERATE),
                 )
                 for slot in range(design.space.slots)
             ]
-            reading = Reading.of(design.space, sentences, predicate, arguments, y)
+            reading = Reading.of(design, sentences, predicate, arguments, y)
             _apply("standing", self.standing, reading)
             if scenes is not None:
                 _apply("feedback", self.feedback, replace(reading, scenes=scenes))

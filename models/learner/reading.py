@@ -9,17 +9,12 @@ from functools import cached_property
 
 import torch
 
-from lsrl_ppl.corpus.sentence import ROLES
-from lsrl_ppl.errors import LsrlError, unknown_name
+from lsrl_ppl.corpus.roles import Roles
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.models.learner.design import Design
 from lsrl_ppl.models.learner.heard import Heard, Token
 from lsrl_ppl.models.learner.scene import NO_ROLE, Scenes
-from lsrl_ppl.models.learner.space import SLOTS, Space
-
-
-def role_number(role: str) -> int:
-    if role not in ROLES:
-        raise unknown_name("role", role, ROLES)
-    return ROLES.index(role)
+from lsrl_ppl.models.learner.space import SLOTS
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +22,7 @@ class Argument(Token):
     """One of a reading's four argument slots: a token with a role. Later slots may be empty."""
 
     label: torch.Tensor
+    roles: Roles
 
     @cached_property
     def present(self) -> torch.Tensor:
@@ -34,11 +30,13 @@ class Argument(Token):
 
     @cached_property
     def role(self) -> torch.Tensor:
-        """The role's place in ROLES, or NO_ROLE in an empty slot."""
+        """The role's number among `roles`, or NO_ROLE in an empty slot."""
         return torch.where(self.present, self.label, NO_ROLE)
 
     def has_role(self, *roles: str) -> torch.Tensor:
-        return torch.isin(self.label, torch.tensor([role_number(role) for role in roles])) & self.present
+        return (
+            torch.isin(self.label, torch.tensor([self.roles.number(role) for role in roles])) & self.present
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,20 +53,24 @@ class Reading:
     @classmethod
     def of(
         cls,
-        space: Space,
+        design: Design,
         sentence: torch.Tensor,
         predicate: torch.Tensor,
         parts: list[torch.Tensor],
-        roles: list[torch.Tensor],
+        labels: list[torch.Tensor],
     ) -> "Reading":
-        heard, tokens = space.heard, space.argument_parts.argument.index
-        roles = roles + [torch.zeros((), dtype=torch.long)] * (SLOTS - len(roles))
+        space, heard, tokens = design.space, design.space.heard, design.space.argument_parts.argument.index
+        labels = labels + [torch.zeros((), dtype=torch.long)] * (SLOTS - len(labels))
         arguments = tuple(
-            Argument(heard, tokens.take(part).masked_fill_(part < 0, heard.edge), role)
-            for part, role in zip(parts, roles, strict=True)
+            Argument(heard, tokens.take(part).masked_fill_(part < 0, heard.edge), label, design.roles)
+            for part, label in zip(parts, labels, strict=True)
         )
         verb = Token(heard, space.predicate_parts.predicate.index.take(predicate))
         return cls(heard, sentence, verb, space.predicate_parts.count.take(predicate), arguments)
+
+    @property
+    def roles(self) -> Roles:
+        return self.arguments[0].roles
 
     @property
     def tokens(self) -> Token:

@@ -2,46 +2,41 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
 
-from lsrl_ppl.corpus.sentence import ROLES, Proposition, Sentence
+from lsrl_ppl.corpus.roles import Roles
+from lsrl_ppl.corpus.sentence import Proposition, Sentence
 from lsrl_ppl.corpus.text import offsets_of
+from lsrl_ppl.defaults import TRAINING
 from lsrl_ppl.errors import LsrlError
 
 NO_ROLE = -1
 MAX_SUPERSET = 12
-# A setting that was not given. Only `resolved()` replaces it, so all later code sees the declared type.
-UNSET: Any = None
 
 
 @dataclass(frozen=True)
 class SceneSettings:
-    """How ambiguous and unreliable scenes are. Those left as None resolve to the chapter's.
+    """How ambiguous and unreliable scenes are.
 
     `superset` is how many roles a scene offers. `distractors` draws the extra ones `uniform`ly or by
     their `frequency` in training. `wrong_scenes` is the share of sentences given another's scene, and
-    `missing_roles` the chance that a true role is absent. `seed` is the scenes' own.
+    `missing_roles` the chance that a true role is absent.
     """
 
-    superset: int = UNSET
-    distractors: str = UNSET
-    wrong_scenes: float = UNSET
-    missing_roles: float = UNSET
-    seed: int = UNSET
+    superset: int = TRAINING["superset"]
+    distractors: str = TRAINING["distractors"]
+    wrong_scenes: float = TRAINING["wrong_scenes"]
+    missing_roles: float = TRAINING["missing_roles"]
+    scene_seed: int = TRAINING["scene_seed"]
 
     def __post_init__(self) -> None:
-        if self.distractors not in (None, "uniform", "frequency"):
+        if self.distractors not in ("uniform", "frequency"):
             raise LsrlError(f"distractors must be uniform or frequency, not '{self.distractors}'")
         for name, most in (("superset", MAX_SUPERSET), ("wrong_scenes", 1), ("missing_roles", 1)):
-            if not 0 <= (getattr(self, name) or 0) <= most:
+            if not 0 <= getattr(self, name) <= most:
                 raise LsrlError(f"{name} must be between 0 and {most}, not {getattr(self, name)}")
-
-    def resolved(self) -> "SceneSettings":
-        given = {name: value for name, value in vars(self).items() if value is not None}
-        return SceneSettings(**vars(SceneSettings(4, "uniform", 0.0, 0.0, 0)) | given)
 
 
 @dataclass(frozen=True)
@@ -61,14 +56,17 @@ class Scenes:
 
     @classmethod
     def of(
-        cls, examples: Sequence[tuple[Sentence, Proposition]], dials: SceneSettings, animate: frozenset[str]
+        cls,
+        examples: Sequence[tuple[Sentence, Proposition]],
+        roles: Roles,
+        settings: SceneSettings,
+        animate: frozenset[str],
     ) -> "Scenes":
-        dials = dials.resolved()
         starts = offsets_of(np.array([len(sentence.words) for sentence, _ in examples]))
-        labels = np.zeros((len(examples), len(ROLES)), np.int64)
+        labels = np.zeros((len(examples), len(roles)), np.int64)
         head_role, span_role = np.full((2, starts[-1]), NO_ROLE)
         is_predicate = np.zeros(starts[-1], bool)
-        number = {role: index for index, role in enumerate(ROLES)}
+        number = {role: index for index, role in enumerate(roles)}
         for index, ((sentence, proposition), start) in enumerate(
             zip(examples, starts.tolist(), strict=False)
         ):
@@ -80,20 +78,20 @@ class Scenes:
                 if role in number:
                     head_role[start + head] = number[role]
                     labels[index, number[role]] += 1
-        swapping, dropping, padding, placing = np.random.default_rng(dials.seed).spawn(4)
+        swapping, dropping, padding, placing = np.random.default_rng(settings.scene_seed).spawn(4)
         # The label sets and supersets depend on nothing but the true label sets.
         size = len(labels)
-        wrong = swapping.random(size) < dials.wrong_scenes
+        wrong = swapping.random(size) < settings.wrong_scenes
         others = (np.arange(size) + swapping.integers(1, max(size, 2), size)) % size
-        seen = dropping.binomial(np.where(wrong[:, None], labels[others], labels), 1 - dials.missing_roles)
+        seen = dropping.binomial(np.where(wrong[:, None], labels[others], labels), 1 - settings.missing_roles)
         for index in np.flatnonzero(wrong | (seen != labels).any(1)).tolist():
             own = slice(starts[index], starts[index + 1])
             _relabel(head_role[own], span_role[own], seen[index], wrong[index], placing)
-        weights = labels.sum(0) + 1.0 if dials.distractors == "frequency" else np.ones(len(ROLES))
+        weights = labels.sum(0) + 1.0 if settings.distractors == "frequency" else np.ones(len(roles))
         superset = seen.copy()
-        for _ in range(dials.superset):
-            extra = padding.choice(len(ROLES), size, p=weights / weights.sum())
-            superset[np.arange(size), extra] += superset.sum(1) < dials.superset
+        for _ in range(settings.superset):
+            extra = padding.choice(len(roles), size, p=weights / weights.sum())
+            superset[np.arange(size), extra] += superset.sum(1) < settings.superset
         counts = (torch.from_numpy(array.astype(np.int8)) for array in (seen, superset))
         return cls(
             next(counts),
@@ -109,7 +107,7 @@ def _relabel(
     heads: np.ndarray, spans: np.ndarray, seen: np.ndarray, wrong: bool, rng: np.random.Generator
 ) -> None:
     """Give a sentence's nouns only the roles that were `seen`: their own, or from a wrong scene any."""
-    left = rng.permutation(np.repeat(np.arange(len(ROLES)), seen)).tolist()
+    left = rng.permutation(np.repeat(np.arange(len(seen)), seen)).tolist()
     spans[:] = NO_ROLE
     for head in rng.permutation(np.flatnonzero(heads != NO_ROLE)):
         role = left[0] if wrong and left else heads[head]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import torch
 from pyro import poutine
 
 from lsrl_ppl.corpus.generate import generate
+from lsrl_ppl.corpus.roles import CHAPTER_ROLES
 from lsrl_ppl.corpus.sentence import NOUN_TAGS, Sentence
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.models.learner.design import Design
@@ -24,6 +25,7 @@ from lsrl_ppl.models.learner.scene import Scenes, SceneSettings
 NOUN_FIELDS = frozenset({"is_noun", "noun_probability", "count_fit"})
 SCENE_FIELDS = frozenset(part.name for part in fields(Scenes))
 _STATES = 80
+_ROLES = replace(CHAPTER_ROLES, sample=True)
 
 
 @dataclass(frozen=True)
@@ -49,19 +51,22 @@ def sandbox() -> Iterator[None]:
         yield
 
 
+@lru_cache(maxsize=256)
 @sandbox()
 def fields_read(program: Learner) -> frozenset[str]:
     """Those of NOUN_FIELDS and SCENE_FIELDS that the candidates, features and constraints read."""
     asked: set[str] = set()
     sentences = _sentences()
     scenes: Any = _Watched(
-        Scenes.of([(s, s.propositions[0]) for s in sentences], SceneSettings(), frozenset({"you"})), asked
+        Scenes.of([(s, s.propositions[0]) for s in sentences], _ROLES, SceneSettings(), frozenset({"you"})),
+        asked,
     )
     try:
-        space = trial_design(program, asked).space
+        design = trial_design(program, asked)
+        space = design.space
         rows = torch.from_numpy(np.flatnonzero(space.sizes > 1))
         first = torch.zeros_like(rows)
-        reading = Reading.of(space, rows, *space.parts(rows, first), [first] * space.slots)
+        reading = Reading.of(design, rows, *space.parts(rows, first), [first] * space.slots)
         for constraint in (*program.standing, *program.feedback):
             constraint(replace(reading, scenes=scenes))
     except Exception:
@@ -72,7 +77,7 @@ def fields_read(program: Learner) -> frozenset[str]:
 
 def trial_design(program: Learner, asked: set[str]) -> Design:
     """The generated sentences' structures and features. What is read of their tokens is added to `asked`."""
-    return Design.of(program.space(_heard(_sentences(), asked)), program.templates)
+    return Design.of(program.space(_heard(_sentences(), asked)), program.templates, _ROLES)
 
 
 @cache

@@ -9,7 +9,7 @@ from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments import train as training
 from lsrl_ppl.experiments.hmm import fit_hmm
-from lsrl_ppl.experiments.settings import SETTING_NAMES, Settings
+from lsrl_ppl.experiments.settings import SETTING_TYPES, Settings
 from lsrl_ppl.experiments.train import train
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.learner.conditions import CONDITIONS
@@ -65,7 +65,7 @@ def outcome(run):
 
 
 def test_every_setting_is_tried():
-    assert {*CHANGES, "condition"} == set(SETTING_NAMES)
+    assert {*CHANGES, "condition"} == set(SETTING_TYPES)
 
 
 @pytest.mark.parametrize("learner", [None, "marginal"])
@@ -122,7 +122,7 @@ def test_a_users_condition_is_judged_by_what_it_reads(tiny, hmm):
     run = trained("a")
     with pytest.raises(LsrlError, match="no constraint reads the superset"):
         trained("b")
-    again = train(tiny, hmm=hmm, model=run.assumptions.model, settings=run.assumptions.settings)
+    again = train(tiny, hmm=hmm, model=run.assumptions.model, settings=run.assumptions.recipe)
     assert outcome(again) == outcome(run)
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from lsrl_ppl.corpus.read import read_corpus
 from lsrl_ppl.corpus.recurrence import codes_of, signatures
+from lsrl_ppl.corpus.roles import CHAPTER_ROLES
 from lsrl_ppl.corpus.splits import split
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.diagnostics.leaks import check_training, heard_by
@@ -46,7 +47,7 @@ def test_perfect_noun_arguments_score_what_the_chapter_says(adam):
         perfect = Prediction(
             gold.predicate[0], tuple(LabelledArgument(*noun) for noun in sentence.noun_arguments(gold))
         )
-        total += np.array(tally(perfect, gold))
+        total += np.array(tally(perfect, gold, CHAPTER_ROLES))
     assert scores(total)[-1] == pytest.approx(0.823, abs=0.003)
 
 

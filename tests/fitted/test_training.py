@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from lsrl_ppl.corpus.generate import generate
+from lsrl_ppl.corpus.roles import CHAPTER_ROLES
 from lsrl_ppl.corpus.sentence import GoldArgument, Proposition
 from lsrl_ppl.corpus.splits import is_test_transcript
 from lsrl_ppl.corpus.text import Text
@@ -16,8 +17,8 @@ from lsrl_ppl.experiments.hmm import fit_hmm
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
 from lsrl_ppl.fitted.run.result import report_of
+from lsrl_ppl.fitted.run.selection import examples_of
 from lsrl_ppl.fitted.run.store import load_run
-from lsrl_ppl.fitted.run.training_set import examples_of
 from lsrl_ppl.inference.learner.algorithms import LEARNERS
 from lsrl_ppl.models.learner.conditions import CONDITIONS
 from lsrl_ppl.models.learner.nouns import noun_states
@@ -199,7 +200,7 @@ def test_the_dials_do_what_they_say(corpus):
     examples = examples_of(corpus.sentences, False)
 
     def scenes(**dials):
-        return Scenes.of(examples, SceneSettings(**dials), frozenset())
+        return Scenes.of(examples, CHAPTER_ROLES, SceneSettings(**dials), frozenset())
 
     true = scenes()
     assert (true.superset >= true.labels).all() and (true.superset.sum(1) == 4).all()
@@ -220,8 +221,7 @@ def test_the_dials_do_what_they_say(corpus):
 
 def test_unreliable_scenes_reach_full_feedback_too(corpus, hmm):
     clean, noisy = (
-        train(corpus, hmm=hmm, settings=Settings("full", dials=SceneSettings(missing_roles=share)))
-        for share in (0, 0.6)
+        train(corpus, hmm=hmm, settings=Settings("full", missing_roles=share)) for share in (0, 0.6)
     )
     assert noisy.metrics["role_f1"].mean < clean.metrics["role_f1"].mean - 0.05
 

@@ -18,7 +18,7 @@ from lsrl_ppl.inference.learner.parity import check_learner
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.learner import feedback
 from lsrl_ppl.models.learner.design import Design
-from lsrl_ppl.models.learner.distributions import LogLinear, RoleLimit, Roles, Structures
+from lsrl_ppl.models.learner.distributions import LogLinear, RoleChoice, RoleLimit, Structures
 from lsrl_ppl.models.learner.priors import Weights, normal_prior
 from lsrl_ppl.models.learner.program import Learner
 
@@ -45,7 +45,7 @@ def standing(statement):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("Roles(w,", "Roles(w * 2 if slot else w,", "'roles_1' must take the same w"),
+        ("RoleChoice(w,", "RoleChoice(w * 2 if slot else w,", "'roles_1' must take the same w"),
         ("by_role=True))", "by_role=True)) / 2", "role_prior must return .* unchanged"),
         ("Structures(u,", "Structures(u / 2,", "structure_prior must return .* unchanged"),
         ("arguments[slot], self", "arguments[0], self", "'roles_1' must take .* its own slot"),
@@ -63,13 +63,13 @@ def standing(statement):
             "'structure' .* scaled or masked",
         ),
         ("self.role_prior(", "pyro.poutine.scale(self.role_prior, 9.0)(", "'w' .* scaled"),
-        ("range(design.space.slots)", "range(1)", "'roles_1' must be a Roles"),
+        ("range(design.space.slots)", "range(1)", "'roles_1' must be a RoleChoice"),
         ("arguments[slot], self.normalised", "arguments[slot], slot > 0", "'roles_1' and 'structure'"),
         ("self.normalised", "True", "must be raw scores"),
         (
-            "Roles(w, design, arguments[slot], self.normalised)",
+            "RoleChoice(w, design, arguments[slot], self.normalised)",
             "dist.Categorical(torch.ones(19))",
-            "'roles_0' must be a Roles",
+            "'roles_0' must be a RoleChoice",
         ),
         (STANDING, 'pyro.factor("short", -1.0 * reading.count)', "'short' is outside any constraint"),
         (STANDING, 'pyro.sample("z", dist.Normal(0.0, 1.0))', "'z' is a latent variable"),
@@ -99,7 +99,7 @@ def assert_only_the_sample_shows(message, fit, monkeypatch):
     ("owner", "name", "old", "new", "message"),
     [
         (
-            Roles,
+            RoleChoice,
             "scores",
             "linear_scores(self.weights,",
             "linear_scores(self.weights / 2,",

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from learner_cases import LINES, case
 
-from lsrl_ppl.corpus.sentence import ROLES
+from lsrl_ppl.corpus.roles import CHAPTER_ROLES
 from lsrl_ppl.inference.learner.algorithms import LEARNERS
 from lsrl_ppl.inference.learner.chain import ChainSearch
 from lsrl_ppl.inference.learner.decode import decode, part_scores
@@ -89,7 +89,7 @@ def random_constraints(seed):
         constraints.require("hard", values > -1.3)
 
     once = constraints.no_role_twice(
-        [ROLES[at] for at in torch.randperm(19, generator=generator)[: 1 + seed % 19]]
+        [CHAPTER_ROLES[at] for at in torch.randperm(19, generator=generator)[: 1 + seed % 19]]
     )
     return structure, role, pair, once
 
@@ -168,7 +168,7 @@ def test_stated_probabilities_are_pyros_marginals(standing):
         return (replace(found, program=program).log_z(0, found.scenes) - found.log_z(0, None)).exp().item()
 
     verb = int(decoded.scores[:4].argmax())
-    word, role = space.part_table[1][decoded.parts[verb, 0]], ROLES[decoded.roles[verb, 0]]
+    word, role = space.part_table[1][decoded.parts[verb, 0]], CHAPTER_ROLES[decoded.roles[verb, 0]]
     is_verb = probability(lambda reading: reading.predicate.position == verb)
     both = probability(
         lambda reading: (

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from lsrl_ppl.corpus.roles import CHAPTER_ROLES
 from lsrl_ppl.corpus.sentence import GoldArgument, Proposition
 from lsrl_ppl.metrics.roles import LabelledArgument, Prediction, calibration_error, scores, tally, tally_whole
 
@@ -26,13 +27,13 @@ def predicted(predicate, **roles):
     ],
 )
 def test_one_sentence(prediction, expected):
-    assert scores(np.array(tally(prediction, GOLD))) == pytest.approx(expected)
+    assert scores(np.array(tally(prediction, GOLD, CHAPTER_ROLES))) == pytest.approx(expected)
 
 
 def test_with_several_verbs_arguments_count_only_under_their_own():
     other = Proposition((8,), (GoldArgument("A0", (0,)),))
     found = [predicted(2, _0="A0", _5="A1"), predicted(7, _0="A0"), predicted(9, _0="A0")]
-    assert scores(tally_whole(found, [GOLD, other]))[[0, 4]] == pytest.approx([0.4, 0.5])
+    assert scores(tally_whole(found, [GOLD, other], CHAPTER_ROLES))[[0, 4]] == pytest.approx([0.4, 0.5])
 
 
 def test_calibration_error():

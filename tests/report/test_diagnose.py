@@ -15,7 +15,7 @@ from scipy.special import softmax
 from scipy.stats import norm
 
 from lsrl_ppl.corpus import wordlists
-from lsrl_ppl.corpus.sentence import ROLES
+from lsrl_ppl.corpus.roles import CHAPTER_ROLES
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.diagnostics.agent_first import agent_first, contrast_of, taught_sign
@@ -54,7 +54,7 @@ def of_hmm(hmm, seeds=None):
 @pytest.fixture(scope="module")
 def healthy(small_corpus, hmm):
     run = train(small_corpus, hmm=hmm, settings=Settings("full", "marginal", runs=2))
-    return RunDiagnosis("healthy", run, SamplerSettings(chains=2, draws=400))
+    return RunDiagnosis.of("healthy", run, SamplerSettings(chains=2, draws=400))
 
 
 def test_a_healthy_hmm_passes_every_check(hmm):
@@ -102,7 +102,7 @@ def test_a_healthy_run_passes_every_check(healthy):
 
 def test_each_run_check_fails_on_a_broken_run(small_corpus, hmm, healthy):
     def broken(model=None, **settings):
-        return RunDiagnosis(
+        return RunDiagnosis.of(
             "broken",
             train(small_corpus, hmm=hmm, settings=Settings(**settings), model=model),
             SamplerSettings(2, 20, 10),
@@ -135,14 +135,14 @@ def test_each_run_check_fails_on_a_broken_run(small_corpus, hmm, healthy):
 def test_scenes_that_teach_nothing_are_not_said_to_teach_agent_first(small_corpus, hmm):
     def sign(condition, **dials):
         settings = Settings.of({"condition": condition, "features": "noun-pattern,verb-position", **dials})
-        training_set = RunDiagnosis("run", train(small_corpus, hmm=hmm, settings=settings)).training_set
+        training_set = train(small_corpus, hmm=hmm, settings=settings).training_set()
         likelihood = RoleLikelihood.of(
             training_set.compiled.lattice, training_set.learn(0).parameters.u, np.ones(2, bool)
         )
         names = list(training_set.design.names.role)
-        contrast = contrast_of([names[row] for row in likelihood.features], len(ROLES))
+        contrast = contrast_of([names[row] for row in likelihood.features], CHAPTER_ROLES)
         # The start that a prior for agent first would lead to.
-        return taught_sign(likelihood, contrast, 2 * contrast)[0]
+        return taught_sign(likelihood, contrast, [0, 1], 2 * contrast)[0]
 
     for condition in ("superset-hmm", "full"):
         assert sum(sign(condition, wrong_scenes=1.0, scene_seed=seed) != 0 for seed in range(15)) <= 2
@@ -157,9 +157,11 @@ def test_a_prior_that_the_data_cannot_move_gets_no_yes(healthy):
 
 
 def test_the_posterior_recovers_planted_role_weights_from_superset_scenes():
-    rng, planted = np.random.default_rng(0), np.zeros((2, len(ROLES)))
+    rng, planted = np.random.default_rng(0), np.zeros((2, len(CHAPTER_ROLES)))
     planted[0, :2], planted[1, :3] = (3.5, 1.5), (0.5, 3.0, 2.0)
-    roles = np.array([rng.choice(ROLES, 1200, p=chances) for chances in softmax(planted, axis=1)]).T
+    roles = np.array(
+        [rng.choice(CHAPTER_ROLES.names, 1200, p=chances) for chances in softmax(planted, axis=1)]
+    ).T
     lines = [f"she/{first} likes/V flowers/{second} ." for first, second in roles]
     found = case(
         lines=lines, groups=["verb-position"], scale=0, feedback=CONDITIONS["superset-true-args"].feedback
@@ -211,7 +213,7 @@ def test_a_wrong_prior_loses_every_comparison(small_corpus, hmm, healthy):
     tight = "'verb_position': 0.05, 'noun_pattern': 0.05"
     settings = Settings("full", "marginal", runs=2)
     wrong = train(small_corpus, hmm=hmm, model=ModelFile("m", WRONG_PRIOR % tight), settings=settings)
-    posterior = RunDiagnosis("wrong", wrong, healthy.sampler).posterior
+    posterior = RunDiagnosis.of("wrong", wrong, SamplerSettings(chains=2, draws=400)).posterior
     comparison = compare_runs({"stock": healthy.run, "wrong": wrong})
     comparison += compare_loo("wrong", posterior, "stock", healthy.posterior)
     found = {row.measure: row.verdict for row in comparison.differences}
@@ -232,7 +234,7 @@ def test_a_wrong_prior_loses_every_comparison(small_corpus, hmm, healthy):
 def test_psis_loo_is_refused_where_it_cannot_tell(source, settings, cause, small_corpus, hmm, healthy):
     settings = Settings(**{"condition": "full", "learner": "marginal"} | settings)
     run = train(small_corpus, hmm=hmm, model=ModelFile("m", source), settings=settings)
-    other = RunDiagnosis("other", run, SamplerSettings(2, 20, 10)).posterior
+    other = RunDiagnosis.of("other", run, SamplerSettings(2, 20, 10)).posterior
     comparison = compare_loo("other", other, "stock", healthy.posterior)
     assert not comparison.differences and cause in comparison.refused[0]
 
@@ -301,7 +303,7 @@ def test_saved_priors_reach_the_posterior_without_their_code(small_corpus, hmm, 
         hmm=hmm,
         model=ModelFile("mine.py", ModelFile.shipped("inborn-agent").source),
     )
-    training_set = RunDiagnosis("run", load_run(tmp_path / "run")).training_set
+    training_set = load_run(tmp_path / "run").training_set()
     assert training_set.assumptions.model.name == "mine.py"
     assert training_set.compiled.sites.w.mean[training_set.design.names.role["noun_pattern=1 of 2"], 0] == 2
     assert np.array_equal(

@@ -71,7 +71,7 @@ def test_an_interrupted_command_keeps_the_earlier_run(lsrl, corpus_folder, hmm_f
     monkeypatch.setattr(outputs.os, "fsync", fail)
     result = lsrl(*arguments, "--condition", "full", code=1 if isinstance(fault, OSError) else 130)
     assert ("No space left" if isinstance(fault, OSError) else "Interrupted") in result.stderr
-    assert load_run("run").assumptions.settings.condition == "superset-hmm"
+    assert load_run("run").assumptions.recipe.condition == "superset-hmm"
     assert [path.name for path in Path().iterdir()] == ["run"]
 
 
@@ -130,8 +130,8 @@ def test_damage_to_any_file_of_a_run_is_refused(tmp_path, damage):
 
 def test_a_newer_format_and_the_wrong_kind_are_refused(tmp_path, hmm_folder):
     manifest = shutil.copytree(FORMAT_1, tmp_path / "run") / "manifest.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 2}))
-    with pytest.raises(LsrlError, match="format 2, from a newer lsrl-ppl"):
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 3}))
+    with pytest.raises(LsrlError, match="format 3, from a newer lsrl-ppl"):
         load_run(tmp_path / "run")
     with pytest.raises(LsrlError, match="holds a saved hmm, where a saved run is needed"):
         load_run(hmm_folder)

@@ -24,7 +24,9 @@ def read_columns(parse: str, lines: Sequence[str]) -> Labelled:
     for column in columns[2:]:
         read = proposition("", _spans(column), faults)
         lemmas = [columns[1][token].lower() for token in read.predicate if columns[1][token] != "-"]
-        propositions.append(replace(read, lemma=lemmas[0] if lemmas else read.lemma))
+        propositions.append(
+            replace(read, lemma=lemmas[0].removesuffix(read.lemma) + read.lemma if lemmas else read.lemma)
+        )
     return replace(sentence, propositions=tuple(propositions)), faults
 
 

@@ -1,16 +1,19 @@
 """Files that people type: plain text, and sentences with their roles in brackets."""
 
 import re
+from collections import Counter
 
 from lsrl_ppl.corpus.readers.chat_words import UNINTELLIGIBLE_FORMS
 from lsrl_ppl.corpus.readers.collector import UNINTELLIGIBLE, Collector, Malformed
-from lsrl_ppl.corpus.readers.labels import proposition, role_name
-from lsrl_ppl.corpus.sentence import CORE_ROLES, Sentence
+from lsrl_ppl.corpus.readers.labels import proposition
+from lsrl_ppl.corpus.roles import is_core, is_propbank, label_name
+from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.tokens import TERMINATORS, is_punctuation, split_pieces, split_sentences
 
 UNTAGGED = "X"
 
 _ITEM = re.compile(r"\[\s*[^\s\[\]]*|\]|[^\s\[\]]+")
+_LABEL = re.compile(r"\[\s*([^\s\[\]]+)")
 _TAGGED = re.compile(r"(.+)/([A-Za-z]{1,4}\$?|[.,:])([.,?!]?)")
 _HEADER = re.compile(r"#\s*(child|age)\s*[:=]\s*(\S+).*", re.IGNORECASE)
 
@@ -27,6 +30,14 @@ def read_plain_text(text: str, path: str) -> list[Collector]:
 def read_bracketed(text: str, path: str) -> list[Collector]:
     """Lines such as `[A0 the dog] [V chased] [A1 it/PRP] .`, with one proposition or none."""
     collector = Collector()
+    labels = Counter(label_name(label) or "" for label in _LABEL.findall(text) if label.upper() != "V")
+    # Among PropBank's labels, a word that opens one bracket only is a label left out: `[the dog]`.
+    mostly_propbank = (
+        2 * sum(count for label, count in labels.items() if is_propbank(label)) >= labels.total()
+    )
+    slips = {
+        label for label, count in labels.items() if mostly_propbank and count == 1 and not is_propbank(label)
+    }
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         try:
             header = _HEADER.fullmatch(line)
@@ -35,7 +46,7 @@ def read_bracketed(text: str, path: str) -> list[Collector]:
             elif header:
                 collector.note_age(header[2], number)
             elif not is_punctuation(line) and not line.startswith("#"):
-                sentence = _read_sentence(line)
+                sentence = _read_sentence(line, slips)
                 collector.hear(sentence.words, number)
                 if sentence.propositions or UNTAGGED not in sentence.tags:
                     collector.annotate(sentence, number)
@@ -44,7 +55,7 @@ def read_bracketed(text: str, path: str) -> list[Collector]:
     return [collector]
 
 
-def _read_sentence(line: str) -> Sentence:
+def _read_sentence(line: str, slips: set[str]) -> Sentence:
     pieces: list[tuple[str, str]] = []
     tags: list[str] = []
     spans: list[tuple[str, range]] = []
@@ -54,7 +65,7 @@ def _read_sentence(line: str) -> Sentence:
             label, start = item[1:].strip(), len(tags)
         elif item == "]" and label is not None and len(tags) > start:
             spans.append((label, range(start, len(tags))))
-            if role_name(label) in CORE_ROLES and set(tags[start:]) == {UNTAGGED}:
+            if _has_noun(label) and set(tags[start:]) == {UNTAGGED}:
                 tags[-1] = "NN"
             label = None
         elif item[0] in "[]":
@@ -71,10 +82,17 @@ def _read_sentence(line: str) -> Sentence:
         tags.append(".")
     faults: list[str] = []
     read = proposition("", spans, faults)
+    faults += [f"label with the unknown role {a.role.upper()}" for a in read.arguments if a.role in slips]
     if faults or (spans and not read.predicate):
         raise Malformed(faults[0] if faults else "roles without a [V verb]")
     tokens, words = zip(*pieces, strict=True)
     return Sentence(tokens, words, "", tuple(tags), (read,) if spans else ())
+
+
+def _has_noun(label: str) -> bool:
+    """Whether the bracket is taken to hold a noun, when none of its words has a tag."""
+    name = label_name(label) or "v"
+    return is_core(name) and name not in ("v", "rel") and not name.startswith(("c-", "r-"))
 
 
 def _tag(word: str, given: str) -> str:

@@ -134,7 +134,7 @@ TABLES = (
             Row("Everything", _SOFT, baselines=True),
             Row(
                 "Argmax in place of sums (Algorithm 2)",
-                replace(_SOFT, learner="latent-classifier", features=_SOFT.algorithm.features),
+                replace(_SOFT, learner="latent-classifier", features=_SOFT.resolved().algorithm.features),
             ),
             Row("No stages", replace(_SOFT, staged=False)),
             Row("No averaging", replace(_SOFT, averaged=False)),

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lsrl_ppl.corpus import wordlists
+from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.splits import Split
 from lsrl_ppl.corpus.text import Text
@@ -17,7 +18,7 @@ from lsrl_ppl.experiments.reproduce.published import BASELINES, TABLES, Row
 from lsrl_ppl.experiments.reproduce.seed_curve import seed_curve
 from lsrl_ppl.fitted.hmm.fit import fit_text
 from lsrl_ppl.fitted.hmm.result import FittedHmm, HmmSettings
-from lsrl_ppl.fitted.run.result import WordLists, summaries
+from lsrl_ppl.fitted.run.result import WordLists
 from lsrl_ppl.jobs.cells import Cell, HmmJob, Speech, run_cells
 from lsrl_ppl.jobs.measures import Measured
 from lsrl_ppl.jobs.workers import Failure, Task
@@ -100,11 +101,13 @@ def reproduce_in(space: Workspace, parts: Split, speech: Speech, scale: Scale, s
     rows = list(
         dict.fromkeys((row.settings, row.model, row.baselines) for table in TABLES for row in table.rows)
     )
-    training = [sentence for transcript in parts.train for sentence in transcript.sentences]
+    training = [sentence.of_verbs() for transcript in parts.train for sentence in transcript.sentences]
     if not any(sentence.is_simple for sentence in training):
         raise LsrlError(
             "the training transcripts have no role-labelled sentences with one verb; BabySRL files have them"
         )
+    if not Roles.of(training).agent_and_patient:
+        raise LsrlError("the chapter's tables score the agent and the patient, and no label names them")
     job = fingerprint(
         [job.key for job in jobs], Speech.of(parts.train).key, Speech.of(parts.test).key, asdict(scale)
     )
@@ -117,7 +120,7 @@ def reproduce_in(space: Workspace, parts: Split, speech: Speech, scale: Scale, s
     for settings, model, baselines in rows:
         ours = settings.learner == "marginal" or settings.condition == "superset-hmm-soft"
         keys = tuple(job.key for job in jobs[: scale.marginal_hmms]) if ours else (best,)
-        sized = replace(settings, runs=min(settings.runs, scale.runs), seed=seed)
+        sized = replace(settings, runs=min(settings.runs or 1, scale.runs), seed=seed).resolved()
         cells.append(Cell(parts, keys, sized, model, lists, ("baselines",) * baselines, check=False))
     measured = _succeeded(zip(rows, run_cells(space, cells, hmms)[0], strict=True))
     found = [
@@ -146,21 +149,21 @@ def reproduce_in(space: Workspace, parts: Split, speech: Speech, scale: Scale, s
 
 def _scores(table: str, row: Row, measured: Measured) -> list[Score]:
     def of(table: str, label: str, prefix: str) -> list[Score]:
-        by_run = np.array([measured.values[prefix + metric] for metric in METRICS]).T
+        summaries = [measured.summary(prefix + metric) for metric in METRICS]
         bounds: list[Any] = [measured.intervals[prefix + metric] or (None, None) for metric in METRICS]
         return [
             Score(
                 table,
                 label,
                 metric,
-                len(by_run),
+                measured.runs,
                 summary.mean,
                 summary.sd,
                 *within,
                 *(published or (None, None)),
             )
-            for (metric, summary), within, published in zip(
-                summaries(by_run).items(), bounds, row.published, strict=True
+            for metric, summary, within, published in zip(
+                METRICS, summaries, bounds, row.published, strict=True
             )
         ]
 

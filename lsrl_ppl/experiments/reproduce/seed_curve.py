@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lsrl_ppl.corpus.sentence import CORE_ROLES, Sentence
+from lsrl_ppl.corpus.roles import is_core
+from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.metrics.roles import scores
@@ -22,7 +23,7 @@ class ArgumentsByState:
             for argument in sentence.propositions[0].arguments:
                 tokens = start + np.array(argument.tokens)
                 inside[tokens] = True
-                if argument.role in CORE_ROLES:
+                if is_core(argument.role):
                     covers.append(np.bincount(state[tokens], minlength=size + 1)[:size])
         self.covers = np.array(covers, np.float32).T
         self.tokens, self.inside = (

@@ -10,29 +10,16 @@ from typing import Any
 
 from lsrl_ppl.corpus.files.sources import read_text
 from lsrl_ppl.errors import LsrlError, unknown_name
+from lsrl_ppl.experiments.settings import SETTING_TYPES
 
 MAX_CELLS = 20_000
 
 # The type of each key's values. Any of these can be an axis.
 AXES: dict[str, type] = {
     **dict.fromkeys(("corpus", "model", "seed_nouns", "animate_nouns", "function_words"), Path),
-    **dict.fromkeys(("condition", "learner", "features", "distractors", "noun_rule", "decoding"), str),
-    **dict.fromkeys(
-        (
-            "runs",
-            "epochs",
-            "seed",
-            "superset",
-            "scene_seed",
-            "seed_noun_count",
-            "hmms",
-            "hmm_seed",
-            "hmm_passes",
-        ),
-        int,
-    ),
-    **dict.fromkeys(("wrong_scenes", "missing_roles"), float),
-    **dict.fromkeys(("whole_sentences", "in_order", "staged", "averaged", "probe"), bool),
+    **SETTING_TYPES,
+    **dict.fromkeys(("hmms", "hmm_seed", "hmm_passes"), int),
+    "probe": bool,
 }
 # These hold for the whole sweep, and a list is one value.
 SHARED = ("text", "hmm", "test")

@@ -12,10 +12,11 @@ from lsrl_ppl.corpus.splits import split
 from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.relevance import check_hmm_options, idle, idle_pieces
-from lsrl_ppl.experiments.settings import SETTING_NAMES, Settings
+from lsrl_ppl.experiments.settings import SETTING_TYPES, Settings
 from lsrl_ppl.experiments.sweep.file import AXES, SweepFile
 from lsrl_ppl.fitted.hmm.result import FittedHmm, HmmSettings
 from lsrl_ppl.fitted.run.assumptions import Assumptions, conditions_of
+from lsrl_ppl.fitted.run.recipe import Recipe
 from lsrl_ppl.fitted.run.result import WordLists
 from lsrl_ppl.jobs.cells import Cell, HmmJob, Speech, saved_hmms
 from lsrl_ppl.models.files import ModelFile, shipped_models
@@ -98,9 +99,7 @@ def plan_sweep(
         ]
         lists = WordLists(*(words(kind, point.get(kind)) for kind in ("seed_nouns", "animate_nouns")))
         extras = ("probe",) if point.get("probe") else ()
-        return Cell(
-            splits[point["corpus"]], (*given, *needed), _settings(point), models[model], lists, extras
-        )
+        return Cell(splits[point["corpus"]], (*given, *needed), _recipe(point), models[model], lists, extras)
 
     return Plan(
         [cell_of(point) for point in points],
@@ -112,8 +111,8 @@ def plan_sweep(
     )
 
 
-def _settings(point: Point) -> Settings:
-    return Settings.of({key: value for key, value in point.items() if key in SETTING_NAMES})
+def _recipe(point: Point) -> Recipe:
+    return Settings.of({key: value for key, value in point.items() if key in SETTING_TYPES}).resolved()
 
 
 def _effective(
@@ -124,13 +123,13 @@ def _effective(
     verdicts: dict[str, list[str | None]] = defaultdict(list)
     effective = []
     for point in points:
-        model, settings = models[point.get("model", "stock")], _settings(point)
+        model, recipe = models[point.get("model", "stock")], _recipe(point)
         # A misspelt condition stops the sweep at once. One from another of its model files fails this cell.
-        if settings.condition in offered and settings.condition not in conditions_of(model):
+        if recipe.condition in offered and recipe.condition not in conditions_of(model):
             effective.append(point)
             continue
         hmms = saved or point.get("hmms", 1)
-        reasons = idle(Assumptions.of(settings, model), hmms)
+        reasons = idle(Assumptions.of(recipe, model), hmms)
         pieces, unused = [*model.pieces("learner"), *model.pieces("hmm")], idle_pieces(model, reasons)
         for key in point:
             verdicts[f"`{key}`"].append(reasons.get(key))

@@ -1,16 +1,16 @@
 """What to induce roles with, and the pieces of a model file that go with it."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.models.files import ModelFile
-from lsrl_ppl.models.induction import PIECES
 from lsrl_ppl.models.induction.arguments import Dependent
-from lsrl_ppl.models.induction.fillers import FILLERS
+from lsrl_ppl.models.induction.descriptions import Descriptions
 from lsrl_ppl.models.induction.keys import KEYS, Key, syntax_key
+from lsrl_ppl.models.pieces import pieces_of
 
 if TYPE_CHECKING:
     from lsrl_ppl.models.induction.program import Induction
@@ -59,8 +59,8 @@ class Options:
         if parallel and not self.learns:
             raise LsrlError(f"--method {self.method} learns nothing, so it has no use for --parallel")
         unused = {
-            "syntax": set(PIECES),
-            "keys": set(PIECES) - {"argument_key"},
+            "syntax": set(self.pieces),
+            "keys": set(self.pieces) - {"argument_key"},
             "factored": {"similarity_prior"},
         }
         for name, piece in self.pieces.items():
@@ -71,7 +71,9 @@ class Options:
             if name == "argument_key" and self.keys:
                 raise LsrlError(f"{self.model.name} sets {name}, so leave out --keys")
             if not _well_formed(name, piece):
-                raise LsrlError(f"{self.model.name}: {name} must be: {PIECES[name]}")
+                raise LsrlError(
+                    f"{self.model.name}: {name} must be: {pieces_of('induction')[name].description}"
+                )
 
     def keys_of(self, arguments: list[Dependent]) -> list[Key]:
         if self.keys_name != "custom":
@@ -86,7 +88,7 @@ class Options:
         return keys
 
     def fillers_of(self, arguments: list[Dependent]) -> dict[str, list[str]]:
-        views: Mapping[str, Callable[[Dependent], object]] = self.pieces.get("fillers", FILLERS)
+        views = self.pieces.get("fillers", Descriptions().fillers)
         with self.model.blamed():
             return {str(name): list(map(str, map(view, arguments))) for name, view in views.items()}
 
@@ -94,9 +96,7 @@ class Options:
         # Imported here because the baselines and labelling need no torch.
         from lsrl_ppl.models.induction.program import Induction
 
-        pieces = {
-            name: piece for name, piece in self.pieces.items() if name not in ("argument_key", "fillers")
-        }
+        pieces = {name: piece for name, piece in self.pieces.items() if name not in vars(Descriptions())}
         return Induction(self.method == "coupled", **pieces)
 
 

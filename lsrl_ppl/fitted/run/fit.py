@@ -7,17 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import torch
 
-from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.splits import Split
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import inputs_of
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.relevance import idle
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.predict import Decoder
 from lsrl_ppl.fitted.run.result import Outcome, Run, WordLists
-from lsrl_ppl.fitted.run.training_set import TrainingSet, examples_of
+from lsrl_ppl.fitted.run.selection import Selection, examples_of
+from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.inference.scope import nth_seed
 from lsrl_ppl.progress import track
@@ -31,34 +30,35 @@ def train_split(
     jobs: int | None = None,
 ) -> Run:
     """The runs, in `jobs` threads. The result does not depend on how many there are."""
-    settings = assumptions.settings
-    training, simple, several = _examples(parts, assumptions)
+    recipe = assumptions.recipe
+    chosen = Selection.of(parts, assumptions)
+    training, simple, several = chosen.training, chosen.test, chosen.several
     text = Text.join([transcript.text for transcript in parts.train])
     text = text if len(text) else Text.of(sentence.words for sentence in training)
     known = sorted(lists.seeds.intersection(text.types))
-    if not known and "seed_nouns" not in idle(assumptions):
+    if not known and assumptions.reads_seed_nouns:
         raise LsrlError(
             "no seed noun occurs in the training transcripts; "
             "give a list for their language with --seed-nouns"
         )
-    if (settings.seed_noun_count or 0) > len(known):
+    if (recipe.seed_noun_count or 0) > len(known):
         raise LsrlError(
-            f"{settings.seed_noun_count} seed nouns were asked for, but only {len(known)} occur in training"
+            f"{recipe.seed_noun_count} seed nouns were asked for, but only {len(known)} occur in training"
         )
-    if len(hmms) > settings.runs:
+    if len(hmms) > recipe.runs:
         raise LsrlError(f"{len(hmms)} HMMs need at least as many runs; pass --runs {len(hmms)}")
-    seeds = [nth_seed(settings.seed, run) for run in range(settings.runs)]
+    seeds = [nth_seed(recipe.seed, run) for run in range(recipe.runs)]
     # Runs share a training_set unless each has its own seed nouns.
-    groups = len(hmms) if settings.seed_noun_count is None else settings.runs
+    groups = len(hmms) if recipe.seed_noun_count is None else recipe.runs
     outcomes: dict[int, Outcome] = {}
     skipped: Counter[str] = Counter()
     priors: dict[str, np.ndarray] = {}
 
     def prepared(group: int) -> tuple[TrainingSet, Decoder, Decoder | None]:
-        nouns = np.random.default_rng(seeds[group]).permutation(known)[: settings.seed_noun_count].tolist()
-        classes = WordClasses.of(hmms[group % len(hmms)], text, frozenset(nouns), settings.noun_rule)
+        nouns = np.random.default_rng(seeds[group]).permutation(known)[: recipe.seed_noun_count].tolist()
+        classes = WordClasses.of(hmms[group % len(hmms)], text, frozenset(nouns), recipe.noun_rule)
         training_set = TrainingSet.of(
-            assumptions, classes, examples_of(training, settings.whole_sentences), lists.animate
+            assumptions, classes, examples_of(training, recipe.whole_sentences), chosen.roles, lists.animate
         )
         names = training_set.design.names
         return (
@@ -67,7 +67,7 @@ def train_split(
             Decoder(assumptions, classes, names, several) if several else None,
         )
 
-    order = [run for group in range(groups) for run in range(group, settings.runs, groups)]
+    order = [run for group in range(groups) for run in range(group, recipe.runs, groups)]
     pool = ThreadPoolExecutor(jobs or torch.get_num_threads())
     try:
         for run in track(order, "Training"):
@@ -89,7 +89,7 @@ def train_split(
     finally:
         pool.shutdown(cancel_futures=True)
     inputs = inputs_of((*parts.train, *parts.test))
-    ordered = tuple(outcomes[run] for run in range(settings.runs))
+    ordered = tuple(outcomes[run] for run in range(recipe.runs))
     return Run(
         assumptions,
         lists,
@@ -102,27 +102,3 @@ def train_split(
         tuple(t.name for t in parts.test),
         priors,
     )
-
-
-def _examples(
-    parts: Split, assumptions: Assumptions
-) -> tuple[list[Sentence], list[Sentence], list[Sentence]]:
-    """The training sentences, the test sentences with one verb, and those with several."""
-    whole = assumptions.settings.whole_sentences
-    transcripts = (
-        sorted(parts.train, key=lambda t: t.age or 0) if assumptions.settings.in_order else parts.train
-    )
-    training = [s for transcript in transcripts for s in transcript.sentences if examples_of([s], whole)]
-    test = [sentence for transcript in parts.test for sentence in transcript.sentences]
-    simple = [sentence for sentence in test if sentence.is_simple]
-    for side, sentences in (("training", training), ("test", simple)):
-        if not sentences:
-            raise LsrlError(
-                f"the {side} transcripts have no role-labelled sentences "
-                "with one verb; BabySRL files have them"
-            )
-    if not all(sentence.tags for sentence in training):
-        raise LsrlError(
-            "the training sentences have no part-of-speech tags, which feedback needs to find noun arguments"
-        )
-    return training, simple, [sentence for sentence in test if len(examples_of([sentence], True)) > 1]

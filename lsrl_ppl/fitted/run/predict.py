@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from lsrl_ppl.corpus.sentence import ROLES, Sentence
+from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.verbs import VerbRates
 from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.inference.learner.chain import ChainSearch
 from lsrl_ppl.inference.learner.decode import Decoded, Search, decode, guess
 from lsrl_ppl.metrics.roles import LabelledArgument, Prediction
-from lsrl_ppl.models.learner.design import Design, FeatureNames, Parameters
+from lsrl_ppl.models.learner.design import FeatureNames, Parameters
 from lsrl_ppl.models.learner.space import MAX_CANDIDATES, MAX_ENUMERATED
 
 
@@ -43,11 +43,8 @@ class Decoder:
     ) -> None:
         self.assumptions, program = assumptions, assumptions.program
         self.limit = MAX_ENUMERATED if program.standing or assumptions.guesses else MAX_CANDIDATES
-        with assumptions.model.blamed():
-            space = program.space(classes.hear(sentences, assumptions.tagged))
-            self.too_long = space.sizes > self.limit
-            self.space = space.without(self.too_long)
-            self.design = Design.of(self.space, program.templates, names)
+        self.design, self.too_long = assumptions.design(classes, sentences, names, self.limit)
+        self.space = self.design.space
 
     def single(self, trained: Trained) -> list[Prediction]:
         """The best reading of each sentence, taking it to have one predicate."""
@@ -86,9 +83,9 @@ class Decoder:
 
     def _decode(self, trained: Trained) -> Decoded:
         if self.assumptions.guesses or not self.space.part_start[-1]:
-            return guess(self.space, len(ROLES), trained.seed)
+            return guess(self.space, len(self.design.roles), trained.seed)
         return decode(
-            self.search, self.design, self.assumptions.settings.algorithm, trained.parameters, trained.seed
+            self.search, self.design, self.assumptions.recipe.algorithm, trained.parameters, trained.seed
         )
 
     def _best(self, decoded: Decoded) -> np.ndarray:
@@ -114,7 +111,7 @@ class Decoder:
             Prediction(
                 verb,
                 tuple(
-                    LabelledArgument(token, ROLES[role], p)
+                    LabelledArgument(token, self.design.roles[role], p)
                     for token, role, p in zip(*slots, strict=True)
                     if token >= 0
                 ),

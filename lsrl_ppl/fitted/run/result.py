@@ -3,19 +3,21 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.predict import Trained
+from lsrl_ppl.fitted.run.selection import Example, examples_of
 from lsrl_ppl.metrics.intervals import Interval, Sample, share_interval
 from lsrl_ppl.metrics.roles import (
-    METRICS,
     Prediction,
     calibration_error,
+    metrics_of,
     pseudo_values,
     right_arguments,
     scores,
@@ -23,6 +25,9 @@ from lsrl_ppl.metrics.roles import (
     tally_whole,
 )
 from lsrl_ppl.storage.saved import fingerprint
+
+if TYPE_CHECKING:
+    from lsrl_ppl.fitted.run.training_set import TrainingSet
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,6 @@ class Run:
 
     `skipped` counts training examples that taught nothing, by reason (the most under any HMM).
     `inputs` pairs each transcript's name with its checksum. `priors` holds the first run's, as numbers.
-    `untrusted` names the pieces of a saved run's model file, if its code was not allowed to run.
     """
 
     assumptions: Assumptions
@@ -71,12 +75,27 @@ class Run:
     inputs: tuple[tuple[str, str], ...]
     test_files: tuple[str, ...]
     priors: dict[str, np.ndarray]
-    untrusted: tuple[str, ...] = ()
+
+    @property
+    def examples(self) -> list[Example]:
+        return examples_of(self.training, self.assumptions.recipe.whole_sentences)
+
+    def training_set(self) -> "TrainingSet":
+        """The training sentences compiled afresh, with the first run's HMM and noun states."""
+        # Imported here so that labelling does not wait for numba.
+        from lsrl_ppl.fitted.run.training_set import TrainingSet
+
+        classes = self.learners[0].classes
+        return TrainingSet.of(self.assumptions, classes, self.examples, self.roles, self.lists.animate)
+
+    @property
+    def roles(self) -> Roles:
+        return self.outcomes[0].trained.names.roles
 
     @cached_property
     def tallies(self) -> np.ndarray:
         """The counts behind the scores: [test sentences, runs, metrics, 4]."""
-        return np.stack([tallies_of(outcome.predictions, self.test) for outcome in self.outcomes], 1)
+        return np.stack([self.tallies_of(outcome.predictions) for outcome in self.outcomes], 1)
 
     @property
     def scores(self) -> np.ndarray:
@@ -85,13 +104,14 @@ class Run:
 
     @property
     def metrics(self) -> dict[str, Summary]:
-        return summaries(self.scores)
+        return self.summaries(self.tallies)
 
     @cached_property
     def several_tallies(self) -> np.ndarray:
         """The same for the sentences with several verbs, where `predicate` is an F1 too."""
         golds = [[gold for gold in sentence.propositions if gold.predicate] for sentence in self.several]
-        return np.stack([list(map(tally_whole, outcome.whole, golds)) for outcome in self.outcomes], 1)
+        tally_of = partial(tally_whole, roles=self.roles)
+        return np.stack([list(map(tally_of, outcome.whole, golds)) for outcome in self.outcomes], 1)
 
     @property
     def learners(self) -> list[Trained]:
@@ -101,11 +121,20 @@ class Run:
     def hmm_count(self) -> int:
         return len(set(sample_of(np.empty(0), self.learners).hmms))
 
+    def tallies_of(self, predictions: Sequence[Prediction]) -> np.ndarray:
+        """For a reading of each test sentence: [test sentences, metrics, 4]."""
+        pairs = zip(predictions, self.test, strict=True)
+        return np.array([tally(found, sentence.propositions[0], self.roles) for found, sentence in pairs])
+
+    def summaries(self, tallies: np.ndarray) -> dict[str, Summary]:
+        by_run = scores(tallies.sum(0))
+        return {name: Summary.of(by_run[:, place]) for name, place in metrics_of(self.roles).items()}
+
     def samples(self, tallies: np.ndarray) -> dict[str, Sample]:
         """Each score of these runs' tallies, in the form that gives it an interval."""
-        by_metric = np.moveaxis(pseudo_values(tallies), -1, 0)
+        values = pseudo_values(tallies)
         return {
-            name: sample_of(values, self.learners) for name, values in zip(METRICS, by_metric, strict=True)
+            name: sample_of(values[..., at], self.learners) for name, at in metrics_of(self.roles).items()
         }
 
     @property
@@ -158,16 +187,6 @@ class Run:
         return {name: calibration_error(*pairs.T) for name, pairs in self.stated().items()}
 
 
-def tallies_of(predictions: Sequence[Prediction], sentences: Sequence[Sentence]) -> np.ndarray:
-    return np.array(
-        [tally(p, sentence.propositions[0]) for p, sentence in zip(predictions, sentences, strict=True)]
-    )
-
-
-def summaries(by_run: np.ndarray) -> dict[str, Summary]:
-    return dict(zip(METRICS, map(Summary.of, by_run.T), strict=True))
-
-
 def sample_of(values: np.ndarray, learners: Sequence[Trained]) -> Sample:
     """Values [items, runs], with the HMM and the seed that each run drew."""
     hmms = tuple(fingerprint(trained.classes.hmm.history) for trained in learners)
@@ -191,12 +210,13 @@ def coverage(runs: int, hmms: int, items: str = "test sentences") -> str:
 
 def report_of(run: Run) -> dict[str, Any]:
     """The run's figures, as `lsrl train --json` prints them."""
-    settings = run.assumptions.settings
+    recipe = run.assumptions.recipe
     report = {
-        "condition": settings.condition,
-        "learner": settings.learner,
-        "runs": settings.runs,
+        "condition": recipe.condition,
+        "learner": recipe.learner,
+        "runs": recipe.runs,
         "hmms": run.hmm_count,
+        "roles": run.roles.names,
         "metrics": {name: asdict(summary) for name, summary in run.metrics.items()},
         "intervals": run.intervals,
         "training_sentences": len(run.training),
@@ -206,7 +226,7 @@ def report_of(run: Run) -> dict[str, Any]:
         "test_sentences_without_structure": run.unread,
     }
     if run.several:
-        several = summaries(scores(run.several_tallies.sum(0)))
+        several = run.summaries(run.several_tallies)
         report["several_verbs"] = {
             "sentences": len(run.several),
             "metrics": {name: asdict(summary) for name, summary in several.items()},

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -10,26 +10,21 @@ from typing import Any
 import numpy as np
 import torch
 
+from lsrl_ppl.corpus.roles import CHAPTER_ROLES, Roles
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.lines import read_outcomes, read_sentences, write_lines
 from lsrl_ppl.fitted.run.predict import Trained
+from lsrl_ppl.fitted.run.recipe import Recipe
 from lsrl_ppl.fitted.run.result import Run, WordLists, report_of
 from lsrl_ppl.fitted.run.verbs import VerbRates
 from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.models.files import ModelFile, shipped_models
-from lsrl_ppl.models.learner.conditions import CONDITIONS
 from lsrl_ppl.models.learner.design import FeatureNames, Parameters
 from lsrl_ppl.models.learner.priors import normal_prior
-from lsrl_ppl.models.learner.scene import SceneSettings
 from lsrl_ppl.storage.outputs import write_json
-from lsrl_ppl.storage.saved import opened, read_arrays, read_json, write_arrays
-
-# The pieces of a model file that reading a new sentence needs, and those that training again needs too.
-TO_PREDICT = ("standing", "candidate", "role_features", "argument_features", "predicate_features")
-TO_RETRAIN = (*TO_PREDICT, "feedback", "conditions")
+from lsrl_ppl.storage.saved import MANIFEST, opened, read_arrays, read_json, write_arrays
 
 
 def write_run(run: Run, folder: Path) -> None:
@@ -48,11 +43,12 @@ def write_run(run: Run, folder: Path) -> None:
         write_arrays(folder / f"run{number}.safetensors", arrays | {"w": arrays["w"][arrays["w_rows"]]})
         members.append({"hmm": hmms.index(classes.hmm), "seed": trained.seed})
     record: dict[str, Any] = {
-        "settings": asdict(assumptions.settings),
+        "settings": asdict(assumptions.recipe),
         "model": asdict(model),
-        "pieces": list(model.pieces("learner")),
+        "pieces": assumptions.pieces,
         "shipped": model.is_shipped,
         "max_arguments": assumptions.program.max_arguments,
+        "roles": {"names": run.roles.names, "labels": run.roles.labels},
         "lists": {name: sorted(words) for name, words in vars(run.lists).items()},
         "inputs": run.inputs,
         "runs": members,
@@ -77,34 +73,29 @@ def load_learners(source: str | Path | Run, trust_model: bool = False, which: in
     """The learners of a run: `all`, the `typical` one, or one by number."""
     if isinstance(source, Run):
         numbers = _numbers(which, len(source.outcomes), source.typical)
-        return Learners(source.assumptions, tuple(source.outcomes[number].trained for number in numbers))
-    with opened(source, "run") as folder:
-        record = read_json(folder / "run.json")
-        assumptions = _assumptions(source, record, TO_PREDICT, trust_model)
-        return Learners(
-            assumptions,
-            tuple(_trained(folder, record, _numbers(which, len(record["runs"]), record["typical"]))),
-        )
+        learners = Learners(source.assumptions, tuple(source.learners[number] for number in numbers))
+    else:
+        with opened(source, "run") as folder:
+            record = _record(folder)
+            numbers = _numbers(which, len(record["runs"]), record["typical"])
+            assumptions = _assumptions(source, record, {}, trust_model)
+            learners = Learners(assumptions, tuple(_trained(folder, record, numbers)))
+    learners.assumptions.require("reading")
+    return learners
 
 
-def load_run(source: str | Path | Run, trust_model: bool = False, needs: Sequence[str] = TO_RETRAIN) -> Run:
-    """A whole saved run. If its model file sets a piece that the caller `needs`, the file must be trusted."""
+def load_run(source: str | Path | Run, trust_model: bool = False) -> Run:
+    """A whole saved run. Unless it is trusted, the steps that need its model's code are refused."""
     if isinstance(source, Run):
         return source
     with opened(source, "run") as folder:
-        record = read_json(folder / "run.json")
-        assumptions = _assumptions(source, record, needs, trust_model)
-        learners = list(_trained(folder, record, range(len(record["runs"]))))
-        priors = (
-            read_arrays(folder / "priors.safetensors") if (folder / "priors.safetensors").exists() else {}
-        )
-        if priors and not assumptions.model.source:
-            assumptions = _with_saved_priors(assumptions, priors)
-        outcomes, (training, test, several) = read_outcomes(folder, learners), read_sentences(folder)
+        record, file = _record(folder), folder / "priors.safetensors"
+        priors = read_arrays(file) if file.exists() else {}
+        training, test, several = read_sentences(folder)
         return Run(
-            assumptions,
+            _assumptions(source, record, priors, trust_model),
             WordLists(**{name: frozenset(words) for name, words in record["lists"].items()}),
-            outcomes,
+            read_outcomes(folder, list(_trained(folder, record, range(len(record["runs"]))))),
             training,
             test,
             several,
@@ -112,8 +103,17 @@ def load_run(source: str | Path | Run, trust_model: bool = False, needs: Sequenc
             tuple(map(tuple, record["inputs"])),
             tuple(record["report"]["test_files"]),
             priors,
-            () if assumptions.model.source else tuple(record["pieces"]),
         )
+
+
+def _record(folder: Path) -> dict[str, Any]:
+    """run.json, as the present format has it."""
+    record = read_json(folder / "run.json")
+    if read_json(folder / MANIFEST)["format"] == 1:
+        scenes = record["settings"].pop("dials")
+        record["settings"] |= {"scene_seed": scenes.pop("seed"), **scenes}
+        record["roles"] = {"names": CHAPTER_ROLES.names, "labels": CHAPTER_ROLES.labels}
+    return record
 
 
 def _numbers(which: int | str, runs: int, typical: int) -> Sequence[int]:
@@ -123,64 +123,38 @@ def _numbers(which: int | str, runs: int, typical: int) -> Sequence[int]:
 
 
 def _assumptions(
-    path: str | Path, record: dict[str, Any], needed: Sequence[str], trusted: bool
+    path: str | Path, record: dict[str, Any], priors: dict[str, np.ndarray], trusted: bool
 ) -> Assumptions:
-    settings = Settings(**record["settings"] | {"dials": SceneSettings(**record["settings"]["dials"])})
-    model = ModelFile(**record["model"])
+    recipe, model = Recipe(**record["settings"]), ModelFile(**record["model"])
+    if record["shipped"] and model.name in shipped_models() and not trusted:
+        return Assumptions.of(recipe, ModelFile.shipped(model.name))
     if trusted:
-        return Assumptions.of(settings, model)
-    if record["shipped"] and model.name in shipped_models():
-        return Assumptions.of(settings, ModelFile.shipped(model.name))
-    if code := [
-        piece
-        for piece in record["pieces"]
-        if piece in needed and (piece != "conditions" or settings.condition not in CONDITIONS)
-    ]:
-        raise LsrlError(
-            f"{path} needs the code of its model file {model.name} (for "
-            f"{', '.join(code)}). That code is saved in "
-            "run.json and could do anything; if you trust it, pass --trust-model"
-        )
-    # A condition of the user's holds only feedback, so any stands in for it when reading new sentences.
-    stock = Assumptions.of(
-        settings if settings.condition in CONDITIONS else replace(settings, condition="full"), ModelFile()
-    )
-    return replace(
-        stock,
-        settings=settings,
-        model=ModelFile(model.name),
-        program=replace(stock.program, max_arguments=record["max_arguments"]),
-    )
+        return Assumptions.of(recipe, model)
+    data = {"max_arguments": record["max_arguments"]}
+    # Priors as numbers, so that a model file that sets nothing else need not run. They fit the first run.
+    for site, piece in (("u", "structure_prior"), ("w", "role_prior")) if priors else ():
+        mean, variance = (torch.from_numpy(priors[f"{site}.{name}"]) for name in ("mean", "variance"))
+        data[piece] = partial(normal_prior, site, mean, variance.sqrt())
+    return Assumptions.without_code(recipe, model, record["pieces"], data, str(path))
 
 
 def _write_hmm(trained: Trained, folder: Path) -> None:
     """An HMM, with the feature names that go with its states."""
     trained.classes.hmm.write(folder)
-    names = {kind: list(index) for kind, index in vars(trained.names).items()}
+    names = {"structure": list(trained.names.structure), "role": list(trained.names.role)}
     (folder / "features.json").write_text(
         json.dumps(names | {"words": list(trained.verbs.words)}), encoding="utf-8"
     )
 
 
-def _with_saved_priors(assumptions: Assumptions, priors: dict[str, np.ndarray]) -> Assumptions:
-    """Priors as numbers, so that a model file that sets nothing else need not run. They fit the first run."""
-    arrays = {name: torch.from_numpy(array) for name, array in priors.items()}
-    structure, role = (
-        partial(normal_prior, site, arrays[f"{site}.mean"], arrays[f"{site}.variance"].sqrt())
-        for site in "uw"
-    )
-    return replace(
-        assumptions, program=replace(assumptions.program, structure_prior=structure, role_prior=role)
-    )
-
-
 def _trained(folder: Path, record: dict[str, Any], numbers: Iterable[int]) -> Iterator[Trained]:
+    roles = Roles(tuple(record["roles"]["names"]), tuple(map(tuple, record["roles"]["labels"])))
+
     @cache
     def shared(hmm: int) -> tuple[FittedHmm, FeatureNames, dict[str, int]]:
         lists = read_json(folder / f"hmm{hmm}" / "features.json")
-        names = FeatureNames(
-            *(dict(zip(lists[kind], range(len(lists[kind])), strict=True)) for kind in ("structure", "role"))
-        )
+        structure, role = ({name: row for row, name in enumerate(lists[k])} for k in ("structure", "role"))
+        names = FeatureNames(structure, role, roles)
         return (
             FittedHmm.read(folder / f"hmm{hmm}"),
             names,

@@ -6,34 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsrl_ppl.corpus.sentence import Proposition, Sentence
+from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.predict import Trained
+from lsrl_ppl.fitted.run.selection import Example
 from lsrl_ppl.fitted.run.verbs import VerbRates
 from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.inference.learner import online
 from lsrl_ppl.inference.learner.lattice import Compiled, compile_program
 from lsrl_ppl.inference.learner.parity import check_learner
-from lsrl_ppl.inference.traces import NoSites
 from lsrl_ppl.models.learner.design import Design, Parameters
 from lsrl_ppl.models.learner.scene import Scenes
 
 # Training lists every structure. A sentence this long has 31,000.
 MAX_TRAINED_CANDIDATES = 16
-
-Example = tuple[Sentence, Proposition]
-
-
-def examples_of(sentences: Sequence[Sentence], whole: bool) -> list[Example]:
-    """The chapter's one-verb sentences, or with `whole` each verb of every sentence."""
-    return [
-        (sentence, proposition)
-        for sentence in sentences
-        if whole or sentence.is_simple
-        for proposition in sentence.propositions
-        if proposition.predicate
-    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,18 +41,18 @@ class TrainingSet:
         assumptions: Assumptions,
         classes: WordClasses,
         examples: Sequence[Example],
+        roles: Roles,
         animate: frozenset[str],
     ) -> "TrainingSet":
+        assumptions.require("training")
         program, sentences = assumptions.program, [sentence for sentence, _ in examples]
-        scenes = Scenes.of(examples, assumptions.settings.dials, animate)
-        with assumptions.model.blamed(), NoSites("candidate and feature templates"):
-            space = program.space(classes.hear(sentences, assumptions.tagged))
-            long, short = space.sizes > MAX_TRAINED_CANDIDATES, space.sizes < 2
-            if (long | short).all():
-                raise LsrlError(
-                    "no training sentence has the two candidate words that a predicate and an argument need"
-                )
-            design = Design.of(space.without(long), program.templates).with_unseen(program.templates)
+        scenes = Scenes.of(examples, roles, assumptions.recipe, animate)
+        design, long = assumptions.design(classes, sentences, roles, MAX_TRAINED_CANDIDATES)
+        design, short = design.with_unseen(program.templates), (design.space.sizes < 2) & ~long
+        if (long | short).all():
+            raise LsrlError(
+                "no training sentence has the two candidate words that a predicate and an argument need"
+            )
         with assumptions.model.blamed():
             compiled = compile_program(program, design, None if assumptions.guesses else scenes)
         if not assumptions.guesses and not compiled.usable.any():
@@ -82,7 +69,7 @@ class TrainingSet:
                 )
         if not assumptions.guesses:
             with assumptions.model.blamed():
-                check_learner(program, design, scenes, compiled, assumptions.settings.algorithm.probabilistic)
+                check_learner(program, design, scenes, compiled, assumptions.recipe.algorithm.probabilistic)
         barred = (np.diff(compiled.lattice.structure_start) == 0) & ~(long | short)
         reasons = {
             "fewer than two candidate words": short,
@@ -97,12 +84,10 @@ class TrainingSet:
 
     def epochs(self, seed: int) -> Iterator[Parameters]:
         """The weights after each epoch."""
-        settings = self.assumptions.settings
-        stages = tuple(
-            template.stage * settings.staged for template in self.assumptions.program.templates.role
-        )
-        schedule = online.Schedule(settings.epochs or 1, stages, settings.averaged, settings.in_order)
-        return online.train(self.compiled, settings.algorithm, schedule, seed)
+        recipe = self.assumptions.recipe
+        stages = tuple(template.stage * recipe.staged for template in self.assumptions.program.templates.role)
+        schedule = online.Schedule(recipe.epochs, stages, recipe.averaged, recipe.in_order)
+        return online.train(self.compiled, recipe.algorithm, schedule, seed)
 
     def trained(self, parameters: Parameters, seed: int) -> Trained:
         chosen = online.predicates_in_training(self.compiled, parameters)

@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lsrl_ppl.corpus.read import read_corpus
-from lsrl_ppl.corpus.sentence import ROLES
 from lsrl_ppl.corpus.wordlists import seed_nouns
 from lsrl_ppl.errors import LsrlError
 
@@ -48,7 +47,7 @@ def check(path):
         for sentence in corpus.sentences:
             assert len(sentence.tokens) == len(sentence.words) == len(sentence.tags) > 0
             for proposition in sentence.propositions:
-                assert all(argument.role in ROLES and argument.tokens for argument in proposition.arguments)
+                assert all(argument.role and argument.tokens for argument in proposition.arguments)
                 for tokens in [
                     proposition.predicate,
                     *(argument.tokens for argument in proposition.arguments),

@@ -1,0 +1,108 @@
+"""The options that `train` and `develop` share, and their checks before any work."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from lsrl_ppl.corpus import wordlists
+from lsrl_ppl.corpus.files.sources import Paths
+from lsrl_ppl.corpus.read import as_corpus
+from lsrl_ppl.corpus.splits import Split, split
+from lsrl_ppl.corpus.transcript import Corpus
+from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
+from lsrl_ppl.errors import unknown_name
+from lsrl_ppl.experiments.relevance import check_given, check_hmm_options, check_options, idle
+from lsrl_ppl.experiments.settings import SETTING_TYPES, Settings
+from lsrl_ppl.fitted.hmm.result import FittedHmm
+from lsrl_ppl.fitted.run.assumptions import Assumptions
+from lsrl_ppl.fitted.run.result import WordLists
+from lsrl_ppl.models.files import ModelFile
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    """The keywords besides the settings. Those may come one by one, or together as `settings`."""
+
+    settings: Settings = Settings()
+    model: str | Path | ModelFile | None = None
+    test: Sequence[str] = ()
+    seed_nouns: str | Path | None = None
+    function_words: str | Path | None = None
+    animate_nouns: str | Path | None = None
+    allow_test_text: bool = False
+    encoding: str = "utf-8"
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> "TrainingOptions":
+        own = [option.name for option in fields(cls)]
+        for name in keywords.keys() - {*own, *SETTING_TYPES}:
+            raise unknown_name("keyword", name, [*SETTING_TYPES, *own])
+        options = cls(**{name: keywords[name] for name in own if keywords.get(name) is not None})
+        settings = {name: keywords[name] for name in SETTING_TYPES if keywords.get(name) is not None}
+        return replace(options, settings=replace(options.settings, **settings))
+
+
+def with_training_options(function: Function) -> Function:
+    """Show each option and setting in the signature, in place of `**keywords`."""
+    signature = inspect.signature(function)
+    added = (
+        inspect.Parameter(
+            option.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=option.type
+        )
+        for option in (*fields(Settings), *fields(TrainingOptions))
+        for default in [None if option.name == "settings" else option.default]
+    )
+    own = [
+        parameter for parameter in signature.parameters.values() if parameter.kind != parameter.VAR_KEYWORD
+    ]
+    vars(function)["__signature__"] = signature.replace(parameters=[*own, *added])
+    return function
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """`idle` gives the reason why each setting, list or piece that cannot affect the result cannot."""
+
+    options: TrainingOptions
+    assumptions: Assumptions
+    lists: WordLists
+    idle: Mapping[str, str]
+
+    @classmethod
+    def of(cls, options: TrainingOptions, saved: int, to_fit: int = 1, **fixed: Any) -> "Preparation":
+        """For runs on so many `saved` HMMs, or with none on so many `to_fit`. `fixed` are settings too."""
+        model = ModelFile.find(options.model)
+        model.require("learner", "hmm")
+        assumptions = Assumptions.of(replace(options.settings, **fixed).resolved(), model)
+        reasons = idle(assumptions, saved or to_fit, seeds_hmm=not saved)
+        check_options(options.settings, model, reasons)
+        check_given({"animate_nouns": options.animate_nouns}, reasons)
+        lists = WordLists(
+            wordlists.seed_nouns(options.seed_nouns, options.encoding),
+            wordlists.animate_nouns(options.animate_nouns, options.encoding),
+        )
+        return cls(options, assumptions, lists, reasons)
+
+    @property
+    def inputs(self) -> list[object]:
+        options = self.options
+        lists = options.seed_nouns, options.function_words, options.animate_nouns
+        return [options.model, self.assumptions.model.files, *lists]
+
+    @property
+    def function_words(self) -> frozenset[str]:
+        return wordlists.function_words(self.options.function_words, self.options.encoding)
+
+    def split(self, corpus: Paths | Corpus, hmms: Iterable[FittedHmm]) -> Split:
+        """The training and test transcripts, if these HMMs suit them and nothing has leaked."""
+        options, hmms = self.options, list(hmms)
+        check_hmm_options(hmms, self.assumptions.model, options.function_words)
+        parts = split(as_corpus(corpus, options.encoding), options.test)
+        check_training(parts, options.allow_test_text)
+        for hmm in hmms:
+            check_hmm(hmm, parts, options.allow_test_text)
+        return parts

@@ -1,0 +1,44 @@
+"""Every setting of a run, with none left to a default."""
+
+from dataclasses import dataclass, replace
+
+from lsrl_ppl.errors import LsrlError, unknown_name
+from lsrl_ppl.inference.learner.algorithms import Algorithm, algorithm_of
+from lsrl_ppl.models.learner.nouns import NOUN_RULES
+from lsrl_ppl.models.learner.scene import SceneSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe(SceneSettings):
+    """`seed_noun_count` gives each run a random choice of so many seed nouns.
+
+    `whole_sentences` also trains on each verb of sentences with several, and `in_order` keeps the
+    transcripts' order.
+    """
+
+    condition: str
+    learner: str
+    features: str
+    runs: int
+    epochs: int
+    seed: int
+    noun_rule: str
+    seed_noun_count: int | None
+    whole_sentences: bool
+    in_order: bool
+    staged: bool
+    averaged: bool
+    decoding: str
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if min(self.runs, self.epochs) < 1 or min(self.seed, self.scene_seed, self.seed_noun_count or 0) < 0:
+            raise LsrlError("runs and epochs must be 1 or more, and seeds and seed_noun_count 0 or more")
+        if self.noun_rule not in NOUN_RULES:
+            raise unknown_name("noun rule", self.noun_rule, NOUN_RULES)
+        if self.decoding not in ("expected", "best"):
+            raise unknown_name("decoding", self.decoding, ("expected", "best"))
+
+    @property
+    def algorithm(self) -> Algorithm:
+        return replace(algorithm_of(self.learner), minimum_risk=self.decoding == "expected")
