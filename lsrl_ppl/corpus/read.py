@@ -95,8 +95,8 @@ def _read(source: Source, name: str, format: Format, encoding: str, cache: Cache
 
 def _nothing_in(corpus: Corpus, place: str) -> LsrlError:
     causes = "; ".join(f"{reason}: {count:,}" for reason, count in corpus.skipped.items())
-    problem = next((problem for t in corpus.transcripts for problem in t.problems), None)
-    first = f" The first bad one is in {problem.path}, line {problem.line}." if problem else ""
+    bad = next((bad for t in corpus.transcripts for bad in t.bad_lines), None)
+    first = f" The first bad one is in {bad.path}, line {bad.line}." if bad else ""
     what = "no usable utterances" if corpus.transcripts else "no transcripts in a known format"
     return LsrlError(f"{place}: {what}" + (f". Skipped: {causes}.{first}" if causes else ""))
 

@@ -17,7 +17,7 @@ class Summary:
 
     `propositions` are those of verbs, and `other_propositions` of "be" and prepositions.
     `simple_sentences` have exactly one proposition, with a predicate; `noun_arguments` are theirs.
-    `ignored` holds the path and reason of each file passed over.
+    `ignored` holds the path and reason of each file passed over, and `problems` the bad lines.
     """
 
     files: int
@@ -59,6 +59,6 @@ def summarise(paths: Paths, *, encoding: str = "utf-8", exclude: Iterable[str] =
         labels=dict(label_counts(corpus.sentences).most_common()),
         test_transcripts=tuple(t.name for t in transcripts if is_test_transcript(t)),
         skipped=corpus.skipped,
-        problems=tuple(problem for transcript in transcripts for problem in transcript.problems),
+        problems=tuple(bad for transcript in transcripts for bad in transcript.bad_lines),
         ignored=corpus.ignored,
     )

@@ -25,7 +25,7 @@ class Transcript:
 
     `name` is the file's name in lower case, without extensions (`adam21`). `text` is the speech kept
     for the HMM, and `sentences` are those with gold tags or roles. `age` is the child's, in months.
-    `skipped` counts what the filters dropped, by reason, and includes `problems`. `child` and
+    `skipped` counts what the filters dropped, by reason, and includes `bad_lines`. `child` and
     `collection` (`brown`) are in lower case, and empty where the file does not say.
     """
 
@@ -37,7 +37,7 @@ class Transcript:
     child: str = ""
     age: float | None = None
     skipped: tuple[tuple[str, int], ...] = ()
-    problems: tuple[BadLine, ...] = ()
+    bad_lines: tuple[BadLine, ...] = ()
     collection: str = ""
     format: str = ""
 

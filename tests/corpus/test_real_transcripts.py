@@ -24,9 +24,7 @@ def test_babysrl_counts(data):
     assert (adam.files, adam.parsed_sentences, adam.propositions) == (23, 3621, 4476)
     assert (eve.files, eve.parsed_sentences, eve.propositions) == (20, 3944, 4819)
     assert 4650 < adam.noun_arguments < 4800
-    assert [problem.reason for problem in adam.problems + eve.problems] == [
-        "label with the unknown role ARGV-R"
-    ]
+    assert [bad.reason for bad in adam.bad_lines + eve.bad_lines] == ["label with the unknown role ARGV-R"]
 
 
 def test_adams_split(data):
@@ -40,7 +38,7 @@ def test_adams_split(data):
 def test_childes_counts(childes):
     text = childes.text
     words = sum(word not in CLITICS and not is_punctuation(word) for utterance in text for word in utterance)
-    assert len(childes.transcripts) == 1185 and not any(t.problems for t in childes.transcripts)
+    assert len(childes.transcripts) == 1185 and not any(t.bad_lines for t in childes.transcripts)
     assert len(text) == pytest.approx(350_000, rel=0.03) and words == pytest.approx(2_100_000, rel=0.03)
 
 

@@ -15,13 +15,12 @@ from contextlib import suppress
 from functools import cache
 from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from lsrl_ppl.corpus.duplicates import Fingerprinted
 from lsrl_ppl.corpus.files import limits
-from lsrl_ppl.corpus.sentence import GoldArgument, Proposition, Sentence
+from lsrl_ppl.corpus.records import as_rows, from_rows
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import BadLine, Transcript
 from lsrl_ppl.storage.ownership import cache_folder
@@ -96,8 +95,8 @@ def _pack(found: Sequence[Fingerprinted]) -> bytes:
     for t, prints in found:
         about = [t.name, t.checksum, t.child, t.age, t.collection, t.format]
         text = [" ".join(t.text.types), len(t.text.ids), len(t.text)]
-        problems = [(problem.line, problem.reason) for problem in t.problems]
-        records.append([about, text, list(map(_pack_sentence, t.sentences)), t.skipped, problems])
+        bad_lines = [(bad.line, bad.reason) for bad in t.bad_lines]
+        records.append([about, text, as_rows(t.sentences), t.skipped, bad_lines])
         arrays += [t.text.ids.tobytes(), t.text.offsets.tobytes(), prints.tobytes()]
     return b"".join([json.dumps(records, separators=(",", ":")).encode(), b"\n", *arrays])
 
@@ -109,37 +108,22 @@ def _unpack(content: bytes, path: str) -> list[Fingerprinted]:
         return np.frombuffer(stream.read(length * np.dtype(kind).itemsize), kind).copy()
 
     found = []
-    for about, (types, n_tokens, n_utterances), sentences, skipped, problems in json.loads(stream.readline()):
+    for about, (types, n_tokens, n_utterances), sentences, skipped, bad_lines in json.loads(
+        stream.readline()
+    ):
         name, checksum, child, age, collection, format = about
         transcript = Transcript(
             name,
             path,
             checksum,
             Text(tuple(types.split()), array(np.int32, n_tokens), array(np.int64, n_utterances + 1)),
-            tuple(_unpack_sentence(name, *sentence) for sentence in sentences),
+            from_rows(sentences),
             child,
             age,
             tuple(map(tuple, skipped)),
-            tuple(BadLine(path, line, reason) for line, reason in problems),
+            tuple(BadLine(path, line, reason) for line, reason in bad_lines),
             collection,
             format,
         )
         found.append(Fingerprinted(transcript, array(np.uint64, n_utterances)))
     return found
-
-
-def _pack_sentence(sentence: Sentence) -> list[Any]:
-    propositions = [
-        [p.predicate, [(a.role, a.tokens) for a in p.arguments], p.lemma] for p in sentence.propositions
-    ]
-    return [sentence.tokens, sentence.words, sentence.tags, propositions]
-
-
-def _unpack_sentence(name: str, tokens: Any, words: Any, tags: Any, propositions: Any) -> Sentence:
-    unpacked = [
-        Proposition(
-            tuple(predicate), tuple([GoldArgument(role, tuple(span)) for role, span in arguments]), lemma
-        )
-        for predicate, arguments, lemma in propositions
-    ]
-    return Sentence(tuple(tokens), tuple(words), name, tuple(tags), tuple(unpacked))

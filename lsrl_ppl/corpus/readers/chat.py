@@ -28,7 +28,7 @@ def read_chat(text: str, path: str) -> list[Collector]:
             headers.append(label)
             _read_header(label, body, line, roles, collector)
         elif label[0] != "%":
-            collector.problem(line, "line that belongs to no tier")
+            collector.skip_line(line, "line that belongs to no tier")
         elif turns:
             labels[turns[-1][0], label].append(body)
     if not turns and not headers:
@@ -48,7 +48,7 @@ def read_chat(text: str, path: str) -> list[Collector]:
                 raise Malformed("speaker missing from @Participants")
             words = chat_words(body) if parent or parse else []
         except Malformed as error:
-            collector.problem(line, str(error))
+            collector.skip_line(line, str(error))
         else:
             if parent:
                 collector.hear(words, line)
@@ -60,7 +60,7 @@ def read_chat(text: str, path: str) -> list[Collector]:
                     Annotation(*read_columns(" ".join(parse), rows), line, bool(parent), words)
                 )
             except Malformed as error:
-                collector.problem(line, str(error))
+                collector.skip_line(line, str(error))
     keep_annotations(annotations, collector)
     return [collector]
 

@@ -33,25 +33,25 @@ def read_childes_db(text: str, path: str) -> list[Collector]:
         raise NotACorpus(f"{path}: a childes-db table of tokens; export its utterances instead")
     last_line = text.count("\n") + 1
     collectors: dict[str, Collector] = {}
-    problems = []
+    bad_lines = []
     for line, cells in table:
         row = {column: cell for column, cell in zip(columns, cells, strict=False) if cell != "NA"}
         part = row.get("transcript_id", "")
         if len(cells) < len(columns) and line == last_line:
             raise LsrlError(f"{path}, line {line}: the file is truncated: its last row lacks columns")
         if len(cells) < len(columns) or any(cells[len(columns) :]):
-            problems.append((line, "row with the wrong number of columns"))
+            bad_lines.append((line, "row with the wrong number of columns"))
         elif not row.get("speaker_role"):
-            problems.append((line, "row with no speaker_role"))
+            bad_lines.append((line, "row with no speaker_role"))
         else:
             if part not in collectors:
                 collectors[part] = Collector(part)
             _read_row(row, line, collectors[part])
-    if not collectors and not problems:
+    if not collectors and not bad_lines:
         raise NotACorpus(f"{path}: the table has a header but no rows")
     found = list(collectors.values()) or [Collector()]
-    for problem in problems:
-        found[0].problem(*problem)
+    for bad in bad_lines:
+        found[0].skip_line(*bad)
     if any((collector.age or 0) > _MOST_MONTHS for collector in found):
         for collector in found:
             collector.age = collector.age and collector.age / DAYS_IN_MONTH
@@ -68,7 +68,7 @@ def _read_row(row: dict[str, str], line: int, collector: Collector) -> None:
         else:
             collector.skipped[NOT_A_PARENT] += 1
     except Malformed as error:
-        collector.problem(line, str(error))
+        collector.skip_line(line, str(error))
 
 
 def _tier(gloss: str, kind: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lsrl_ppl.corpus.files import limits
 from lsrl_ppl.corpus.sentence import Sentence
@@ -61,14 +61,14 @@ class Collector:
     packed: list[Text] = field(default_factory=list)
     sentences: list[Sentence] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
-    problems: list[tuple[int, str]] = field(default_factory=list)
+    bad_lines: list[tuple[int, str]] = field(default_factory=list)
 
     def hear(self, words: Sequence[str], line: int) -> None:
         """Keep a parent's utterance for the HMM if it is fluent and long enough."""
         if not _MARKERS.isdisjoint(words):
             self.skipped[max(_MARKERS.intersection(words))] += 1
         elif len(words) > limits.MAX_SENTENCE_TOKENS:
-            self.problem(line, TOO_LONG)
+            self.skip_line(line, TOO_LONG)
         elif len(words) - sum(map(_NOT_WORDS.__contains__, words)) < MIN_WORDS:
             self.skipped[TOO_SHORT] += 1
         else:
@@ -81,11 +81,11 @@ class Collector:
     def annotate(self, sentence: Sentence, line: int, faults: Iterable[str] = ()) -> None:
         """Keep a sentence with gold tags or roles. `faults` are the reasons for labels left out of it."""
         if len(sentence.tokens) > limits.MAX_SENTENCE_TOKENS:
-            self.problem(line, TOO_LONG)
+            self.skip_line(line, TOO_LONG)
             return
         self.sentences.append(sentence)
         for fault in faults:
-            self.problem(line, fault)
+            self.skip_line(line, fault)
 
     def note_age(self, text: str, line: int) -> None:
         """Take the first age given: a number, or CHAT's `years;months.days`. A bad one loses no speech."""
@@ -97,12 +97,12 @@ class Collector:
         elif _NUMBER.fullmatch(text):
             self.age = float(text.replace(",", "."))
         else:
-            self.problem(line, "age that cannot be read")
+            self.skip_line(line, "age that cannot be read")
 
-    def problem(self, line: int, reason: str) -> None:
-        if self.problems[-1:] != [(line, reason)]:
+    def skip_line(self, line: int, reason: str) -> None:
+        if self.bad_lines[-1:] != [(line, reason)]:
             self.skipped[reason] += 1
-            self.problems.append((line, reason))
+            self.bad_lines.append((line, reason))
 
     def transcript(self, name: str, path: str, checksum: str, format: str) -> Transcript:
         name = f"{name}-{self.part}" if self.part else name
@@ -111,11 +111,11 @@ class Collector:
             path,
             checksum,
             Text.join([*self.packed, Text.of(self.kept)]),
-            tuple(Sentence(s.tokens, s.words, name, s.tags, s.propositions) for s in self.sentences),
+            tuple(replace(sentence, file=name) for sentence in self.sentences),
             self.child.strip().lower(),
             self.age,
             tuple(sorted(self.skipped.items())),
-            tuple(BadLine(path, line, reason) for line, reason in sorted(self.problems)),
+            tuple(BadLine(path, line, reason) for line, reason in sorted(self.bad_lines)),
             self.collection.strip().lower(),
             format,
         )

@@ -30,7 +30,7 @@ def read_talkbank_xml(text: str, path: str) -> list[Collector]:
                 parent = parents.get(element.get("who", "").strip().upper())
                 annotations += _read_turn(element, parent, line, collector)
             except Malformed as error:
-                collector.problem(line, str(error))
+                collector.skip_line(line, str(error))
     keep_annotations(annotations, collector)
     return [collector]
 
@@ -39,7 +39,7 @@ def _read_turn(turn: Element, parent: bool | None, line: int, collector: Collect
     parse = turn.findtext("parse")
     words = chat_words(" ".join(_as_chat(turn))) if parent or parse else []
     if parent is None:
-        collector.problem(line, "speaker missing from <Participants>")
+        collector.skip_line(line, "speaker missing from <Participants>")
     elif not parent:
         collector.skipped[NOT_A_PARENT] += 1
     elif parse and turn.find(".//w") is None:

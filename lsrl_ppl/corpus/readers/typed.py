@@ -51,7 +51,7 @@ def read_bracketed(text: str, path: str) -> list[Collector]:
                 if sentence.propositions or UNTAGGED not in sentence.tags:
                     collector.annotate(sentence, number)
         except Malformed as error:
-            collector.problem(number, str(error))
+            collector.skip_line(number, str(error))
     return [collector]
 
 

@@ -39,7 +39,7 @@ class _File:
 class _Read(Generic[Item]):
     items: tuple[Item, ...]
     positions: tuple[int, ...]
-    problems: tuple[BadLine, ...]
+    bad_lines: tuple[BadLine, ...]
 
 
 def read_treebanks(paths: Paths, encoding: str = "utf-8") -> tuple[Treebank, ...]:
@@ -52,11 +52,11 @@ def read_treebanks(paths: Paths, encoding: str = "utf-8") -> tuple[Treebank, ...
             banks.append(_treebank(file))
     for file in standoff:
         banks = _join(file, banks)
-    problems = [problem for bank in banks for problem in bank.problems]
-    for problem in problems[:_MOST_LISTED]:
-        log.warning("%s, line %d: sentence skipped: %s", problem.path, problem.line, problem.reason)
-    if len(problems) > _MOST_LISTED:
-        log.warning("%d more sentences were skipped; --json lists them", len(problems) - _MOST_LISTED)
+    bad_lines = [bad for bank in banks for bad in bank.bad_lines]
+    for bad in bad_lines[:_MOST_LISTED]:
+        log.warning("%s, line %d: sentence skipped: %s", bad.path, bad.line, bad.reason)
+    if len(bad_lines) > _MOST_LISTED:
+        log.warning("%d more sentences were skipped; --json lists them", len(bad_lines) - _MOST_LISTED)
     return tuple(banks)
 
 
@@ -101,25 +101,25 @@ def _starts_as_table(content: bytes) -> bool:
 
 
 def _sentences(file: _File, parse: Callable[[rows.Block], Item]) -> _Read[Item]:
-    items, positions, problems = [], [], []
+    items, positions, bad_lines = [], [], []
     whole = True
-    for position, (first, lines) in enumerate(rows.paragraphs(file.text)):
+    for position, block in enumerate(rows.blocks(file.text)):
         try:
-            items.append(parse(rows.block_of(first, lines)))
+            items.append(parse(block))
             positions.append(position)
             whole = True
         except rows.BadSentence as error:
-            problems.append(BadLine(file.path, *error.args))
+            bad_lines.append(BadLine(file.path, *error.args))
             whole = False
     if not items:
         raise LsrlError(
-            f"{file.path}, line {problems[0].line}: no sentence can be read: {problems[0].reason}"
+            f"{file.path}, line {bad_lines[0].line}: no sentence can be read: {bad_lines[0].reason}"
         )
     if not whole and file.text[len(file.text.rstrip()) :].count("\n") < 2:
         raise LsrlError(
-            f"{file.path}, line {problems[-1].line}: the file is cut short: {problems[-1].reason}"
+            f"{file.path}, line {bad_lines[-1].line}: the file is cut short: {bad_lines[-1].reason}"
         )
-    return _Read(tuple(items), tuple(positions), tuple(problems))
+    return _Read(tuple(items), tuple(positions), tuple(bad_lines))
 
 
 def _treebank(file: _File) -> Treebank:
@@ -132,9 +132,9 @@ def _treebank(file: _File) -> Treebank:
         file.text,
         trees,
         frames if labelled else None,
-        len(trees) + len(read.problems),
+        len(trees) + len(read.bad_lines),
         read.positions,
-        read.problems,
+        read.bad_lines,
         checksums,
     )
 
@@ -153,7 +153,7 @@ def _join(file: _File, banks: list[Treebank]) -> list[Treebank]:
             "in the same release, so that sentence ids and lengths match"
         )
     unmatched = (BadLine(file.path, block.lines[0], "no tree has this id and length") for block in lost)
-    problems, joined = (*read.problems, *unmatched), {}
+    bad_lines, joined = (*read.bad_lines, *unmatched), {}
     for bank, items in found.items():
         frames: list[tuple[Frame, ...]] = [()] * len(bank.trees)
         for tree, item in items.items():
@@ -161,10 +161,10 @@ def _join(file: _File, banks: list[Treebank]) -> list[Treebank]:
         joined[bank] = replace(
             bank,
             frames=tuple(frames),
-            problems=(*bank.problems, *problems),
+            bad_lines=(*bank.bad_lines, *bad_lines),
             checksums=(*bank.checksums, (file.path, file.checksum)),
         )
-        problems = ()
+        bad_lines = ()
     return [joined.get(bank, bank) for bank in banks]
 
 

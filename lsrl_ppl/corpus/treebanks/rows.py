@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import zip_longest
+from functools import cached_property, lru_cache
+from itertools import islice, zip_longest
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -17,8 +17,12 @@ GLOBAL_COLUMNS = re.compile(r"\s*#\s*global\.columns\s*=(.*)")
 _CONLLU = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL")
 _IDS = tuple(str(number) for number in range(1, MAX_TOKENS + 1))
 _TOKENS = {"0": ROOT} | {name: token for token, name in enumerate(_IDS)}
-_NOT_A_WORD = re.compile(r"\d+[-.]\d+")
-_NAME = re.compile(r"#\s*(source_)?sent_id\b\s*=?\s*(.*)")
+_PADDING = (" \t", "\t ", " \n", "\n ", "\t\n", "\n\t")
+# Comments, then rows up to a blank line, a comment or the start of a new count.
+_STRETCH = re.compile(r"(?=.)(?:#.*\n*)*((?:(?:1-|0\.).*\n+(?=\d))*.+(?:\n(?!#|1[-\t]|0\.).+)*)?")
+_NUMBER = re.compile(r"(?!1[-\t])[0-9]{1,6}(?=[-.\t])")
+_NOT_A_WORD = re.compile(r"$|#|\d+[-.]\d+(\t|$)")
+_NAME = re.compile(r"#\s*((?:source_)?sent_id)\b\s*=?\s*(.*)")
 _INDUCED = re.compile(r"_|\d+:R\d+(\|\d+:R\d+)*")
 _BLANK = ("_", "", "-")
 
@@ -31,21 +35,50 @@ class BadSentence(Exception):
 
 @dataclass(frozen=True)
 class Block:
-    """A sentence's words as columns. `source` is the last two fields of a `source_sent_id` comment."""
+    """A sentence's comments, and the cells and line of each word. It starts at line `first`."""
 
-    name: str
-    source: tuple[str, ...]
-    columns: list[Column]
+    first: int
+    comments: list[str]
+    rows: list[list[str]]
     lines: range | tuple[int, ...]
 
     @property
+    def name(self) -> str:
+        return self._comment("sent_id")
+
+    @property
     def source_file(self) -> str:
-        return self.source[0] if len(self.source) == 2 else ""
+        return "".join(self._comment("source_sent_id").split()[-2:-1])
 
     @property
     def source_id(self) -> str:
         """The id of the tree that a stand-off sentence annotates. Its own `sent_id` need not be that."""
-        return self.source[-1] if self.source else self.name
+        return "".join(self._comment("source_sent_id").split()[-1:]) or self.name
+
+    def _comment(self, key: str) -> str:
+        found = (_NAME.match(comment) for comment in reversed(self.comments) if key in comment)
+        return next((named[2] for named in found if named and named[1] == key), "")
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """Raises `BadSentence` unless the rows form a numbered table."""
+        rows = self.rows
+        if len(rows) > MAX_TOKENS:
+            raise BadSentence(self.first, f"more than the limit of {MAX_TOKENS:,} words in a sentence")
+        columns = list(zip(*rows, strict=False))
+        if not rows or columns[0] != _IDS[: len(rows)]:
+            wrong = (line for line, row, name in zip(self.lines, rows, _IDS, strict=False) if row[0] != name)
+            raise BadSentence(
+                next(wrong, self.first), "words are not numbered 1, 2, 3 in a tab-separated first column"
+            )
+        if len(columns) != max(map(len, rows)):
+            raise BadSentence(self.lines[list(map(len, rows)).index(len(columns))], "columns are missing")
+        if len(columns) > MAX_COLUMNS:
+            raise BadSentence(self.first, f"more than the limit of {MAX_COLUMNS:,} columns")
+        # The role column that we write is no gold label, so our output can be read again.
+        if len(columns) > 10 and ":R" in "".join(columns[-1]) and all(map(_INDUCED.fullmatch, columns[-1])):
+            columns.pop()
+        return columns
 
 
 class Parsed(NamedTuple):
@@ -53,55 +86,44 @@ class Parsed(NamedTuple):
     frames: tuple[Frame, ...]
 
 
-def paragraphs(text: str) -> Iterator[tuple[int, list[str]]]:
-    """The lines of each sentence, with the number of the first."""
-    if any(padding in text for padding in (" \t", "\t ", " \n", "\n ", "\t\n")) or text.startswith(" "):
+def blocks(text: str) -> Iterator[Block]:
+    """Each sentence, less its multiword tokens and empty nodes. One ends where the count of its rows does."""
+    if any(padding in text for padding in _PADDING) or text.startswith(" "):
         lines = (line.strip() for line in text.split("\n"))
         text = "\n".join(
             "\t".join(map(str.strip, line.split("\t"))) if " " in line else line for line in lines
         )
-    number = 1
-    for paragraph in text.split("\n\n"):
-        if body := paragraph.lstrip("\n"):
-            rows = body.rstrip("\n").split("\n")
-            # A comment that stands alone is no sentence.
-            if not all(row.startswith("#") for row in rows):
-                yield number + len(paragraph) - len(body), rows
-        number += paragraph.count("\n") + 2
+    line, start, end = 1, 0, 0
+    for stretch in _STRETCH.finditer(text):
+        if stretch.lastindex:
+            if not (end and _counts_on(text, end, stretch.start(1))):
+                if end:
+                    yield _block(line, text[start:end].split("\n"))
+                line, start = line + text.count("\n", start, stretch.start()), stretch.start()
+            end = stretch.end()
+    if end:
+        yield _block(line, text[start:end].split("\n"))
 
 
-def block_of(first: int, lines: list[str]) -> Block:
-    """Split a sentence into columns, leaving out multiword tokens and empty nodes."""
-    name, source, start = "", list[str](), 0
-    while lines[start].startswith("#"):
-        if named := _NAME.match(lines[start]):
-            name, source = (name, named[2].split()[-2:]) if named[1] else (named[2], source)
+def _counts_on(text: str, end: int, start: int) -> bool:
+    """Whether the row at `start` is numbered on from the row that ends at `end`."""
+    if not (after := _NUMBER.match(text, start)):
+        return False
+    before = re.match("[0-9]{1,6}", text[text.rfind("\n", 0, end) + 1 : end])
+    return before is not None and 0 <= int(after[0]) - int(before[0]) <= 1
+
+
+def _block(first: int, lines: list[str]) -> Block:
+    start = 0
+    while lines[start][:1] in "#":
         start += 1
-    rows = [line.split("\t", MAX_COLUMNS) for line in lines[start : start + 2 * MAX_TOKENS]]
-    numbers: range | tuple[int, ...] = range(first + start, first + start + len(rows))
-    if rows[-1][0] != str(len(rows)):
-        numbers = tuple(
-            number
-            for number, row in zip(numbers, rows, strict=True)
-            if row[0].isdigit() or not (row[0].startswith("#") or _NOT_A_WORD.fullmatch(row[0]))
-        )
-        rows = [rows[number - first - start] for number in numbers]
-    if len(rows) > MAX_TOKENS or len(lines) - start > 2 * MAX_TOKENS:
-        raise BadSentence(first, f"more than the limit of {MAX_TOKENS:,} words in a sentence")
-    columns = list(zip(*rows, strict=False))
-    if not rows or columns[0] != _IDS[: len(rows)]:
-        wrong = (number for number, row, name in zip(numbers, rows, _IDS, strict=False) if row[0] != name)
-        raise BadSentence(
-            next(wrong, first), "words are not numbered 1, 2, 3 in a tab-separated first column"
-        )
-    if len(columns) != max(map(len, rows)):
-        raise BadSentence(numbers[[len(row) for row in rows].index(len(columns))], "columns are missing")
-    if len(columns) > MAX_COLUMNS:
-        raise BadSentence(first, f"more than the limit of {MAX_COLUMNS:,} columns")
-    # The role column that we write is no gold label, so our output can be read again.
-    if len(columns) > 10 and "".join(columns[-1]).count(":R") and all(map(_INDUCED.fullmatch, columns[-1])):
-        columns.pop()
-    return Block(name, tuple(source), columns, numbers)
+    words = lines[start : start + MAX_TOKENS + 1]
+    numbers: range | tuple[int, ...] = range(first + start, first + start + len(words))
+    if not words[-1].startswith(f"{len(words)}\t"):
+        found = (number for number, line in enumerate(lines, first) if not _NOT_A_WORD.match(line))
+        numbers = tuple(islice(found, MAX_TOKENS + 1))
+        words = [lines[number - first] for number in numbers]
+    return Block(first, lines[:start], [line.split("\t", MAX_COLUMNS) for line in words], numbers)
 
 
 def parse_fixed(block: Block) -> Parsed:

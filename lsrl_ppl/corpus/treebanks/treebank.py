@@ -58,7 +58,7 @@ class Treebank:
     frames: tuple[tuple[Frame, ...], ...] | None
     sentences: int
     positions: tuple[int, ...]
-    problems: tuple[BadLine, ...]
+    bad_lines: tuple[BadLine, ...]
     checksums: tuple[tuple[str, str], ...]
 
 

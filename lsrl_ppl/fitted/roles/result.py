@@ -56,7 +56,7 @@ class LanguageRoles:
             "arguments_from": language.source_of_arguments,
             "roles": len(np.unique(language.data.slot_verb * (self.partition.max() + 1) + self.partition)),
             **scores,
-            "skipped": [asdict(problem) for bank in language.banks for problem in bank.problems],
+            "skipped": [asdict(bad) for bank in language.banks for bad in bank.bad_lines],
         }
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from lsrl_ppl.corpus.sentence import GoldArgument, Proposition, Sentence
+from lsrl_ppl.corpus.records import as_records, from_records
+from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.fitted.run.predict import Trained
 from lsrl_ppl.fitted.run.result import Outcome, Run
 from lsrl_ppl.metrics.roles import LabelledArgument, Prediction
@@ -15,7 +16,7 @@ def write_lines(run: Run, folder: Path) -> None:
     sides = {"training": run.training, "test": run.test, "several": run.several}
     _write_lines(
         folder / "sentences.jsonl",
-        ({"side": side, **_sentence_record(s)} for side, some in sides.items() for s in some),
+        ({"side": side, **record} for side, some in sides.items() for record in as_records(some)),
     )
     numbered = list(enumerate(run.outcomes))
     _write_lines(
@@ -45,7 +46,7 @@ def read_sentences(folder: Path) -> list[tuple[Sentence, ...]]:
     """The training sentences, the test sentences with one verb, and those with several."""
     records = _read_lines(folder / "sentences.jsonl")
     return [
-        tuple(_sentence(record) for record in records if record["side"] == side)
+        from_records(record for record in records if record["side"] == side)
         for side in ("training", "test", "several")
     ]
 
@@ -67,31 +68,6 @@ def _read_lines(path: Path) -> list[dict[str, Any]]:
 def _write_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
     with path.open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-
-
-def _sentence_record(sentence: Sentence) -> dict[str, Any]:
-    propositions = [
-        [p.predicate, [(a.role, a.tokens) for a in p.arguments], p.lemma] for p in sentence.propositions
-    ]
-    return {
-        "file": sentence.file,
-        "tokens": sentence.tokens,
-        "words": sentence.words,
-        "tags": sentence.tags,
-        "propositions": propositions,
-    }
-
-
-def _sentence(record: dict[str, Any]) -> Sentence:
-    propositions = tuple(
-        Proposition(
-            tuple(predicate), tuple(GoldArgument(role, tuple(tokens)) for role, tokens in arguments), lemma
-        )
-        for predicate, arguments, lemma in record["propositions"]
-    )
-    return Sentence(
-        tuple(record["tokens"]), tuple(record["words"]), record["file"], tuple(record["tags"]), propositions
-    )
 
 
 def _prediction(record: dict[str, Any]) -> Prediction:

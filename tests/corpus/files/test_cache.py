@@ -1,7 +1,9 @@
 import os
+import shutil
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from corpus_samples import CHAT, SAMPLES, SPEECH, SRL_CHAT, read_one, speech, write
@@ -38,7 +40,7 @@ def test_a_moved_file_reports_its_new_path(tmp_path, parsed):
     bad = CHAT.replace("@End", "oops\n@End")
     read_one(tmp_path, "old/a.cha", bad)
     moved = read_one(tmp_path, "new/a.cha", bad)
-    assert moved.problems[0].path == moved.path == str(tmp_path / "new/a.cha") and len(parsed) == 1
+    assert moved.bad_lines[0].path == moved.path == str(tmp_path / "new/a.cha") and len(parsed) == 1
 
 
 def test_an_edit_is_seen_even_with_the_same_size_and_time(tmp_path):
@@ -103,3 +105,16 @@ def test_concurrent_readers_agree(tmp_path, entries):
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(speech, pool.map(read.read_corpus, [path] * 16))) == [SPEECH] * 16
     assert len(entries()) == 1
+
+
+@pytest.mark.parametrize("name", ["tokens.py", "readers/chat.py", "treebanks/rows.py", "files/tables.py"])
+def test_an_edit_to_any_of_the_corpus_code_is_a_miss(tmp_path, parsed, monkeypatch, name):
+    package = shutil.copytree(Path(read.__file__).parent, tmp_path / "corpus")
+    monkeypatch.setattr(cache, "__file__", str(package / "files" / "cache.py"))
+    monkeypatch.setattr(cache, "_reader_version", cache._reader_version.__wrapped__)
+    for _ in range(2):
+        read_one(tmp_path, "a.cha", CHAT)
+    assert len(parsed) == 1
+    (package / name).write_bytes((package / name).read_bytes() + b"# edited\n")
+    read_one(tmp_path, "a.cha", CHAT)
+    assert len(parsed) == 2

@@ -68,4 +68,4 @@ def test_only_the_overlong_sentence_is_lost(tmp_path):
     tiers = "".join(f"*MOT:\t{'la ' * words}.\n" for words in (499, 500))
     transcript = read_one(tmp_path, "a.cha", CHAT.replace("@End", f"{tiers}@End"))
     assert speech(transcript) == [*SPEECH, "la " * 499 + "."]
-    assert [problem.line for problem in transcript.problems] == [13]
+    assert [bad.line for bad in transcript.bad_lines] == [13]

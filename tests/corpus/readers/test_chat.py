@@ -50,7 +50,7 @@ def test_markup_is_resolved(tmp_path, tier, words):
 )
 def test_filters(tmp_path, tier, reason):
     transcript = hear(tmp_path, tier)
-    assert (len(transcript.text), transcript.skipped, transcript.problems) == (1, ((reason, 1),), ())
+    assert (len(transcript.text), transcript.skipped, transcript.bad_lines) == (1, ((reason, 1),), ())
 
 
 def test_speakers_are_chosen_by_role_not_by_code(tmp_path):
@@ -70,7 +70,7 @@ def test_speakers_are_chosen_by_role_not_by_code(tmp_path):
 def test_one_bad_utterance_is_listed_with_its_line(tmp_path, line, reason):
     transcript = read_one(tmp_path, "a.cha", CHAT.replace("@End", f"{line}\n@End"))
     assert speech(transcript) == SPEECH
-    assert [(p.path, p.line, p.reason) for p in transcript.problems] == [(transcript.path, 12, reason)]
+    assert [(p.path, p.line, p.reason) for p in transcript.bad_lines] == [(transcript.path, 12, reason)]
     assert dict(transcript.skipped)[reason] == 1
 
 
@@ -102,4 +102,4 @@ def test_role_columns_with_spans_continuations_and_two_verbs(tmp_path):
 def test_a_bad_column_loses_only_its_labels(tmp_path, good, bad, reason):
     transcript = read_one(tmp_path, "a.srl.cha", SRL_CHAT.replace(good, bad))
     assert (speech(transcript), transcript.sentences) == (SPEECH, ())
-    assert reason in transcript.problems[0].reason
+    assert reason in transcript.bad_lines[0].reason

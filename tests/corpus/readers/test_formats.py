@@ -39,7 +39,7 @@ def test_every_format_gives_the_same_conversation(tmp_path, name):
 def test_the_way_a_file_is_saved_changes_nothing(tmp_path, name, change):
     changed = read_one(tmp_path, name, CHANGES[change](SAMPLES[name]))
     assert result(changed) == result(read_one(tmp_path, name, SAMPLES[name]))
-    assert not changed.problems
+    assert not changed.bad_lines
 
 
 @pytest.mark.parametrize("case", [str.upper, str.lower])
@@ -78,7 +78,7 @@ def test_a_table_from_a_spreadsheet(tmp_path):
 def test_an_odd_age_loses_no_speech(tmp_path, age):
     transcript = read_one(tmp_path, "a.csv", CSV.replace("836.8125", age, 1) + "Total,,,,,,3347,\n")
     assert (speech(transcript), transcript.age) == (SPEECH, pytest.approx(27.493, abs=1e-3))
-    assert [problem.line for problem in transcript.problems] == ([2, 6] if "#" in age else [6])
+    assert [bad.line for bad in transcript.bad_lines] == ([2, 6] if "#" in age else [6])
 
 
 def test_a_table_holds_a_transcript_for_each_id(tmp_path):
@@ -94,7 +94,7 @@ def test_a_table_holds_a_transcript_for_each_id(tmp_path):
 )
 def test_a_bad_row_is_listed(tmp_path, name, content, line):
     transcript = read_one(tmp_path, name, content)
-    assert (speech(transcript), [problem.line for problem in transcript.problems]) == (SPEECH, [line])
+    assert (speech(transcript), [bad.line for bad in transcript.bad_lines]) == (SPEECH, [line])
 
 
 @pytest.mark.parametrize(
@@ -142,5 +142,11 @@ def test_bracketed_roles_need_no_tags(tmp_path):
     ],
 )
 def test_a_bad_bracketed_line_is_listed(tmp_path, line, reason):
-    (problem,) = read_one(tmp_path, "a.srl", f"[A0 we] [V see] [A1 it]\n{line}\n").problems
-    assert problem.line == 2 and reason in problem.reason
+    (bad,) = read_one(tmp_path, "a.srl", f"[A0 we] [V see] [A1 it]\n{line}\n").bad_lines
+    assert bad.line == 2 and reason in bad.reason
+
+
+@pytest.mark.parametrize(("old", "new"), [("\t", " "), ("\n\n", "\n"), ("\t0\tdep", "\t_\t_")])
+def test_conllu_speech_needs_no_tabs_blank_lines_or_heads(tmp_path, old, new):
+    changed = read_one(tmp_path, "a.conllu", CONLLU.replace(old, new))
+    assert result(changed) == result(read_one(tmp_path, "a.conllu", CONLLU))

@@ -53,7 +53,7 @@ def test_traces_count_as_leaves_but_are_not_tokens(tmp_path):
 )
 def test_fused_and_mistyped_labels_are_mended(tmp_path, written, role):
     transcript = labelled(tmp_path, PICK, f"pick 1:0-rel5:1-rel 2:1-{written}")
-    assert (roles(transcript.sentences[0]), transcript.problems) == (
+    assert (roles(transcript.sentences[0]), transcript.bad_lines) == (
         [{"V": "pick up", role: "the toy box"}],
         (),
     )
@@ -70,15 +70,15 @@ def test_fused_and_mistyped_labels_are_mended(tmp_path, written, role):
 )
 def test_a_bad_label_is_listed_and_the_rest_kept(tmp_path, label, reason):
     transcript = labelled(tmp_path, PICK, f"{LABELS} {label}")
-    (problem,) = transcript.problems
-    assert (roles(transcript.sentences[0]), problem.line) == (PICKED, 5)
-    assert reason in problem.reason
+    (bad,) = transcript.bad_lines
+    assert (roles(transcript.sentences[0]), bad.line) == (PICKED, 5)
+    assert reason in bad.reason
 
 
 def test_a_bad_parse_is_listed_and_its_speech_kept(tmp_path):
     transcript = labelled(tmp_path, PICK[:-1], LABELS)
     assert (transcript.sentences, len(transcript.text)) == ((), 1)
-    assert transcript.problems[0].reason == "malformed parse"
+    assert transcript.bad_lines[0].reason == "malformed parse"
 
 
 def test_a_proposition_without_a_predicate_is_not_simple(tmp_path):

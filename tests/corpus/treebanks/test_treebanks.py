@@ -149,9 +149,9 @@ def test_output_is_the_input_with_a_role_column_and_reads_back(tmp_path, text):
 )
 def test_a_bad_sentence_is_skipped_and_listed(tmp_path, caplog, old, new, line, reason):
     (bank,) = read_treebanks(saved(tmp_path, ENGLISH + ENGLISH.replace(old, new) + ENGLISH))
-    (problem,) = bank.problems
-    assert (bank.positions, bank.sentences, problem.line) == ((0, 2), 3, line)
-    assert reason in problem.reason
+    (bad,) = bank.bad_lines
+    assert (bank.positions, bank.sentences, bad.line) == ((0, 2), 3, line)
+    assert reason in bad.reason
     assert f"text.conllu, line {line}" in caplog.text
 
 
@@ -278,3 +278,23 @@ def test_the_aligner_finds_mostly_true_links(tmp_path):
         for alignments in (align(*banks), read_alignments(links, *banks))
     )
     assert len(made & true) > 0.8 * max(len(made), len(true))
+
+
+@pytest.mark.parametrize("text", [CONLLU, ENGLISH, CONLL2009])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("\n", "\n\n"), ("\n\n", "\n"), ("\n3\t", "\n# a note\n3\t")],
+    ids=["double spaced", "no blank lines", "comment among rows"],
+)
+def test_a_sentence_ends_where_its_count_does(tmp_path, text, old, new):
+    changed = (text * 3).replace(old, new)
+    (clean,), (bank,) = (read_treebanks(saved(tmp_path, each)) for each in (text * 3, changed))
+    assert [tree._replace(lines=()) for tree in bank.trees] == [t._replace(lines=()) for t in clean.trees]
+    lines = changed.split("\n")
+    for tree in bank.trees:
+        assert tuple(lines[line - 1].split("\t")[1] for line in tree.lines) == tree.words
+
+
+def test_a_sentence_without_its_first_row_spoils_no_other(tmp_path):
+    (bank,) = read_treebanks(saved(tmp_path, ENGLISH + ENGLISH.split("\n", 1)[1] + ENGLISH))
+    assert (bank.positions, bank.sentences) == ((0, 2), 3)
