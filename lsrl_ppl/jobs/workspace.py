@@ -1,21 +1,21 @@
 """The output folder of a long job. Each step is kept as it finishes, so that the job can resume."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.fitted.hmm.result import FittedHmm, load_hmm
+from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.jobs.workers import Failure, Runner, Task, workers
 from lsrl_ppl.progress import track
 from lsrl_ppl.storage.locks import locked
-from lsrl_ppl.storage.outputs import new_step, text_file
+from lsrl_ppl.storage.outputs import write_json
 from lsrl_ppl.storage.ownership import check_place, is_litter
 from lsrl_ppl.storage.result_files import ResultFiles
-from lsrl_ppl.storage.saved import FORMAT, UNREADABLE, WORKSPACE, fingerprint, read_json
+from lsrl_ppl.storage.saved import FORMAT, UNREADABLE, WORKSPACE, read_json
+from lsrl_ppl.storage.steps import Step, Steps
 
 _GRID_FILES = ("results.csv", "summary.csv", "failures.csv", "scores.png", "probe.png")
 # Known before the work starts, so that a file of the user's with such a name is found early.
@@ -67,38 +67,29 @@ class Workspace:
         self.results.update_marker(format=FORMAT, kind=self.kind, steps=sorted(steps))
 
     def hmms(self, tasks: Mapping[str, Task]) -> dict[str, FittedHmm | Failure]:
-        results: dict[str, FittedHmm | Failure] = {}
-        for name in tasks:
-            with suppress(LsrlError):
-                results[name] = load_hmm(self.folder / "hmms" / name)
-        for name, result in self._remaining(tasks, results, "Fitting HMMs"):
-            results[name] = result
-            if not isinstance(result, Failure):
-                with new_step(self.folder / "hmms" / name, "hmm") as draft:
-                    result.write(draft.folder)
-        return results
+        steps = Steps(self.folder / "hmms", "hmm", FittedHmm.write, FittedHmm.read)
+        return self._finish(steps, tasks, "Fitting HMMs")[0]
 
     def cells(self, tasks: Mapping[str, Task], description: str) -> tuple[dict[str, Any], int]:
         """Each task's JSON result or `Failure`, and how many were already finished."""
-        results: dict[str, Any] = {}
-        for name in tasks:
-            with suppress(*UNREADABLE):
-                cell = read_json(self.folder / "cells" / f"{name}.json")
-                if cell["checksum"] == _cell_checksum(name, cell["result"]):
-                    results[name] = cell["result"]
-        reused = len(results)
-        for name, result in self._remaining(tasks, results, description):
-            results[name] = result
-            if not isinstance(result, Failure):
-                with text_file(self.folder / "cells" / f"{name}.json") as file:
-                    json.dump({"checksum": _cell_checksum(name, result), "result": result}, file)
-        return results, reused
+        steps = Steps[Any](
+            self.folder / "cells",
+            "cell",
+            lambda result, folder: write_json(folder / "result.json", result),
+            lambda folder: read_json(folder / "result.json"),
+        )
+        return self._finish(steps, tasks, description)
 
-    def _remaining(
-        self, tasks: Mapping[str, Task], done: Mapping[str, Any], description: str
-    ) -> Iterable[tuple[str, Any]]:
-        remaining = {name: task for name, task in tasks.items() if name not in done}
-        return track(self.run(remaining), description, len(remaining)) if remaining else ()
+    def _finish(
+        self, steps: Steps[Step], tasks: Mapping[str, Task], description: str
+    ) -> tuple[dict[str, Step | Failure], int]:
+        results: dict[str, Step | Failure] = {
+            name: step for name in tasks if (step := steps.find(name)) is not None
+        }
+        remaining = {name: task for name, task in tasks.items() if name not in results}
+        for name, result in track(self.run(remaining), description, len(remaining)) if remaining else ():
+            results[name] = result if isinstance(result, Failure) else steps.keep(name, result)
+        return results, len(tasks) - len(remaining)
 
 
 @contextmanager
@@ -134,7 +125,3 @@ def _check_resumable(out: str | Path, kind: str) -> None:
         raise LsrlError(f"{out} exists, and is not the output of `lsrl {kind}`; choose another name")
     if "files" in marker:
         ResultFiles(Path(out)).check(RESULT_NAMES[kind])
-
-
-def _cell_checksum(name: str, result: Any) -> str:
-    return fingerprint(name, json.dumps(result))

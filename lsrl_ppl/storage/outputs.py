@@ -5,20 +5,18 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from lsrl_ppl.errors import LsrlError, write_errors_named
 from lsrl_ppl.storage.file_names import legible
 from lsrl_ppl.storage.locks import locked
 from lsrl_ppl.storage.ownership import check_file, check_folder, check_place, note_written
-from lsrl_ppl.storage.saved import MANIFEST, checksum_of, displaced, manifest_for, opened
-
-Step = TypeVar("Step")
+from lsrl_ppl.storage.saved import MANIFEST, checksum_of, displaced, manifest_for
 
 
 @dataclass(frozen=True)
@@ -119,39 +117,6 @@ def maybe_folder(
 ) -> AbstractContextManager[Draft | None]:
     """`new_folder`, for a function whose caller may want no output."""
     return nullcontext() if target is None else new_folder(target, kind, overwrite, inputs=inputs)
-
-
-@contextmanager
-def new_step(target: Path, kind: str) -> Iterator[Draft]:
-    """`new_folder`, for a step of a long job. What is at `target` was found damaged, and goes."""
-    if target.is_dir():
-        shutil.rmtree(target)
-    target.unlink(missing_ok=True)
-    with new_folder(target, kind, overwrite=True) as draft:
-        yield draft
-
-
-@dataclass(frozen=True)
-class Checkpoints:
-    """Finished steps of a long job, kept under `root` so that it can resume. With None nothing is kept."""
-
-    root: Path | None
-
-    def folder(
-        self,
-        name: str,
-        compute: Callable[[], Step],
-        write: Callable[[Step, Path], None],
-        read: Callable[[Path], Step],
-    ) -> Step:
-        if self.root is None:
-            return compute()
-        with suppress(LsrlError), opened(self.root / name, "checkpoint") as folder:
-            return read(folder)
-        result = compute()
-        with new_step(self.root / name, "checkpoint") as draft:
-            write(result, draft.folder)
-        return result
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -263,9 +263,7 @@ def test_dask_gives_the_local_results_though_a_worker_is_killed(grid, tmp_path):
 
         def kill_midway():
             deadline = time.monotonic() + 120
-            while (
-                len(done := list(tmp_path.glob("dask/cells/[!.]*.json"))) < 3 and time.monotonic() < deadline
-            ):
+            while len(done := list(tmp_path.glob("dask/cells/[!.]*"))) < 3 and time.monotonic() < deadline:
                 time.sleep(0.01)
             workers[0].kill()
             finished_at_kill.append(len(done))

@@ -100,7 +100,7 @@ def test_a_cluster_without_workers_stops_and_keeps_finished_cells(tmp_path, monk
             workspace(tmp_path, "sweep", False, None, cluster.scheduler_address) as space,
         ):
             space.cells(tasks, "Testing")
-    assert 1 <= len(list(tmp_path.glob("cells/*.json"))) < len(tasks)
+    assert 1 <= len(list(tmp_path.glob("cells/[!.]*"))) < len(tasks)
 
 
 @pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])

@@ -8,8 +8,8 @@ import pytest
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.jobs.workers import Task
 from lsrl_ppl.jobs.workspace import workspace
-from lsrl_ppl.storage.outputs import Checkpoints
 from lsrl_ppl.storage.result_files import result_files
+from lsrl_ppl.storage.steps import Steps
 
 TASKS = {"a": Task(dict, ([("score", [0.25])],)), "b": Task(dict, ([("score", [0.5])],))}
 
@@ -52,8 +52,9 @@ def test_an_edit_made_while_the_job_runs_is_kept(tmp_path):
 def test_a_workspace_of_format_1_resumes_and_loses_nothing(tmp_path, old, kept):
     (tmp_path / "workspace.json").write_text('{"format": 1, "kind": "sweep", "steps": ["z"]}')
     (tmp_path / "results.csv").write_text(old)
-    job(tmp_path)
-    job(tmp_path)
+    (tmp_path / "cells").mkdir()
+    (tmp_path / "cells" / "z.json").write_text("{}")
+    assert [job(tmp_path)[1], job(tmp_path)[1]] == [0, 2] and (tmp_path / "cells" / "z.json").exists()
     assert tables(tmp_path) == {"results.csv": "new"} | kept
 
 
@@ -75,12 +76,12 @@ def test_only_our_own_file_is_removed(tmp_path):
         lambda cell: b"[" * 10**5,
         lambda cell: json.dumps({"score": 1}).encode(),
         lambda cell: cell.read_bytes().replace(b"0.25", b"0.75"),
-        lambda cell: cell.with_stem("b").read_bytes(),
+        lambda cell: (cell.parents[1] / "b" / cell.name).read_bytes(),
     ],
 )
 def test_a_damaged_cell_is_computed_again(tmp_path, damage):
     first, _ = job(tmp_path)
-    cell = tmp_path / "cells" / "a.json"
+    cell = tmp_path / "cells" / "a" / "result.json"
     cell.write_bytes(damage(cell))
     assert job(tmp_path) == (first, 1)
     assert job(tmp_path) == (first, 2)
@@ -98,13 +99,15 @@ def test_a_damaged_cell_is_computed_again(tmp_path, damage):
 def test_a_damaged_checkpoint_is_computed_again(tmp_path, damage):
     values = iter(["first", "second"])
 
+    steps = Steps(
+        tmp_path,
+        "checkpoint",
+        lambda value, folder: (folder / "value").write_text(value),
+        lambda folder: (folder / "value").read_text(),
+    )
+
     def step():
-        return Checkpoints(tmp_path).folder(
-            "step",
-            lambda: next(values),
-            lambda value, folder: (folder / "value").write_text(value),
-            lambda folder: (folder / "value").read_text(),
-        )
+        return steps.find("step") or steps.keep("step", next(values))
 
     assert step() == step() == "first"
     damage(tmp_path / "step")

@@ -20,8 +20,8 @@ from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.hmm.layout import Layout
 from lsrl_ppl.models.hmm.prefixes import Batch
 from lsrl_ppl.models.hmm.program import Hmm
-from lsrl_ppl.storage.outputs import Checkpoints
 from lsrl_ppl.storage.saved import fingerprint
+from lsrl_ppl.storage.steps import Steps
 
 logger = logging.getLogger(__name__)
 HELD_OUT_EVERY = 100
@@ -85,11 +85,15 @@ def fit_text(
         tags = fitted.tag(fitted.held_out).astype(np.int16)
         return replace(fitted, restarts=(Restart(fit.history, fit.converged, tags),))
 
-    store = Checkpoints(checkpoints if settings.restarts > 1 else None)
-    job = hmm_key(text, settings, model, function_words, inputs) if checkpoints else ""
+    def resumed(number: int) -> FittedHmm:
+        if not checkpoints or settings.restarts == 1:
+            return restart(number)
+        steps = Steps(checkpoints, "checkpoint", FittedHmm.write, FittedHmm.read)
+        name = f"{hmm_key(text, settings, model, function_words, inputs)}-{number}"
+        return steps.find(name) or steps.keep(name, restart(number))
+
     best, courses = None, []
-    for number in range(settings.restarts):
-        fitted = store.folder(f"{job}-{number}", lambda: restart(number), FittedHmm.write, FittedHmm.read)  # noqa: B023
+    for number, fitted in enumerate(map(resumed, range(settings.restarts))):
         courses.append(fitted.restarts[0])
         if best is None or fitted.history[-1].objective > best[1].history[-1].objective:
             best = number, fitted
