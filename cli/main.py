@@ -14,6 +14,7 @@ from lsrl_ppl.cli.common import STANDARD_OUTPUT
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.jobs.signals import stopping_cleanly
 from lsrl_ppl.storage.file_names import legible
+from lsrl_ppl.wording import for_shell
 
 # Each names a module of this package that holds a click command called `command`.
 COMMANDS = (
@@ -42,6 +43,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"lsrl_ppl.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
+    @for_shell()
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)

@@ -6,9 +6,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from lsrl_ppl.wording import worded
+
 
 class LsrlError(Exception):
     """Bad input or an impossible request. The message names the file, place and cause."""
+
+    def __str__(self) -> str:
+        return worded(super().__str__())
 
 
 def cause_of(error: BaseException) -> str:

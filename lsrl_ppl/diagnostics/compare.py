@@ -15,6 +15,7 @@ from lsrl_ppl.metrics.intervals import Estimate, Interval
 from lsrl_ppl.models.learner import priors
 from lsrl_ppl.models.learner.conditions import CONDITIONS
 from lsrl_ppl.models.learner.scene import Scenes, SceneSettings
+from lsrl_ppl.wording import worded
 
 SPREAD = "role_f1_sd"
 
@@ -52,6 +53,10 @@ class Comparison:
     differences: tuple[Difference, ...] = ()
     refused: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("refused", "notes"):
+            object.__setattr__(self, name, tuple(map(worded, getattr(self, name))))
 
     def __add__(self, other: "Comparison") -> "Comparison":
         return Comparison(

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from lsrl_ppl.wording import worded
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -10,3 +12,6 @@ class Finding:
     check: str
     sound: bool | None
     text: str
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", worded(self.text))

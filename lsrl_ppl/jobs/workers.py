@@ -13,8 +13,9 @@ from typing import Any
 import joblib
 import torch
 
-from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.errors import LsrlError, cause_of
 from lsrl_ppl.jobs.signals import POLL_SECONDS, end_with_parent, shielding_children
+from lsrl_ppl.wording import for_shell, in_shell
 
 CONNECT_SECONDS = 10
 WAIT_FOR_WORKER_SECONDS = 120
@@ -81,7 +82,10 @@ def _locally(tasks: Mapping[str, Task], jobs: int | None) -> Generator[tuple[str
         initializer=end_with_parent,
         initargs=(os.getpid(),),
     )
-    calls = (joblib.delayed(_attempt)(name, task.function, *task.arguments) for name, task in tasks.items())
+    calls = (
+        joblib.delayed(_attempt)(name, in_shell(), task.function, *task.arguments)
+        for name, task in tasks.items()
+    )
     try:
         with parallel:
             with shielding_children():
@@ -103,7 +107,12 @@ def _on_cluster(tasks: Mapping[str, Task], client: Any) -> Iterator[tuple[str, A
     }
     names = {
         client.submit(
-            _attempt, name, task.function, *(sent[id(value)] for value in task.arguments), pure=False
+            _attempt,
+            name,
+            in_shell(),
+            task.function,
+            *(sent[id(value)] for value in task.arguments),
+            pure=False,
         ): name
         for name, task in tasks.items()
     }
@@ -137,16 +146,14 @@ def _cluster_lost(cause: str) -> LsrlError:
     return LsrlError(f"{cause}. Finished cells are kept; repeat the command when it is back")
 
 
-def _attempt(name: str, function: Callable[..., Any], *arguments: Any) -> tuple[str, Any]:
-    with _one_at_a_time:
+def _attempt(name: str, shell: bool, function: Callable[..., Any], *arguments: Any) -> tuple[str, Any]:
+    with _one_at_a_time, for_shell(shell):
         threads = torch.get_num_threads()
         # One thread everywhere, since the order of floating-point sums depends on their number.
         torch.set_num_threads(1)
         try:
             return name, function(*arguments)
         except Exception as error:
-            return name, Failure(
-                str(error) if isinstance(error, LsrlError) else f"{type(error).__name__}: {error}"
-            )
+            return name, Failure(cause_of(error))
         finally:
             torch.set_num_threads(threads)

@@ -34,7 +34,7 @@ def test_globs_replace_the_default():
 @pytest.mark.parametrize(
     ("names", "test", "message"),
     [
-        (["nina1", "nina2"], [], "no default test transcripts.*--test nina2"),
+        (["nina1", "nina2"], [], "no default test transcripts.*test='nina2'"),
         (["adam21", "adam22"], [], "none is left to train on"),
         (["nina1", "nina2"], ["nina2", "nona1"], "unknown test transcript 'nona1'. Did you mean 'nina1'"),
     ],

@@ -65,7 +65,7 @@ def test_unusable_lists_name_their_cause(tmp_path):
     with pytest.raises(LsrlError, match="missing.txt: No such file"):
         seed_nouns(tmp_path / "missing.txt")
     path = write(tmp_path, "list.txt", "dog\nniño".encode("cp1252"))
-    with pytest.raises(LsrlError, match="line 2: .*--encoding"):
+    with pytest.raises(LsrlError, match="line 2: .*encoding="):
         seed_nouns(path)
     assert seed_nouns(bound(path, "cp1252")) == {"dog", "niño"}
 

@@ -58,7 +58,7 @@ def test_one_hmm_or_one_draw_of_scenes_on_each_side_gets_no_verdict(small_corpus
     def run(hmm, **settings):
         return train(small_corpus, hmm=hmm, settings=Settings.of({"runs": 4, **settings}))
 
-    for other, cause in ((run(hmms[1]), "HMMs differ"), (run(hmms[0], scene_seed=1), "--scene-seed")):
+    for other, cause in ((run(hmms[1]), "HMMs differ"), (run(hmms[0], scene_seed=1), "scene_seed=")):
         comparison = compare_runs({"first": run(hmms[0]), "other": other})
         assert {row.verdict for row in comparison.differences} == {None} and cause in comparison.refused[0]
     comparison = compare_runs({"first": run(hmms), "other": run(hmms, seed=1)})

@@ -106,7 +106,7 @@ def test_develop_does_not_reuse_cells_past_the_guard(small_corpus, tmp_path):
     assert develop(early, tmp_path / "out", allow_test_text=True, **options).test_files == ("generated10",)
     with pytest.raises(LsrlError, match="in the HMM's text, most of all in notes.txt"):
         develop(early, tmp_path / "out", **options)
-    with pytest.raises(LsrlError, match="notes.txt: the child's age is not given, and --growing-hmm"):
+    with pytest.raises(LsrlError, match="notes.txt: the child's age is not given, and growing_hmm=True"):
         develop(early, tmp_path / "grown", growing_hmm=True, allow_test_text=True, **options)
 
 

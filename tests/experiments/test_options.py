@@ -86,7 +86,7 @@ def test_each_option_changes_the_outcome_or_is_refused(tiny, hmm, condition, lea
         try:
             assert trained(name) != usual, f"{name} is ignored"
         except LsrlError as error:
-            assert f"`{name}`) would have no effect" in str(error)
+            assert f"`{name}` would have no effect" in str(error)
             with monkeypatch.context() as unchecked:
                 for check in ("check_options", "check_given"):
                     unchecked.setattr(training, check, lambda *_: None)

@@ -243,7 +243,7 @@ def test_saved_code_runs_only_when_trusted(trained, tmp_path, piece, to_label, t
         (to_retrain, lambda: load_run(tmp_path / "run")),
     ):
         if needed:
-            with pytest.raises(LsrlError, match="needs the code of its model file mine.py.*--trust-model"):
+            with pytest.raises(LsrlError, match="needs the code of its model file mine.py.*trust_model=True"):
                 use()
         else:
             assert use()

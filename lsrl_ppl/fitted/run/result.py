@@ -25,6 +25,7 @@ from lsrl_ppl.metrics.roles import (
     tally_whole,
 )
 from lsrl_ppl.storage.saved import fingerprint
+from lsrl_ppl.wording import worded
 
 if TYPE_CHECKING:
     from lsrl_ppl.fitted.run.training_set import TrainingSet
@@ -200,7 +201,7 @@ def intervals_of(samples: Mapping[str, Sample]) -> dict[str, Interval | None]:
 def coverage(runs: int, hmms: int, items: str = "test sentences") -> str:
     """A sentence on what the intervals of so many runs cover."""
     if runs == 1:
-        return "One run does not show how much runs vary, so there is no interval; pass --runs 20."
+        return worded("One run does not show how much runs vary, so there is no interval; pass --runs 20.")
     if hmms == 1:
         return (
             f"Intervals cover the {items} and the runs. They hold for this one HMM; give several to vary it."

@@ -58,7 +58,7 @@ def test_a_format_is_recognised_when_saved_as_txt(tmp_path, name):
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
 def test_other_encodings_need_the_option(tmp_path, encoding):
-    with pytest.raises(LsrlError, match=r"a\.cha, line \d+: .*--encoding"):
+    with pytest.raises(LsrlError, match=r"a\.cha, line \d+: .*encoding="):
         read_one(tmp_path, "a.cha", CHAT.encode(encoding))
     assert speech(read_one(tmp_path, "a.cha", CHAT.encode(encoding), encoding=encoding)) == SPEECH
 

@@ -180,7 +180,7 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, message):
 
 def test_another_encoding_needs_the_option(tmp_path):
     path = saved(tmp_path, ENGLISH, encoding="cp1252")
-    with pytest.raises(LsrlError, match="--encoding"):
+    with pytest.raises(LsrlError, match="encoding="):
         read_treebanks(path)
     assert read_treebanks(path, "cp1252")[0].trees[0].words[0] == "Zoë"
 
