@@ -1,7 +1,7 @@
 """Greedy search for one verb's partition, compiled.
 
-A move takes one key, or one whole role, to the role where the collapsed joint gains most. Counts are
-kept in a table [item, role], whose items are the verb's occurrences and its fillers.
+A move picks up one key, or one whole role, and puts it down in the role where the collapsed joint gains
+most. With n keys the roles are numbered below n, and the keys in hand count as role n.
 """
 
 import math
@@ -10,9 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lsrl_ppl.inference.compiling import compiler
+from lsrl_ppl.inference.induction.sites import FIXED
 
 _TOLERANCE = 1e-7
 _MOST_SWEEPS = 100
+# A role's totals: its arguments, the occurrences in which it has one, and its keys.
+SIZE, PRESENT, KEYS = range(3)
 
 
 class Verb(NamedTuple):
@@ -31,9 +34,9 @@ class Verb(NamedTuple):
 
 
 class Settings(NamedTuple):
-    """`presence` and `repeat` are Beta parameters, or (p, -1) for a fixed probability p.
+    """`presence` and `repeat` are Beta parameters, or (p, FIXED) for a fixed probability p.
 
-    `key_mass` is each key's pseudo-count, or -1 for a uniform choice. `filler_mass` [views] is the
+    `key_mass` is each key's pseudo-count, or FIXED for a uniform choice. `filler_mass` [views] is the
     total of each view's pseudo-counts.
     """
 
@@ -43,6 +46,12 @@ class Settings(NamedTuple):
     key_mass: float
     filler_mass: np.ndarray
     penalty: float
+
+
+class Counts(NamedTuple):
+    items: np.ndarray  # [items, roles]: the items are the verb's occurrences and its fillers
+    totals: np.ndarray  # [roles, 3]
+    aligned: np.ndarray  # [roles, roles of the other language]
 
 
 @compiler()
@@ -69,7 +78,7 @@ def _rising(start: float, steps: float) -> float:
 @compiler()
 def _coin(prior: tuple[float, float], heads: float, tails: float) -> float:
     a, b = prior
-    if b < 0:
+    if b == FIXED:
         return heads * math.log(a) + tails * math.log1p(-a)
     return _rising(a, heads) + _rising(b, tails) - _rising(a + b, heads + tails)
 
@@ -79,7 +88,7 @@ def _totals_score(settings: Settings, occurrences: int, size: float, present: fl
     """The terms of a role's score that depend on its totals alone."""
     score = _coin(settings.presence, present, occurrences - present)
     score += _coin(settings.repeat, size - present, present)
-    score -= size * math.log(keys) if settings.key_mass < 0 else _rising(settings.key_mass * keys, size)
+    score -= size * math.log(keys) if settings.key_mass == FIXED else _rising(settings.key_mass * keys, size)
     for mass in settings.filler_mass:
         score -= _rising(mass, size)
     return score
@@ -102,136 +111,148 @@ def _link_score(similarity: np.ndarray, role: np.ndarray, one: int, other: int, 
 
 
 @compiler()
-def _move(
-    verb: Verb, table: np.ndarray, totals: np.ndarray, aligned: np.ndarray, key: int, old: int, new: int
-) -> None:
-    """Move a key's counts. `totals` [role] holds arguments, occurrences with one, and keys."""
+def _move(verb: Verb, counts: Counts, key: int, old: int, new: int) -> None:
+    """Move a key's counts from one role to another."""
+    items, totals, aligned = counts
     for row in range(verb.starts[key], verb.starts[key + 1]):
         for view in range(verb.items.shape[1]):
-            table[verb.items[row, view], old] -= 1
-            table[verb.items[row, view], new] += 1
-        totals[old, 0] -= 1
-        totals[new, 0] += 1
-        totals[old, 1] -= table[verb.items[row, 0], old] == 0
-        totals[new, 1] += table[verb.items[row, 0], new] == 1
-    totals[old, 2] -= 1
-    totals[new, 2] += 1
+            items[verb.items[row, view], old] -= 1
+            items[verb.items[row, view], new] += 1
+        totals[old, SIZE] -= 1
+        totals[new, SIZE] += 1
+        totals[old, PRESENT] -= items[verb.items[row, 0], old] == 0
+        totals[new, PRESENT] += items[verb.items[row, 0], new] == 1
+    totals[old, KEYS] -= 1
+    totals[new, KEYS] += 1
     for column in range(aligned.shape[1]):
         aligned[old, column] -= verb.aligned[key, column]
         aligned[new, column] += verb.aligned[key, column]
 
 
 @compiler()
-def _gains(
-    verb: Verb,
-    settings: Settings,
-    role: np.ndarray,
-    table: np.ndarray,
-    totals: np.ndarray,
-    aligned: np.ndarray,
-    counted: np.ndarray,
-) -> np.ndarray:
-    """What the joint gains if the keys in hand, which are role `len(role)`, join each role.
+def _move_role(verb: Verb, counts: Counts, role: np.ndarray, old: int, new: int) -> None:
+    for key in range(len(role)):
+        if role[key] == old:
+            _move(verb, counts, key, old, new)
+            role[key] = new
 
-    `counted` [items + 1] marks the items met in this call, with the call's number, which is its last.
+
+@compiler()
+def _overlaps(verb: Verb, role: np.ndarray, items: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For each role, the gain from fillers that it shares with the hand, and the occurrences that they share.
+
+    `seen` [items + 1] marks the items met in this call with the call's number, which is its last entry.
     """
     hand = len(role)
-    gains, shared, members = np.zeros(hand), np.zeros(hand), np.zeros(hand, np.int64)
-    counted[-1] += 1
+    gains, shared = np.zeros(hand), np.zeros(hand)
+    seen[-1] += 1
     for key in range(hand):
         for row in range(verb.starts[key], verb.starts[key + 1] if role[key] == hand else 0):
             for view in range(verb.items.shape[1]):
-                item = verb.items[row, view]
-                if counted[item] == counted[-1]:
+                item, is_filler = verb.items[row, view], view > 0
+                if seen[item] == seen[-1]:
                     continue
-                counted[item] = counted[-1]
-                mass, held = verb.mass[item], table[item, hand]
-                apart = _rising(mass, held) if view else 0.0
+                seen[item] = seen[-1]
+                mass, held = verb.mass[item], items[item, hand]
+                apart = _rising(mass, held) if is_filler else 0.0
                 for other in range(hand):
-                    if table[item, other] and view:
-                        gains[other] += _rising(mass + table[item, other], held) - apart
-                    elif table[item, other]:
+                    if items[item, other] and is_filler:
+                        gains[other] += _rising(mass + items[item, other], held) - apart
+                    elif items[item, other]:
                         shared[other] += 1
-    size, present, keys = totals[hand, 0], totals[hand, 1], totals[hand, 2]
+    return gains, shared
+
+
+@compiler()
+def _merged_agreement(aligned: np.ndarray, hand: int, other: int) -> float:
+    merged = aligned[:hand].copy()
+    for column in range(aligned.shape[1]):
+        merged[other, column] += aligned[hand, column]
+    return _agreement(merged)
+
+
+@compiler()
+def _gains(verb: Verb, settings: Settings, role: np.ndarray, counts: Counts, seen: np.ndarray) -> np.ndarray:
+    """What the joint gains if the keys in hand join each role, rather than make one of their own."""
+    hand, members, (items, totals, aligned) = len(role), np.zeros(len(role), np.int64), counts
+    gains, shared = _overlaps(verb, role, items, seen)
+    size, present, keys = totals[hand]
     alone = _totals_score(settings, verb.occurrences, size, present, keys) + math.log(settings.concentration)
-    alone += _link_score(verb.similarity, role, hand, hand, members) + settings.penalty * _agreement(aligned)
+    agreement = settings.penalty * _agreement(aligned[: hand + 1])
+    alone += _link_score(verb.similarity, role, hand, hand, members) + agreement
     for other in range(hand):
-        if not totals[other, 0]:
+        its_size, its_present, its_keys = totals[other, SIZE], totals[other, PRESENT], totals[other, KEYS]
+        if not its_size:
             continue
-        its_size, its_present, its_keys = totals[other, 0], totals[other, 1], totals[other, 2]
         together = present + its_present - shared[other]
         gain = _totals_score(settings, verb.occurrences, size + its_size, together, keys + its_keys)
         gain -= _totals_score(settings, verb.occurrences, its_size, its_present, its_keys)
         gain += _link_score(verb.similarity, role, other, hand, members)
         gain -= _link_score(verb.similarity, role, other, other, members)
         if aligned.shape[1]:
-            merged = aligned.copy()
-            for column in range(aligned.shape[1]):
-                merged[other, column] += merged[hand, column]
-                merged[hand, column] = 0
-            gain += settings.penalty * _agreement(merged)
+            gain += settings.penalty * _merged_agreement(aligned, hand, other)
         gains[other] += gain - alone
     return gains
 
 
 @compiler()
-def _counts(verb: Verb, role: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    keys = len(role)
-    # After the roles come the keys in hand, and a source of counts that nothing reads.
-    table = np.zeros((len(verb.mass), keys + 2), np.int32)
-    totals, aligned = np.zeros((keys + 2, 3)), np.zeros((keys + 2, verb.aligned.shape[1]))
-    for key in range(keys):
-        _move(verb, table, totals, aligned, key, keys + 1, role[key])
-    return table, totals, aligned
+def _counts(verb: Verb, role: np.ndarray) -> Counts:
+    # After the roles and the hand comes a source of counts that nothing reads.
+    source, size = len(role) + 1, len(role) + 2
+    items = np.zeros((len(verb.mass), size), np.int32)
+    counts = Counts(items, np.zeros((size, 3)), np.zeros((size, verb.aligned.shape[1])))
+    for key in range(len(role)):
+        _move(verb, counts, key, source, role[key])
+    return counts
 
 
 @compiler()
 def objective(verb: Verb, settings: Settings, role: np.ndarray) -> float:
     """log p(partition, arguments | similarity), all else summed out, plus the weighted agreement."""
-    table, totals, aligned = _counts(verb, role)
+    items, totals, aligned = _counts(verb, role)
     score, members = settings.penalty * _agreement(aligned[: len(role)]), np.zeros(len(role), np.int64)
     for key in range(len(role)):
         first = key * (key - 1) // 2
         score -= math.log(settings.concentration + verb.similarity[first : first + key].sum())
-        if settings.key_mass > 0:
+        if settings.key_mass != FIXED:
             score += _rising(settings.key_mass, verb.starts[key + 1] - verb.starts[key])
     for each in range(len(role)):
-        if totals[each, 0]:
-            score += math.log(settings.concentration) + _link_score(
-                verb.similarity, role, each, each, members
-            )
-            score += _totals_score(
-                settings, verb.occurrences, totals[each, 0], totals[each, 1], totals[each, 2]
-            )
+        size, present, keys = totals[each]
+        if size:
+            links = _link_score(verb.similarity, role, each, each, members)
+            score += math.log(settings.concentration) + links
+            score += _totals_score(settings, verb.occurrences, size, present, keys)
             for item in range(len(verb.mass)):
-                score += _rising(verb.mass[item], table[item, each]) if verb.mass[item] else 0.0
+                score += _rising(verb.mass[item], items[item, each]) if verb.mass[item] else 0.0
     return score
+
+
+@compiler()
+def _put_down(
+    verb: Verb, settings: Settings, role: np.ndarray, counts: Counts, seen: np.ndarray, home: int
+) -> bool:
+    """Give the keys in hand to the role that gains most, and say whether that is not `home`."""
+    gains, best = _gains(verb, settings, role, counts, seen), home
+    for other in range(len(role)):
+        if gains[other] > gains[best] + _TOLERANCE:
+            best = other
+    _move_role(verb, counts, role, len(role), best)
+    return best != home
 
 
 @compiler()
 def climb(verb: Verb, settings: Settings, role: np.ndarray) -> None:
     """Change `role` [keys] in place, until no move improves it."""
-    hand = len(role)
-    table, totals, aligned = _counts(verb, role)
-    counted = np.zeros(len(verb.mass) + 1, np.int64)
+    hand, counts, seen = len(role), _counts(verb, role), np.zeros(len(verb.mass) + 1, np.int64)
     for _ in range(_MOST_SWEEPS):
         moved = False
-        for step in range(2 * hand):
-            home = role[step] if step < hand else step - hand
-            if not totals[home, 0]:
-                continue
-            for key in range(hand):
-                if key == step or (step >= hand and role[key] == home):
-                    _move(verb, table, totals, aligned, key, home, hand)
-                    role[key] = hand
-            gains = _gains(verb, settings, role, table, totals, aligned[: hand + 1], counted)
-            best = home
-            for other in range(hand):
-                if gains[other] > gains[best] + _TOLERANCE:
-                    best, moved = other, True
-            for key in range(hand):
-                if role[key] == hand:
-                    _move(verb, table, totals, aligned, key, hand, best)
-                    role[key] = best
+        for key in range(hand):
+            home, role[key] = role[key], hand
+            _move(verb, counts, key, home, hand)
+            moved |= _put_down(verb, settings, role, counts, seen, home)
+        for home in range(hand):
+            if counts.totals[home, SIZE]:
+                _move_role(verb, counts, role, home, hand)
+                moved |= _put_down(verb, settings, role, counts, seen, home)
         if not moved:
             break

@@ -30,34 +30,32 @@ KEYS = 5
 
 
 def checked_problem(program: Induction, data: Observations) -> SearchSpace:
-    """The problem that the program states."""
-    problem = SearchSpace(data, read_priors(program, data))
+    """The search space that the program states."""
+    space = SearchSpace(data, read_priors(program, data))
     verbs = np.argsort(np.abs(np.diff(data.first_slot) - KEYS), kind="stable")[:VERBS].tolist()
-    _check_language(problem, trace_verbs(program, data, verbs, CHECK_SEED))
-    return problem
+    _check_language(space, trace_verbs(program, data, verbs, CHECK_SEED))
+    return space
 
 
-def checked_weight(
-    program: Crosslingual, problems: Sequence[SearchSpace], pairs: Sequence[VerbPair]
-) -> float:
-    """The weight of the agreement penalty, if the program is these two problems and that penalty."""
-    languages, rng = (problems[0].data, problems[1].data), np.random.default_rng(CHECK_SEED)
+def checked_weight(program: Crosslingual, spaces: Sequence[SearchSpace], pairs: Sequence[VerbPair]) -> float:
+    """The weight of the agreement penalty, if the program is these two search spaces and that penalty."""
+    languages, rng = (spaces[0].data, spaces[1].data), np.random.default_rng(CHECK_SEED)
     chosen = sorted(pairs, key=lambda pair: abs(min(pair.counts.shape) - KEYS))[:2]
     # Where roles translate one to one, most penalties are 0. Extra links tell them apart.
     chosen = [VerbPair(pair.verbs, pair.counts + rng.poisson(1.0, pair.counts.shape)) for pair in chosen]
     weight = read_weight(program, languages, pairs[-1])
     traces, penalty = trace_pairs(program, languages, chosen, CHECK_SEED)
-    for problem, trace in zip(problems, traces, strict=True):
-        _check_language(problem, trace)
+    for space, trace in zip(spaces, traces, strict=True):
+        _check_language(space, trace)
     fast = 0.0
     for pair in chosen:
         own, other = (
             trace.partitions[verb]["value"].numpy() for trace, verb in zip(traces, pair.verbs, strict=True)
         )
-        problem = problems[0]
-        verb = problem.verb(pair.verbs[0], problem.priors.similarity, pair.counts @ np.eye(len(other))[other])
-        fast += kernel.objective(verb, problem.settings._replace(penalty=weight), own)
-        fast -= kernel.objective(verb, problem.settings, own)
+        space = spaces[0]
+        verb = space.verb(pair.verbs[0], space.priors.similarity, pair.counts @ np.eye(len(other))[other])
+        fast += kernel.objective(verb, space.settings._replace(penalty=weight), own)
+        fast -= kernel.objective(verb, space.settings, own)
     if not np.isclose(
         float(penalty["scale"] * penalty["fn"].log_factor.sum()), fast, atol=1e-6 * max(1, weight)
     ):
@@ -68,9 +66,9 @@ def checked_weight(
     return weight
 
 
-def _check_language(problem: SearchSpace, trace: Trace) -> None:
-    data = problem.data
-    for (piece, one), (_, other) in zip(_numbers(trace.priors(data)), _numbers(problem.priors), strict=True):
+def _check_language(space: SearchSpace, trace: Trace) -> None:
+    data = space.data
+    for (piece, one), (_, other) in zip(_numbers(trace.priors(data)), _numbers(space.priors), strict=True):
         if not np.allclose(one, other, atol=0):
             raise LsrlError(
                 f"{piece} differs between verbs or runs of the program; "
@@ -80,7 +78,7 @@ def _check_language(problem: SearchSpace, trace: Trace) -> None:
         terms = [float(site["fn"].log_prob(site["value"]))]
         terms += [term for draws in trace.draws[verb] for term in _summed_out(draws)]
         fast = kernel.objective(
-            problem.verb(verb, trace.similarity.detach().numpy()), problem.settings, site["value"].numpy()
+            space.verb(verb, trace.similarity.detach().numpy()), space.settings, site["value"].numpy()
         )
         if not abs(sum(terms) - fast) < 1e-4 + 1e-10 * np.abs(terms).sum():
             raise LsrlError(

@@ -56,21 +56,21 @@ class Solution:
     similarity: np.ndarray
 
 
-def search(problem: SearchSpace) -> Solution:
+def search(space: SearchSpace) -> Solution:
     """Start with a role for each key. Improve each verb's partition and the similarities in turn."""
-    data, priors = problem.data, problem.priors
+    data, priors = space.data, space.priors
     partition, similarity = data.singletons.copy(), priors.similarity
     for turn in range(1 if priors.similarity_rate is None else ROUNDS):
         for _ in range(_SIMILARITY_STEPS if turn else 0):
-            similarity = improve_similarity(problem, partition, similarity)
+            similarity = improve_similarity(space, partition, similarity)
         for verb in np.flatnonzero(np.diff(data.first_slot) > 1).tolist():
-            kernel.climb(problem.verb(verb, similarity), problem.settings, partition[data.slots(verb)])
+            kernel.climb(space.verb(verb, similarity), space.settings, partition[data.slots(verb)])
     return Solution(partition, similarity)
 
 
-def improve_similarity(problem: SearchSpace, partition: np.ndarray, similarity: np.ndarray) -> np.ndarray:
+def improve_similarity(space: SearchSpace, partition: np.ndarray, similarity: np.ndarray) -> np.ndarray:
     """One minorise-maximise step towards the most probable similarities, given the partitions."""
-    priors, (later, earlier), pair = problem.priors, problem.data.links, problem.data.key_pairs[2]
+    priors, (later, earlier), pair = space.priors, space.data.links, space.data.key_pairs[2]
     assert priors.similarity_rate is not None
     weight = similarity[pair]
     inside = weight * (partition[later] == partition[earlier])
@@ -81,7 +81,7 @@ def improve_similarity(problem: SearchSpace, partition: np.ndarray, similarity: 
 
 
 def agree(
-    problems: Sequence[SearchSpace], alone: Sequence[Solution], pairs: Sequence[VerbPair], weight: float
+    spaces: Sequence[SearchSpace], alone: Sequence[Solution], pairs: Sequence[VerbPair], weight: float
 ) -> tuple[tuple[Solution, ...], tuple[int, ...]]:
     """Revise each pair of verbs under the agreement penalty, and say which language led in each.
 
@@ -90,8 +90,8 @@ def agree(
     """
     partitions, leaders = [solution.partition.copy() for solution in alone], []
     for pair in pairs:
-        slots = [problem.data.slots(verb) for problem, verb in zip(problems, pair.verbs, strict=True)]
-        options = [_follow(problems, alone, pair, leader, weight) for leader in (0, 1)]
+        slots = [space.data.slots(verb) for space, verb in zip(spaces, pair.verbs, strict=True)]
+        options = [_follow(spaces, alone, pair, leader, weight) for leader in (0, 1)]
         leader = int(options[1][0] > options[0][0] + 1e-7)
         partitions[1 - leader][slots[1 - leader]] = options[leader][1]
         leaders.append(leader)
@@ -102,18 +102,18 @@ def agree(
 
 
 def _follow(
-    problems: Sequence[SearchSpace], alone: Sequence[Solution], pair: VerbPair, leader: int, weight: float
+    spaces: Sequence[SearchSpace], alone: Sequence[Solution], pair: VerbPair, leader: int, weight: float
 ) -> tuple[float, np.ndarray]:
     """The pair's objective, and the follower's partition, when `leader` keeps its roles."""
-    (lead, lead_verb, led), (problem, verb, own) = (
-        (problems[side], pair.verbs[side], alone[side]) for side in (leader, 1 - leader)
+    (lead, lead_verb, led), (space, verb, own) = (
+        (spaces[side], pair.verbs[side], alone[side]) for side in (leader, 1 - leader)
     )
     fixed = led.partition[lead.data.slots(lead_verb)]
     aligned = (pair.counts if leader else pair.counts.T) @ np.eye(len(fixed))[fixed]
-    follower = problem.verb(verb, own.similarity, aligned[:, aligned.any(0)])
-    settings = problem.settings._replace(penalty=weight)
+    follower = space.verb(verb, own.similarity, aligned[:, aligned.any(0)])
+    settings = space.settings._replace(penalty=weight)
     # From the monolingual roles alone, a swap of two keys would need a step downhill.
-    starts = [start[problem.data.slots(verb)].copy() for start in (own.partition, problem.data.singletons)]
+    starts = [start[space.data.slots(verb)].copy() for start in (own.partition, space.data.singletons)]
     for start in starts:
         kernel.climb(follower, settings, start)
     scores = [kernel.objective(follower, settings, start) for start in starts]

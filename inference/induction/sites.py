@@ -18,6 +18,9 @@ from lsrl_ppl.models.induction.crosslingual import Crosslingual
 from lsrl_ppl.models.induction.observations import Observations, VerbPair
 from lsrl_ppl.models.induction.program import Induction
 
+# Stands for a pseudo-count where a piece has no prior to sum out.
+FIXED = -1.0
+
 
 @dataclass(frozen=True, eq=False)
 class Priors:
@@ -44,9 +47,11 @@ class Priors:
             yield "similarity_prior", "Gamma", "MAP, in turn with the partitions"
         for piece, (a, b) in (("presence_prior", self.presence), ("repeat_prior", self.repeat)):
             yield (
-                (piece, f"{a:g}", "used as given") if b < 0 else (piece, f"Beta({a:g}, {b:g})", "summed out")
+                (piece, f"{a:g}", "used as given")
+                if b == FIXED
+                else (piece, f"Beta({a:g}, {b:g})", "summed out")
             )
-        if self.key_mass < 0:
+        if self.key_mass == FIXED:
             yield "key_prior", "uniform", "used as given"
         else:
             yield "key_prior", f"Dirichlet({self.key_mass:g})", "summed out"
@@ -270,14 +275,14 @@ def _coin(piece: str, site: Site | None, observed: Any) -> tuple[float, float]:
         return float(beta.concentration1), float(beta.concentration0)
     if not 0 < chance < 1:
         raise LsrlError(f"{piece} must give a probability between 0 and 1, exclusive; got {float(chance):g}")
-    return float(chance), -1.0
+    return float(chance), FIXED
 
 
 def _keys(piece: str, site: Site | None, observed: Any) -> float:
     values = _array(_prior(piece, site, observed.probs[0]).concentration if site else observed.probs[0])
     if not np.allclose(values, values[0], atol=0):
         raise LsrlError(f"{piece} must treat a role's keys alike: a symmetric Dirichlet, or uniform")
-    return float(values[0]) if site else -1.0
+    return float(values[0]) if site else FIXED
 
 
 def _fillers(piece: str, site: Site | None, observed: Any) -> np.ndarray:

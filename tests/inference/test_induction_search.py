@@ -99,12 +99,12 @@ def double_precision():
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_the_collapsed_score_is_the_programs(name):
     data = corpus(0, keys=4, verbs=("give", "take"))
-    problem = SearchSpace(data, read_priors(PROGRAMS[name], data))
-    similarity = problem.priors.similarity
+    space = SearchSpace(data, read_priors(PROGRAMS[name], data))
+    similarity = space.priors.similarity
     for verb in (0, 1):
         for partition in partitions(data.size(verb)):
             values = {"similarity_prior": similarity, f"verb{verb}/partition_prior": partition}
-            fast = kernel.objective(problem.verb(verb, similarity), problem.settings, partition)
+            fast = kernel.objective(space.verb(verb, similarity), space.settings, partition)
             assert fast == pytest.approx(log_joint(partial(PROGRAMS[name], data, [verb]), values), abs=1e-6)
 
 
@@ -114,12 +114,12 @@ def test_the_search_ends_at_a_peak_and_nearly_always_the_highest(name, penalty):
     everything, best = partitions(5), 0
     for seed in range(20):
         data = corpus(seed)
-        problem = SearchSpace(data, read_priors(PROGRAMS[name], data))
+        space = SearchSpace(data, read_priors(PROGRAMS[name], data))
         aligned = np.random.default_rng(seed).poisson(0.7, (5, 3 if penalty else 0)).astype(float)
-        verb = problem.verb(0, problem.priors.similarity, aligned)
-        score = partial(kernel.objective, verb, problem.settings._replace(penalty=penalty))
+        verb = space.verb(0, space.priors.similarity, aligned)
+        score = partial(kernel.objective, verb, space.settings._replace(penalty=penalty))
         found = data.singletons.copy()
-        kernel.climb(verb, problem.settings._replace(penalty=penalty), found)
+        kernel.climb(verb, space.settings._replace(penalty=penalty), found)
         moves = [np.where(np.arange(5) == key, role, found) for key in range(5) for role in range(5)]
         merges = [np.where(found == one, other, found) for one in range(5) for other in range(5)]
         assert score(found) >= max(map(score, moves + merges)) - 1e-6
@@ -144,11 +144,11 @@ def test_equal_similarities_give_the_ordinary_restaurant():
 
 def test_similarities_converge_to_where_the_programs_gradient_vanishes():
     data = corpus(1, verbs=("give", "take", "see"), occurrences=24)
-    problem = SearchSpace(data, read_priors(STOCK, data))
-    partition, similarity = data.singletons % 2, problem.priors.similarity
+    space = SearchSpace(data, read_priors(STOCK, data))
+    partition, similarity = data.singletons % 2, space.priors.similarity
     for _ in range(300):
-        similarity = improve_similarity(problem, partition, similarity)
-    assert not np.allclose(similarity, problem.priors.similarity, rtol=0.1)
+        similarity = improve_similarity(space, partition, similarity)
+    assert not np.allclose(similarity, space.priors.similarity, rtol=0.1)
     values = {"similarity_prior/similarity": torch.tensor(similarity, requires_grad=True)}
     for verb in range(3):
         values[f"verb{verb}/partition_prior/partition"] = torch.as_tensor(partition[data.slots(verb)])
@@ -167,9 +167,9 @@ def test_the_direction_kept_is_the_best_under_the_crosslingual_program(seed):
     model = replace(PROGRAMS["factored"], agreement_weight=3.0)
     languages = corpus(seed, keys=3), corpus(seed + 10, keys=3)
     pair = VerbPair((0, 0), np.random.default_rng(seed).poisson(1.5, (3, 3)).astype(float))
-    problems = [SearchSpace(data, read_priors(model, data)) for data in languages]
-    alone = [search(problem) for problem in problems]
-    solutions, leaders = agree(problems, alone, [pair], read_weight(Crosslingual(model), languages, pair))
+    spaces = [SearchSpace(data, read_priors(model, data)) for data in languages]
+    alone = [search(space) for space in spaces]
+    solutions, leaders = agree(spaces, alone, [pair], read_weight(Crosslingual(model), languages, pair))
 
     def joint(first, second):
         values = {"first/verb0/partition_prior": first, "second/verb0/partition_prior": second}
