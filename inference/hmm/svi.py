@@ -168,22 +168,18 @@ class _Steps(pyro.optim.PyroOptim):
     """Natural-gradient steps of size `rate` for counts, and Adam ascent for everything else."""
 
     def __init__(self) -> None:
+        options = self.options = {"lr": ADAM_RATE, "betas": (0.9, 0.95), "maximize": True, "fused": True}
+        super().__init__(torch.optim.Adam, lambda name: options)
         self.rate = 1.0
         self.targets: dict[torch.Tensor, torch.Tensor] = {}
-        self.adams: dict[torch.Tensor, torch.optim.Adam] = {}
 
     @torch.no_grad()
     def __call__(self, params: Iterable[torch.Tensor]) -> None:
-        for param in params:
-            if param in self.targets:
-                param.lerp_(self.targets[param], min(self.rate, 1.0))
-            else:
-                if param not in self.adams:
-                    self.adams[param] = torch.optim.Adam(
-                        [param], betas=(0.9, 0.95), maximize=True, fused=True
-                    )
-                self.adams[param].param_groups[0]["lr"] = ADAM_RATE * self.rate
-                self.adams[param].step()
+        for counts, target in self.targets.items():
+            counts.lerp_(target, min(self.rate, 1.0))
+        for options in (self.options, *(adam.param_groups[0] for adam in self.optim_objs.values())):
+            options["lr"] = ADAM_RATE * self.rate
+        super().__call__([param for param in params if param not in self.targets])
 
 
 def _exp_digamma(x: torch.Tensor) -> torch.Tensor:

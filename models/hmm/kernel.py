@@ -17,7 +17,7 @@ from typing import TypeVar
 
 import numpy as np
 import torch
-from torch.nn.functional import pad
+from torch.nn.functional import embedding_bag, pad
 
 from lsrl_ppl.corpus.text import offsets_of, ranges
 from lsrl_ppl.models.hmm.prefixes import Batch, PrefixTree
@@ -229,4 +229,4 @@ def _laid_out(matrix: torch.Tensor) -> torch.Tensor:
 
 def _sum_groups(rows: torch.Tensor, order: torch.Tensor, starts: torch.Tensor) -> torch.Tensor:
     # Much faster than index_add_, and it sums in a fixed order on every device.
-    return torch.embedding_bag(rows, order, starts)[0]
+    return embedding_bag(order, rows, starts, mode="sum")

@@ -25,7 +25,6 @@ class Family:
     """
 
     source: int
-    parent_rows: slice
     parents: torch.Tensor
     spans: tuple[tuple[int, slice, slice], ...]
     by_parent: torch.Tensor
@@ -161,7 +160,6 @@ class Batch:
         by_parent, parent_starts = _grouped(parents, rows.stop - rows.start)
         return Family(
             source,
-            rows,
             self._tensor(parents + rows.start),
             tuple(spans),
             self._tensor(by_parent),
