@@ -12,7 +12,7 @@ import torch
 from lsrl_ppl.corpus.text import ranges
 from lsrl_ppl.inference.learner.decode import Decoded, Scores
 from lsrl_ppl.models.learner.design import Parameters
-from lsrl_ppl.models.learner.space import PATTERNS, SLOTS, Space, argument_parts
+from lsrl_ppl.models.learner.space import NO_PART, PATTERNS, SLOTS, Space, argument_parts
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,11 @@ class ChainSearch:
 def _best_chains(
     space: Space, predicate_scores: np.ndarray, part_scores: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each candidate's best score as predicate, and its structure's argument parts or -1: [candidates, 4]."""
+    """Each candidate's best score as predicate, and its structure's argument parts: [candidates, 4]."""
     scores = np.full(len(space.candidates), -np.inf)
-    chosen = np.full((len(space.candidates), SLOTS), -1)
+    chosen = np.full((len(space.candidates), SLOTS), NO_PART)
     for group in _groups(space):
-        grid, numbers = group.grid(part_scores, -np.inf), group.grid(np.arange(len(part_scores)), -1)
+        grid, numbers = group.grid(part_scores, -np.inf), group.grid(np.arange(len(part_scores)), NO_PART)
         rows = np.arange(len(grid))
         for count, patterns in _chains(group.size, space.most):
             forward = _recursion(grid[:, patterns], np.maximum)

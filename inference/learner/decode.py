@@ -14,7 +14,7 @@ import torch
 from lsrl_ppl.corpus.text import offsets_of, ranges
 from lsrl_ppl.inference.learner.algorithms import Algorithm
 from lsrl_ppl.models.learner.design import Design, Parameters, linear_scores
-from lsrl_ppl.models.learner.space import SLOTS, Space, structures
+from lsrl_ppl.models.learner.space import NO_PART, SLOTS, Space, structures
 
 # A prediction raises the expected F1 when its chance of being right exceeds about half of that F1.
 WORTH = 0.33
@@ -33,7 +33,7 @@ class Scores:
 class Decoded:
     """Arrays over candidates, each taken as the predicate. `scores` is -inf where it cannot be.
 
-    `parts` and `roles` are [candidates, 4], with part -1 in an empty slot. A probabilistic learner also
+    `parts` and `roles` are [candidates, 4], with NO_PART in an empty slot. A probabilistic learner also
     gives the `probability` of the predicate, and given that, the `chances` of each argument with its role.
     """
 
@@ -91,12 +91,12 @@ def decode(
 def guess(space: Space, roles: int, seed: int) -> Decoded:
     """A structure drawn uniformly for each sentence, with roles drawn uniformly."""
     rng = np.random.default_rng(seed)
-    scores, parts = np.full(len(space.candidates), -np.inf), np.full((len(space.candidates), SLOTS), -1)
+    scores, parts = np.full(len(space.candidates), -np.inf), np.full((len(space.candidates), SLOTS), NO_PART)
     for sentence in np.flatnonzero(space.sizes > 1):
         predicate, *arguments = rng.choice(structures(int(space.sizes[sentence]), space.most))
         candidate = space.candidate_start[sentence] + predicate // SLOTS
         scores[candidate] = 0
-        parts[candidate] = [part + space.part_start[sentence] if part >= 0 else -1 for part in arguments]
+        parts[candidate] = [part + space.part_start[sentence] * (part != NO_PART) for part in arguments]
     return Decoded(scores, parts, rng.integers(roles, size=parts.shape))
 
 

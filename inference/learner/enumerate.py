@@ -10,7 +10,8 @@ from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.likelihood import sum_standing
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_structures, work_for
 from lsrl_ppl.models.learner.design import Parameters
-from lsrl_ppl.models.learner.space import SLOTS, Space
+from lsrl_ppl.models.learner.scene import NO_ROLE
+from lsrl_ppl.models.learner.space import NO_PART, SLOTS, Space
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Enumeration:
 
     def best(self, scores: Scores, joint: bool, soft: bool) -> Decoded:
         size = len(self.space.candidates)
-        found = np.full(size, -np.inf), np.full((size, SLOTS), -1), np.zeros((size, SLOTS), np.int8)
+        found = np.full(size, -np.inf), np.full((size, SLOTS), NO_PART), np.zeros((size, SLOTS), np.int8)
         _best(self.lattice, scores.predicate, scores.part, scores.role, joint, soft, *found)
         return Decoded(*found)
 
@@ -63,7 +64,7 @@ def _best(
     parts: np.ndarray,
     roles: np.ndarray,
 ) -> None:
-    nothing, labeling = np.full(SLOTS, -1, np.int8), np.zeros(SLOTS, np.int8)
+    nothing, labeling = np.full(SLOTS, NO_ROLE, np.int8), np.zeros(SLOTS, np.int8)
     slots = np.zeros((SLOTS, role_scores.shape[1]))
     for sentence in range(len(lattice.structure_start) - 1):
         first = lattice.part_start[sentence]
@@ -87,6 +88,6 @@ def _best(
                 scores[candidate] = score + joint * labeled
                 for slot in range(SLOTS):
                     parts[candidate, slot] = (
-                        first + lattice.parts[structure, 1 + slot] if slot < count else -1
+                        first + lattice.parts[structure, 1 + slot] if slot < count else NO_PART
                     )
                     roles[candidate, slot] = labeling[slot]

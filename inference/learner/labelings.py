@@ -5,6 +5,8 @@ import numpy as np
 from lsrl_ppl.inference.compiling import compiler
 from lsrl_ppl.models.learner.space import SLOTS
 
+# A slot's choice before its first role is tried.
+UNTRIED = -1
 # No "nnan" or "ninf" among the flags: hard factors are -inf.
 _OPTIONS = {
     "nogil": True,
@@ -12,9 +14,8 @@ _OPTIONS = {
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
 }
 compiled = compiler(**_OPTIONS)
-# For code that makes no arrays. Counting references to the ones that it is passed would cost more than its
-# work.
-lean = compiler(**_OPTIONS, _nrt=False)
+# A call counts a reference to each array that it passes, which costs more than a small kernel's work.
+inlined = compiler(**_OPTIONS, forceinline=True)
 
 
 @compiled
@@ -63,7 +64,7 @@ def _walk(
                 if limits[limit_row, role] > 0 and scores[row, slot, role] > -np.inf:
                     options[slot, option_count[slot]] = role
                     option_count[slot] += 1
-        slot, choice[0] = (0 if count else -1), -1
+        slot, choice[0] = (0 if count else -1), UNTRIED
         while slot >= 0:
             choice[slot] += 1
             if choice[slot] == option_count[slot]:
@@ -77,7 +78,7 @@ def _walk(
             if slot + 1 < count:
                 used[role] += 1
                 slot += 1
-                choice[slot] = -1
+                choice[slot] = UNTRIED
                 continue
             if len(owner):
                 owner[found] = structure
@@ -96,7 +97,7 @@ def best_labeling(
 
     `scores` is [4, roles]. Branch and bound, which starts from each slot's own best role.
     """
-    first, choice = np.empty(SLOTS, np.int64), np.full(SLOTS, -1)
+    first, choice = np.empty(SLOTS, np.int64), np.full(SLOTS, UNTRIED)
     bound, so_far, current = np.zeros(SLOTS + 1), np.zeros(SLOTS + 1), np.empty(SLOTS, np.int64)
     for slot in range(count - 1, -1, -1):
         first[slot] = scores[slot].argmax()
@@ -105,7 +106,7 @@ def best_labeling(
     while slot >= 0:
         choice[slot] += 1
         if choice[slot] == roles:
-            choice[slot] = -1
+            choice[slot] = UNTRIED
             slot -= 1
             continue
         role = current[slot] = (first[slot] + choice[slot]) % roles
@@ -127,7 +128,7 @@ def best_labeling(
     return top
 
 
-@lean
+@inlined
 def sum_labelings(
     weights: np.ndarray, count: int, once: np.ndarray, table: np.ndarray, shares: bool
 ) -> float:

@@ -12,7 +12,7 @@ from lsrl_ppl.inference.learner.labelings import count_labelings, list_labelings
 from lsrl_ppl.inference.learner.sites import Program, Sites, log_factor, read_sites, traced
 from lsrl_ppl.models.learner.design import Design
 from lsrl_ppl.models.learner.scene import Scenes
-from lsrl_ppl.models.learner.space import SLOTS
+from lsrl_ppl.models.learner.space import NO_PART, SLOTS
 
 ROWS_AT_ONCE = 50_000
 MAX_STRUCTURES = 30_000_000
@@ -33,9 +33,7 @@ class Lattice(NamedTuple):
     argument_features: np.ndarray  # [argument parts, templates]
     role_features: np.ndarray  # [argument parts, templates]
     structure_start: np.ndarray
-    parts: (
-        np.ndarray
-    )  # [structures, 5]: the predicate part and four argument parts or -1, within the sentence
+    parts: np.ndarray  # [structures, 5]: the predicate part, then four argument parts, within the sentence
     standing: np.ndarray  # [structures]: standing factors on h
     standing_roles: np.ndarray  # [structures, 4, roles]: exp of standing factors on one role; empty if none
     once: np.ndarray  # the roles that a standing factor allows only once
@@ -118,7 +116,7 @@ class _Rows:
             ).exp_()
         allowed = (standing + feedback > -np.inf) & (self.scenes is not None)
         listing = (
-            np.where(allowed, (parts[:, 1:] >= 0).sum(1), 0),
+            np.where(allowed, (parts[:, 1:] != NO_PART).sum(1), 0),
             np.zeros((1, SLOTS, len(self.design.roles)), np.float32) if roles is None else roles.numpy(),
             np.atleast_2d(torch.minimum(limits, once).numpy()),
         )
@@ -167,7 +165,7 @@ class _Rows:
                 slot, values = factor.slots[0], log_factor(trace[factor.name])
                 values = values.view(-1, values.shape[-1]).expand(len(self.design.roles), size)
                 # An empty slot has role 0 alone, so its factor is one on the structure.
-                empty = torch.from_numpy(parts[:, 1 + slot] < 0)
+                empty = torch.from_numpy(parts[:, 1 + slot] == NO_PART)
                 on_structure += values[0].masked_fill(~empty, 0)
                 on_role = torch.zeros(size, SLOTS, len(self.design.roles)) if on_role is None else on_role
                 on_role[:, slot] += values.masked_fill(empty, 0).T

@@ -6,7 +6,7 @@ The marginal learner, the posterior over role weights and exact decoding all use
 
 import numpy as np
 
-from lsrl_ppl.inference.learner.labelings import lean, sum_labelings
+from lsrl_ppl.inference.learner.labelings import inlined, sum_labelings
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_roles
 
@@ -14,7 +14,7 @@ from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_roles
 NEGLIGIBLE = 1e-5
 
 
-@lean
+@inlined
 def log_likelihood(lattice: Lattice, sentence: int, w: np.ndarray, work: Work) -> float:
     """Call `score_structures` first. Afterwards the masses in `work` hold the gradient."""
     free_roles = len(lattice.standing_roles) == 0 and len(lattice.once) == 0
@@ -23,7 +23,7 @@ def log_likelihood(lattice: Lattice, sentence: int, w: np.ndarray, work: Work) -
     )
 
 
-@lean
+@inlined
 def sum_with_feedback(lattice: Lattice, sentence: int, w: np.ndarray, work: Work) -> float:
     first, last = lattice.structure_start[sentence], lattice.structure_start[sentence + 1]
     parts, labelings, starts, exp_bonus = (
@@ -81,7 +81,7 @@ def sum_with_feedback(lattice: Lattice, sentence: int, w: np.ndarray, work: Work
     return top + np.log(total)
 
 
-@lean
+@inlined
 def sum_standing(
     lattice: Lattice,
     sentence: int,
@@ -145,7 +145,7 @@ def sum_standing(
     return top + np.log(total)
 
 
-@lean
+@inlined
 def through_softmax(role: np.ndarray, role_mass: np.ndarray, part: int) -> float:
     """Turn a part's masses into the gradient in its role scores, and return its squared length."""
     total, length = 0.0, 0.0
@@ -157,7 +157,7 @@ def through_softmax(role: np.ndarray, role_mass: np.ndarray, part: int) -> float
     return length
 
 
-@lean
+@inlined
 def _softmax(
     features: np.ndarray, row: int, w: np.ndarray, role: np.ndarray, role_mass: np.ndarray, part: int
 ) -> None:
@@ -173,7 +173,7 @@ def _softmax(
         role_mass[part, each] = 0.0
 
 
-@lean
+@inlined
 def _product(
     role: np.ndarray, parts: np.ndarray, structure: int, labelings: np.ndarray, labeling: int, count: int
 ) -> float:
@@ -183,7 +183,7 @@ def _product(
     return product
 
 
-@lean
+@inlined
 def _weigh_slots(
     role: np.ndarray, factors: np.ndarray, parts: np.ndarray, structure: int, slots: np.ndarray
 ) -> None:
@@ -193,7 +193,7 @@ def _weigh_slots(
             slots[slot, each] = role[part, each] * (factors[structure, slot, each] if len(factors) else 1.0)
 
 
-@lean
+@inlined
 def _add_mass(
     parts: np.ndarray, structure: int, predicate_mass: np.ndarray, part_mass: np.ndarray, mass: float
 ) -> None:

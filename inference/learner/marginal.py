@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from lsrl_ppl.inference.learner.labelings import lean
+from lsrl_ppl.inference.learner.labelings import compiled, inlined
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.likelihood import NEGLIGIBLE, log_likelihood, through_softmax
 from lsrl_ppl.inference.learner.scoring import Work, score_structures
 
 
-@lean
+@compiled
 def marginal_steps(
     lattice: Lattice,
     order: np.ndarray,
@@ -35,7 +35,7 @@ def marginal_steps(
                         w[feature, role] += w_step[feature, role] * np.float32(role_mass[part, role])
 
 
-@lean
+@inlined
 def _ascend(features: np.ndarray, gradient: np.ndarray, u: np.ndarray, step: np.ndarray) -> None:
     for part in range(len(features)):
         if abs(gradient[part]) > NEGLIGIBLE:

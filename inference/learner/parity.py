@@ -17,7 +17,7 @@ from lsrl_ppl.inference.scope import own_state
 from lsrl_ppl.inference.traces import CHECK_SEED, Site, inner
 from lsrl_ppl.models.learner.design import Design, Parameters
 from lsrl_ppl.models.learner.scene import Scenes
-from lsrl_ppl.models.learner.space import SLOTS, Space
+from lsrl_ppl.models.learner.space import NO_PART, SLOTS, Space
 
 SENTENCES = 12
 READINGS = 12
@@ -27,11 +27,12 @@ COMMON_ROLES = 3
 SMALL = 75
 # Standing factors on roles are kept as exponentials, which single precision loses below this.
 UNDERFLOW = -80
+UNLISTED = -1
 
 
 @dataclass(frozen=True)
 class Readings:
-    """`structure` counts within the sentence. `listed` is its row in the lattice, or -1 if it has none."""
+    """`structure` counts within the sentence. `listed` is its row in the lattice, or UNLISTED."""
 
     sentence: np.ndarray
     structure: np.ndarray
@@ -108,7 +109,7 @@ def _sample(space: Space, compiled: Compiled, rng: np.random.Generator) -> Readi
         table = space.local_parts(sentence, np.arange(counts[sentence]))
         number = {parts.tobytes(): structure for structure, parts in enumerate(table)}
         kept = np.array([number[parts.tobytes()] for parts in lattice.parts[first:last]])
-        listed = np.full(len(table), -1)
+        listed = np.full(len(table), UNLISTED)
         listed[kept] = np.arange(first, last)
         labelings = rng.integers(lattice.labeling_start[first], lattice.labeling_start[last], 2 * share)
         owners = np.searchsorted(lattice.labeling_start, labelings, side="right") - 1
@@ -116,7 +117,7 @@ def _sample(space: Space, compiled: Compiled, rng: np.random.Generator) -> Readi
         roles = np.concatenate(
             [lattice.labelings[labelings], rng.integers(lattice.role_count, size=(share, SLOTS))]
         )
-        filled = table[structure, 1:] >= 0
+        filled = table[structure, 1:] != NO_PART
         roles[np.arange(share), rng.integers(filled[:share].sum(1))] = rng.integers(
             min(COMMON_ROLES, lattice.role_count), size=share
         )
@@ -134,11 +135,11 @@ def _fast_scores(
     for at, (sentence, row) in enumerate(zip(readings.sentence, readings.listed, strict=True)):
         if not at or sentence != readings.sentence[at - 1]:
             score_structures(lattice, sentence, parameters.u, work)
-        roles = readings.roles[at, parts[at] >= 0]
+        roles = readings.roles[at, parts[at] != NO_PART]
         for slot in range(len(roles)):
             part = lattice.part_start[sentence] + parts[at, slot]
             score_roles(lattice.role_features, part, parameters.w, on_roles[at], slot)
-        if row < 0:
+        if row == UNLISTED:
             standing[at, 0] = all_factors[at, 0] = -np.inf
             continue
         structure[at] = work.structure[row - lattice.structure_start[sentence]] - lattice.standing[row]
@@ -153,7 +154,7 @@ def _fast_scores(
         all_factors[at] = lattice.standing[row], lattice.feedback[row], bonus.max(initial=-np.inf)
     on_roles = log_softmax(on_roles, -1) if normalised else on_roles
     chosen = np.take_along_axis(on_roles, readings.roles[..., None], -1)[..., 0]
-    return FastScores(structure, chosen * (parts >= 0), standing, all_factors)
+    return FastScores(structure, chosen * (parts != NO_PART), standing, all_factors)
 
 
 def _check_weights(site: Site, prior: Prior, given: np.ndarray) -> None:

@@ -12,6 +12,7 @@ from lsrl_ppl.models.learner.space import SLOTS
 MARGIN = 0.1
 # Scores this close are tied: they differ only by the rounding of single-precision weights.
 TIE = 1e-4
+NOT_FOUND = -1
 
 
 @compiled
@@ -21,7 +22,7 @@ def best_reading(
     """(h*, y*): the best structure and labeling that the feedback allows. Call `score_structures` first."""
     first, parts, labelings = lattice.structure_start[sentence], lattice.parts, lattice.labelings
     features, scores, ready = lattice.role_features, work.role, work.ready
-    top, ties, best_structure, best = -np.inf, 0, -1, -1
+    top, ties, best_structure, best = -np.inf, 0, NOT_FOUND, NOT_FOUND
     for structure in range(first, lattice.structure_start[sentence + 1]):
         start, end = lattice.labeling_start[structure], lattice.labeling_start[structure + 1]
         count = argument_count(parts, structure) if end > start else 0

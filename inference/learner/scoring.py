@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsrl_ppl.inference.learner.labelings import lean
+from lsrl_ppl.inference.learner.labelings import inlined
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.models.learner.space import SLOTS
 
@@ -45,7 +45,7 @@ def work_for(lattice: Lattice, parts: int | None = None) -> Work:
     )
 
 
-@lean
+@inlined
 def score_structures(lattice: Lattice, sentence: int, u: np.ndarray, work: Work) -> None:
     """Start on a sentence: score its structures, and clear what the last one left."""
     first, last = lattice.predicate_start[sentence], lattice.predicate_start[sentence + 1]
@@ -63,12 +63,12 @@ def score_structures(lattice: Lattice, sentence: int, u: np.ndarray, work: Work)
         work.structure[structure - first] = score
 
 
-@lean
+@inlined
 def argument_count(parts: np.ndarray, structure: int) -> int:
     return parts[structure, 0] % SLOTS + 1
 
 
-@lean
+@inlined
 def score_roles(features: np.ndarray, row: int, w: np.ndarray, scores: np.ndarray, part: int) -> None:
     """Fill `scores[part]` with w's score of each role for `features[row]`."""
     for role in range(w.shape[1]):
@@ -79,7 +79,7 @@ def score_roles(features: np.ndarray, row: int, w: np.ndarray, scores: np.ndarra
             scores[part, role] += w[feature, role]
 
 
-@lean
+@inlined
 def fill_slots(lattice: Lattice, sentence: int, structure: int, w: np.ndarray, work: Work) -> int:
     """Fill `work.slots` with a structure's role scores, standing factors included. Returns their count."""
     count = argument_count(lattice.parts, structure)
@@ -92,7 +92,7 @@ def fill_slots(lattice: Lattice, sentence: int, structure: int, w: np.ndarray, w
     return count
 
 
-@lean
+@inlined
 def _score_parts(features: np.ndarray, u: np.ndarray, scores: np.ndarray) -> None:
     for part in range(len(features)):
         score = 0.0

@@ -14,7 +14,7 @@ from lsrl_ppl.inference.traces import Site, depends_on, inner, is_plain, sample_
 from lsrl_ppl.models.learner.design import Design
 from lsrl_ppl.models.learner.distributions import LogLinear, RoleChoice, RoleLimit, Structures
 from lsrl_ppl.models.learner.scene import Scenes
-from lsrl_ppl.models.learner.space import SLOTS
+from lsrl_ppl.models.learner.space import NO_PART, SLOTS
 
 Program = Callable[[Design, torch.Tensor, Scenes | None], None]
 
@@ -191,7 +191,7 @@ def _check_factor(
     if isinstance(site["fn"], RoleLimit):
         arguments = site["fn"].arguments
         every = len(arguments) >= len(labels) and all(
-            argument.label is label and torch.equal(argument.present, part >= 0)
+            argument.label is label and torch.equal(argument.present, part != NO_PART)
             for argument, label, part in zip(arguments, labels, parts, strict=False)
         )
         if type(site["fn"]) is not RoleLimit or not every or not is_plain(site):

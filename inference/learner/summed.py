@@ -5,7 +5,7 @@ are one structure. Merging them leaves a much smaller lattice for the same likel
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -16,7 +16,7 @@ from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.likelihood import log_likelihood, through_softmax
 from lsrl_ppl.inference.learner.scoring import Work, score_structures, work_for
 from lsrl_ppl.models.learner.design import Parameters
-from lsrl_ppl.models.learner.space import SLOTS
+from lsrl_ppl.models.learner.space import NO_PART, SLOTS
 
 # A reading is dropped if u and the factors alone give it less than this share of the best one's weight.
 DROPPED = 1e-5
@@ -42,64 +42,21 @@ class RoleLikelihood:
     ) -> "RoleLikelihood":
         """Keep the role features of the marked `templates`."""
         scores = _structure_scores(lattice, u, work_for(lattice))
-        sentence = np.repeat(np.arange(len(lattice.structure_start) - 1), np.diff(lattice.structure_start))
-        owner = np.repeat(np.arange(len(scores)), np.diff(lattice.labeling_start))
-        weight = (scores + lattice.feedback)[owner] + lattice.bonus
-        kept = np.flatnonzero(weight >= _maxima(weight, sentence[owner])[sentence[owner]] + np.log(dropped))
-        owner, weight, labelings = owner[kept], weight[kept], lattice.labelings[kept]
-        sentences = np.unique(sentence[owner])
-
-        # Structures without a labeling matter only to log Z(standing), and there only by their scores,
-        # unless standing factors bear on roles.
+        sentence = _owners(lattice.structure_start)
+        readings = _likely_readings(lattice, scores, sentence, dropped)
+        sentences = np.unique(sentence[readings.structure])
         live = np.isin(sentence, sentences)
-        distinct = np.zeros(len(scores), bool)
-        distinct[owner] = True
+        # A structure without a labeling matters only to log Z(standing), and there only by its score,
+        # unless standing factors bear on roles.
+        needs_parts = np.bincount(readings.structure, minlength=len(scores)) > 0
         if len(lattice.standing_roles) or len(lattice.once):
-            distinct |= live & (scores >= _maxima(scores, sentence)[sentence] + np.log(dropped))
-        local = np.where(distinct[:, None], lattice.parts[:, 1:], -1)
-        used, part = np.unique((local + lattice.part_start[sentence, None])[local >= 0], return_inverse=True)
-        table, shared = _distinct_rows(lattice.role_features[used][:, templates])
-        features, numbered = np.unique(table, return_inverse=True)
-        parts = np.full(local.shape, -1, np.int32)
-        parts[local >= 0] = shared[part]
-        kind = np.zeros(len(scores), np.int64)
-        if len(lattice.standing_roles):
-            kind[distinct] = (
-                _distinct_rows(lattice.standing_roles[distinct].reshape(distinct.sum(), -1))[1] + 1
-            )
-        rows, merged = _distinct_rows(np.column_stack([sentence, kind, parts])[live])
-        structure = np.full(len(scores), -1)
-        structure[live] = merged
-        standing = _log_sums(scores[live], merged)
-        example = np.empty(len(rows), np.int64)
-        example[merged] = np.flatnonzero(live)
-
-        readings, reading = _distinct_rows(np.column_stack([structure[owner], labelings]))
-        totals = _log_sums(weight, reading)
-        top = _maxima(totals, readings[:, 0], len(rows))
-        bonus = (totals - top[readings[:, 0]]).astype(np.float32)
-        counts = (rows[:, 2:] >= 0).sum(1)
-        standing_roles = lattice.standing_roles
-        if len(standing_roles):
-            standing_roles = np.where(counts[:, None, None] > 0, standing_roles[example], np.float32(0))
-        small = Lattice(
-            predicate_start=SLOTS * np.arange(len(sentences) + 1),
-            predicate_features=np.empty((SLOTS * len(sentences), 0), np.int32),
-            part_start=np.zeros(len(sentences) + 1, np.int64),
-            argument_features=np.empty((len(table), 0), np.int32),
-            role_features=numbered.reshape(table.shape).astype(np.int32),
-            structure_start=offsets_of(np.unique(rows[:, 0], return_counts=True)[1]),
-            parts=np.column_stack([np.maximum(counts, 1) - 1, np.maximum(rows[:, 2:], 0)]).astype(np.int32),
-            standing=(standing - _maxima(standing, rows[:, 0])[rows[:, 0]]).astype(np.float32),
-            standing_roles=standing_roles,
-            once=lattice.once,
-            feedback=(top - standing).astype(np.float32),
-            labeling_start=offsets_of(np.bincount(readings[:, 0], minlength=len(rows))),
-            labelings=readings[:, 1:].astype(np.int8),
-            bonus=bonus,
-            exp_bonus=np.exp(bonus),
-        )
-        return cls(small, features, sentences, work_for(small, parts=len(table)))
+            needs_parts |= live & _near_best(scores, sentence, dropped)
+        parts, part_features = _merge_parts(lattice, sentence, needs_parts, templates)
+        structures, merged = _merge_structures(lattice, scores, sentence, parts, live, needs_parts)
+        readings = _merge_readings(readings._replace(structure=merged[readings.structure]))
+        features, renumbered = np.unique(part_features, return_inverse=True)
+        small = _lattice_of(structures, readings, renumbered.reshape(part_features.shape), lattice.once)
+        return cls(small, features, sentences, work_for(small, parts=len(part_features)))
 
     def evaluate(self, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each sentence's log-likelihood, and the gradient of their sum, for w [features, roles]."""
@@ -124,14 +81,97 @@ class _Total(torch.autograd.Function):
         return scale * ctx.gradient, None
 
 
+class _Readings(NamedTuple):
+    structure: np.ndarray
+    roles: np.ndarray
+    weight: np.ndarray  # the log weight from u and the factors
+
+
+class _Structures(NamedTuple):
+    sentence: np.ndarray
+    parts: np.ndarray  # [structures, 4]
+    score: np.ndarray
+    standing_roles: np.ndarray
+
+
+def _likely_readings(lattice: Lattice, scores: np.ndarray, sentence: np.ndarray, dropped: float) -> _Readings:
+    structure = _owners(lattice.labeling_start)
+    weight = (scores + lattice.feedback)[structure] + lattice.bonus
+    kept = _near_best(weight, sentence[structure], dropped)
+    return _Readings(structure[kept], lattice.labelings[kept], weight[kept])
+
+
+def _merge_parts(
+    lattice: Lattice, sentence: np.ndarray, needs_parts: np.ndarray, templates: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each structure's merged parts, which all sentences share, and each merged part's role features."""
+    filled = needs_parts[:, None] & (lattice.parts[:, 1:] != NO_PART)
+    numbers = (lattice.parts[:, 1:] + lattice.part_start[sentence, None])[filled]
+    used, which = np.unique(numbers, return_inverse=True)
+    features, merged = _distinct_rows(lattice.role_features[used][:, templates])
+    parts = np.full(filled.shape, NO_PART, np.int32)
+    parts[filled] = merged[which]
+    return parts, features
+
+
+def _merge_structures(
+    lattice: Lattice,
+    scores: np.ndarray,
+    sentence: np.ndarray,
+    parts: np.ndarray,
+    live: np.ndarray,
+    needs_parts: np.ndarray,
+) -> tuple[_Structures, np.ndarray]:
+    """Merge the `live` structures with one sentence, parts and factors on roles, and say where each went."""
+    factors, (kind, merged) = lattice.standing_roles, np.zeros((2, len(scores)), np.int64)
+    if len(factors):
+        kind[needs_parts] = 1 + _distinct_rows(factors[needs_parts].reshape(needs_parts.sum(), -1))[1]
+    rows, merged[live] = _distinct_rows(np.column_stack([sentence, kind, parts])[live])
+    example = np.empty(len(rows), np.int64)
+    example[merged[live]] = np.flatnonzero(live)
+    factors = factors[example] * needs_parts[example, None, None] if len(factors) else factors
+    score = _log_sums(scores[live], merged[live])
+    return _Structures(sentence[example], parts[example], score, factors), merged
+
+
+def _merge_readings(readings: _Readings) -> _Readings:
+    rows, merged = _distinct_rows(np.column_stack([readings.structure, readings.roles]))
+    return _Readings(rows[:, 0], rows[:, 1:].astype(np.int8), _log_sums(readings.weight, merged))
+
+
+def _lattice_of(
+    structures: _Structures, readings: _Readings, role_features: np.ndarray, once: np.ndarray
+) -> Lattice:
+    """u's scores become standing factors, so u has no features. A structure with no parts borrows part 0."""
+    sentence, parts, score, standing_roles = structures
+    sizes, counts = np.unique(sentence, return_counts=True)[1], (parts != NO_PART).sum(1)
+    top = _maxima(readings.weight, readings.structure, len(score))
+    bonus = (readings.weight - top[readings.structure]).astype(np.float32)
+    return Lattice(
+        predicate_start=SLOTS * np.arange(len(sizes) + 1),
+        predicate_features=np.empty((SLOTS * len(sizes), 0), np.int32),
+        part_start=np.zeros(len(sizes) + 1, np.int64),
+        argument_features=np.empty((len(role_features), 0), np.int32),
+        role_features=role_features.astype(np.int32),
+        structure_start=offsets_of(sizes),
+        parts=np.column_stack([counts - 1, parts]).clip(min=0).astype(np.int32),
+        standing=(score - _maxima(score, sentence)[sentence]).astype(np.float32),
+        standing_roles=standing_roles,
+        once=once,
+        feedback=(top - score).astype(np.float32),
+        labeling_start=offsets_of(np.bincount(readings.structure, minlength=len(score))),
+        labelings=readings.roles,
+        bonus=bonus,
+        exp_bonus=np.exp(bonus),
+    )
+
+
 @compiled
 def _pointwise(lattice: Lattice, u: np.ndarray, w: np.ndarray, work: Work) -> np.ndarray:
     values = np.full(len(lattice.structure_start) - 1, -np.inf)
     for sentence in range(len(values)):
-        if (
-            lattice.labeling_start[lattice.structure_start[sentence + 1]]
-            > lattice.labeling_start[lattice.structure_start[sentence]]
-        ):
+        first, last = lattice.structure_start[sentence], lattice.structure_start[sentence + 1]
+        if lattice.labeling_start[last] > lattice.labeling_start[first]:
             score_structures(lattice, sentence, u, work)
             values[sentence] = log_likelihood(lattice, sentence, w, work)
     return values
@@ -165,6 +205,14 @@ def _distinct_rows(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     numbers = np.empty(len(table), np.int64)
     numbers[order] = np.cumsum(new) - 1
     return table[order[new]], numbers
+
+
+def _owners(starts: np.ndarray) -> np.ndarray:
+    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+
+
+def _near_best(values: np.ndarray, groups: np.ndarray, share: float) -> np.ndarray:
+    return values >= _maxima(values, groups)[groups] + np.log(share)
 
 
 def _maxima(values: np.ndarray, groups: np.ndarray, size: int = 0) -> np.ndarray:

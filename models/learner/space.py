@@ -15,6 +15,8 @@ from lsrl_ppl.corpus.text import offsets_of, ranges
 from lsrl_ppl.models.learner.heard import Heard, Labels, Token
 
 SLOTS = 4
+# The argument part of an empty slot.
+NO_PART = -1
 PATTERNS = tuple((rank, count) for count in range(1, SLOTS + 1) for rank in range(count))
 PATTERN_NAMES = tuple(f"{rank + 1} of {count}" for rank, count in PATTERNS)
 # Structures grow as the fifth power of the candidates, and parts as the square.
@@ -36,7 +38,7 @@ def argument_parts(size: int, most: int) -> np.ndarray:
 
 @cache
 def structures(size: int, most: int) -> np.ndarray:
-    """Each structure's predicate part and its four argument parts, or -1 for an empty slot."""
+    """Each structure's predicate part and its four argument parts, or NO_PART."""
     number = np.full((size, len(PATTERNS), size), -1)
     number[tuple(argument_parts(size, most).T)] = np.arange(len(argument_parts(size, most)))
     tables = [np.empty((0, 1 + SLOTS), np.int32)]
@@ -44,7 +46,7 @@ def structures(size: int, most: int) -> np.ndarray:
         others = np.array(list(combinations(range(size - 1), count)))
         patterns = PATTERNS.index((0, count)) + np.arange(count)
         for predicate in range(size):
-            table = np.full((len(others), 1 + SLOTS), -1, np.int32)
+            table = np.full((len(others), 1 + SLOTS), NO_PART, np.int32)
             table[:, 0] = predicate * SLOTS + count - 1
             table[:, 1 : 1 + count] = number[predicate, patterns, others + (others >= predicate)]
             tables.append(table)
@@ -159,11 +161,11 @@ class Space:
     def parts(
         self, sentence: torch.Tensor, structure: torch.Tensor
     ) -> tuple[torch.Tensor, list[torch.Tensor]]:
-        """A structure's predicate part and its argument parts, or -1, numbered through all sentences."""
+        """A structure's predicate part and its argument parts, or NO_PART, numbered through all sentences."""
         rows = sentence.numpy()
         local = np.moveaxis(self.local_parts(rows, structure.numpy()), -1, 0)
         first = self.part_start[rows]
-        arguments = [torch.from_numpy(np.where(part < 0, -1, part + first)) for part in local[1:]]
+        arguments = [torch.from_numpy(np.where(part < 0, NO_PART, part + first)) for part in local[1:]]
         return torch.from_numpy(local[0] + SLOTS * self.candidate_start[rows]), arguments
 
     @cached_property
