@@ -206,7 +206,7 @@ def test_the_dials_do_what_they_say(corpus):
     assert (true.superset >= true.labels).all() and (true.superset.sum(1) == 4).all()
     assert (scenes(superset=7).superset.sum(1) == 7).all()
     assert (scenes(superset=0).superset == true.labels).all()
-    assert (scenes(seed=1).superset != true.superset).any()
+    assert (scenes(scene_seed=1).superset != true.superset).any()
     assert scenes(missing_roles=0.3).labels.sum() / true.labels.sum() == pytest.approx(0.7, abs=0.04)
     half, every = (
         (scenes(wrong_scenes=share).labels != true.labels).any(1).float().mean() for share in (0.5, 1)
@@ -234,4 +234,4 @@ def test_whole_sentences_are_trained_on_and_scored_apart(corpus, hmm):
     assert len(whole.training) > len(simple.training) and whole.test == simple.test
     after, before = (run.samples(run.several_tallies)["role_f1"].by_run for run in (whole, simple))
     assert after > before
-    assert whole.whole_scores[0, 0] > 0.8
+    assert whole.summaries(whole.several_tallies)["predicate"].mean > 0.8

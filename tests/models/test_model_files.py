@@ -137,8 +137,8 @@ conditions = {'mine': [hmm_nouns, true_roles, true_predicate]}"""
         ("standing = [agent_first]", r"agent_first\(\)"),
         ("def f(r):\n    1 / 0\nstanding = [f]", "mine.py, line 3: ZeroDivisionError.*\n    1 / 0"),
         (
-            "def f(r):\n    require('x', r.arguments[0].has_role('Agent'))\nstanding = [f]",
-            "line 3: unknown role 'Agent'.*A0, A1",
+            "def f(r):\n    require('x', r.arguments[0].has_role('Agnet'))\nstanding = [f]",
+            "line 3: unknown role 'Agnet'.*A0, A1",
         ),
         ("def f(r):\n    return r.count == 1\nstanding = [f]", "'f' returned a value"),
         ("def f(r):\n    r.count == 1\nstanding = [f]", "'f' adds no factor"),
@@ -240,7 +240,7 @@ def test_saved_code_runs_only_when_trusted(trained, tmp_path, piece, to_label, t
     mark.unlink()
     for needed, use in (
         (to_label, lambda: list(label(tmp_path / "run", "you give me the ball")) == expected),
-        (to_retrain, lambda: load_run(tmp_path / "run")),
+        (to_retrain, lambda: load_run(tmp_path / "run").training_set()),
     ):
         if needed:
             with pytest.raises(LsrlError, match="needs the code of its model file mine.py.*trust_model=True"):

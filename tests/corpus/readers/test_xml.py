@@ -93,7 +93,7 @@ def test_first_release_keeps_a_parse_attached_to_the_childs_turn(tmp_path):
     assert speech(transcript) == ["you pick the toy box up ."]
 
 
-def test_2018_release_drops_the_child_and_be_and_prepositions(tmp_path):
+def test_2018_release_drops_the_child_and_keeps_be_and_prepositions(tmp_path):
     mine = "(S1 (S (NP (PRP I)) (VP (VB want) (NP (PRP it))) (. .)))"
     sits = "(S1 (S (NP (PRP it)) (VP (AUX is) (VBG sitting) (PP (IN on) (NP (PRP me)))) (. .)))"
     propositions = "be 1:0-rel", "sit 0:1-ARG1 2:0-rel 3:1-ARG2", "on-p 3:0-rel 4:1-ARGP-OBJ"
@@ -102,7 +102,9 @@ def test_2018_release_drops_the_child_and_be_and_prepositions(tmp_path):
         turn("MOT", "it|is|sitting|on|me", sits, *propositions),
     )
     transcript = read_one(tmp_path, "a.xml", xml(*turns))
-    assert [roles(s) for s in transcript.sentences] == [[{"V": "sitting", "A1": "it", "A2": "on me"}]]
+    verb = {"V": "sitting", "A1": "it", "A2": "on me"}
+    assert [roles(s) for s in transcript.sentences] == [[{"V": "is"}, verb, {"V": "on", "ARGP-OBJ": "me"}]]
+    assert [roles(s.of_verbs()) for s in transcript.sentences] == [[verb]]
     assert dict(transcript.skipped)["labelled, but not a parent"] == 1
 
 
