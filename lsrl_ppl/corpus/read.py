@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from lsrl_ppl.corpus.duplicates import Fingerprinted, copies
 from lsrl_ppl.corpus.files.cache import Cache
-from lsrl_ppl.corpus.files.sources import Paths, Source, decode, listed, matches, walk
+from lsrl_ppl.corpus.files.sources import Paths, Source, encoded, matches, walk
 from lsrl_ppl.corpus.readers.collector import NotACorpus
 from lsrl_ppl.corpus.readers.formats import Format, format_of, true_format
 from lsrl_ppl.corpus.transcript import Corpus
@@ -26,7 +26,7 @@ def read_corpus(paths: Paths, *, encoding: str = "utf-8", exclude: Iterable[str]
 
     `exclude` holds globs on the names of files, or of the transcripts in a table, to leave out.
     """
-    paths = listed(paths)
+    paths = encoded(paths, encoding)
     globs = [exclude] if isinstance(exclude, str) else list(exclude)
     cache = Cache()
     found: list[Fingerprinted] = []
@@ -42,7 +42,7 @@ def read_corpus(paths: Paths, *, encoding: str = "utf-8", exclude: Iterable[str]
 
     for source in track(list(walk(paths)), "Reading"):
         if not excluded(source.path):
-            read = _read_or_pass_over(source, encoding, cache)
+            read = _read_or_pass_over(source, cache)
             found += [one for one in read if not excluded(source.path, one.transcript.name)]
             ignored += [] if read else [(source.path, NOT_A_CORPUS)]
     cache.trim()
@@ -58,12 +58,12 @@ def read_corpus(paths: Paths, *, encoding: str = "utf-8", exclude: Iterable[str]
     return corpus
 
 
-def _read_or_pass_over(source: Source, encoding: str, cache: Cache) -> list[Fingerprinted]:
+def _read_or_pass_over(source: Source, cache: Cache) -> list[Fingerprinted]:
     """A folder may hold strays. One whose name promised a transcript earns a warning."""
     promised = None
     try:
         promised = format_of(source)
-        return _read(source, *promised, encoding, cache)
+        return _read(source, *promised, cache)
     except NotACorpus as error:
         if source.named:
             raise LsrlError(str(error)) from None
@@ -72,15 +72,15 @@ def _read_or_pass_over(source: Source, encoding: str, cache: Cache) -> list[Fing
         return []
 
 
-def _read(source: Source, name: str, format: Format, encoding: str, cache: Cache) -> list[Fingerprinted]:
+def _read(source: Source, name: str, format: Format, cache: Cache) -> list[Fingerprinted]:
     content = source.read()
     checksum = hashlib.sha256(content).hexdigest()
     if not source.named and was_written(checksum, LABELS):
         raise NotACorpus(f"{source.path}: the output of `lsrl label`")
-    key = f"{checksum} {encoding} {format.name} {name}"
+    key = f"{checksum} {source.encoding} {format.name} {name}"
     found = cache.load(key, source.path)
     if found is None:
-        text = decode(content, source.path, encoding)
+        text = source.decode(content)
         del content
         if not text or text.isspace():
             raise NotACorpus(f"{source.path}: the file is empty")
@@ -101,19 +101,19 @@ def _nothing_in(corpus: Corpus, place: str) -> LsrlError:
     return LsrlError(f"{place}: {what}" + (f". Skipped: {causes}.{first}" if causes else ""))
 
 
-def reusable(source: Paths | Corpus) -> Paths | Corpus:
-    """Paths may come from a generator, and are gone over twice: as inputs to protect, and to be read."""
-    return source if isinstance(source, Corpus) else listed(source)
+def bound_corpus(source: Paths | Corpus, encoding: str) -> Paths | Corpus:
+    """A public function's corpus. Its paths then know their encoding, and can be gone over twice."""
+    return source if isinstance(source, Corpus) else encoded(source, encoding)
 
 
-def as_corpus(source: Paths | Corpus, encoding: str = "utf-8", exclude: Sequence[str] = ()) -> Corpus:
+def as_corpus(source: Paths | Corpus, *, exclude: Sequence[str] = ()) -> Corpus:
     if isinstance(source, Corpus) and exclude:
         raise LsrlError(
             "`exclude` applies to paths; pass it to read_corpus for a corpus that is already read"
         )
     if isinstance(source, Corpus):
         return source
-    corpus = read_corpus(source, encoding=encoding, exclude=exclude)
+    corpus = read_corpus(source, exclude=exclude)
     if copies := list(dict.fromkeys(path for path, reason in corpus.ignored if reason == COPY)):
         more = f" and {len(copies) - 5} more (see `lsrl corpus`)" * (len(copies) > 5)
         _log.warning("left out as copies of other transcripts: %s%s", ", ".join(copies[:5]), more)

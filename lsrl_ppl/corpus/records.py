@@ -32,7 +32,7 @@ def from_records(records: Iterable[Mapping[str, Any]]) -> tuple[Sentence, ...]:
 
 
 def _plain(hint: Any, values: Sequence[Any]) -> Iterable[Any]:
-    if is_dataclass(hint):
+    if isinstance(hint, type) and is_dataclass(hint):
         columns = (_plain(kind, list(map(attrgetter(name), values))) for name, kind in _hints(hint).items())
         return zip(*columns, strict=True)
     return _each_item(_plain, hint, values) if any(map(is_dataclass, get_args(hint))) else values

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
-from lsrl_ppl.corpus.files.sources import EncodedPath, read_text
+from lsrl_ppl.corpus.files.sources import AnyPath, EncodedPath, read_text
 from lsrl_ppl.corpus.files.tables import DELIMITERS, rows
 from lsrl_ppl.corpus.tokens import is_punctuation, split_words
 from lsrl_ppl.errors import LsrlError
 
 LISTS = Path(__file__).parent / "lists"
 # A string or a path names a file. Anything else holds the words themselves.
-WordList = str | os.PathLike[str] | Iterable[str]
+WordList = AnyPath | Iterable[str]
 
 _HEADING = re.compile(r"((seed|function|animate)[ _-]?)?(word|noun|token|form|lemma)s?|definition|seeds")
 _COMMENT = re.compile(r'(^[ \t"]*|[ \t])#.*|\Asep=.', re.MULTILINE)
@@ -51,24 +51,24 @@ def bound(given: WordList | None, encoding: str = "utf-8") -> EncodedPath | Word
     return words
 
 
-def function_words(given: WordList | None = None, encoding: str = "utf-8") -> frozenset[str]:
+def function_words(given: WordList | None = None) -> frozenset[str]:
     """The words that only the HMM's function states may emit."""
-    return _read(bound(given, encoding), "function_words")
+    return _read(given, "function_words")
 
 
-def seed_nouns(given: WordList | None = None, encoding: str = "utf-8") -> frozenset[str]:
+def seed_nouns(given: WordList | None = None) -> frozenset[str]:
     """The nouns that a toddler is taken to know already."""
-    return _read(bound(given, encoding), "seed_nouns")
+    return _read(given, "seed_nouns")
 
 
-def animate_nouns(given: WordList | None = None, encoding: str = "utf-8") -> frozenset[str]:
+def animate_nouns(given: WordList | None = None) -> frozenset[str]:
     """The nouns and pronouns that name people and animals."""
-    return _read(bound(given, encoding), "animate_nouns")
+    return _read(given, "animate_nouns")
 
 
-def _read(given: EncodedPath | Words | None, default: str) -> frozenset[str]:
+def _read(given: WordList | None, default: str) -> frozenset[str]:
     """Words from Python, from a file with one on each line, or from a spreadsheet's column."""
-    given = given or EncodedPath.of(LISTS / f"{default}.txt")
+    given = bound(given) or EncodedPath.of(LISTS / f"{default}.txt")
     if isinstance(given, Words):
         unit, entries = "entry", list(enumerate(given, 1))
     else:

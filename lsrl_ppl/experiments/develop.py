@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lsrl_ppl.corpus.files.sources import Paths
-from lsrl_ppl.corpus.read import as_corpus, reusable
+from lsrl_ppl.corpus.read import as_corpus, bound_corpus
 from lsrl_ppl.corpus.splits import Split
 from lsrl_ppl.corpus.transcript import Corpus, Transcript
 from lsrl_ppl.errors import LsrlError
@@ -38,8 +38,8 @@ def develop(
     saved = [hmm] if isinstance(hmm, str | Path) else list(hmm or ())
     if saved and (text or growing_hmm or hmms):
         raise LsrlError("--hmm is already fitted, so it cannot go with --text, --hmms or --growing-hmm")
-    corpus, text = reusable(corpus), reusable(text)
     options = TrainingOptions.of(keywords)
+    corpus, text = bound_corpus(corpus, options.encoding), bound_corpus(text, options.encoding)
     if options.settings.in_order is False:
         raise LsrlError("`in_order` would have no effect: development always keeps the transcripts' order")
     ready = Preparation.of(options, len(saved), hmms or 1, in_order=True)
@@ -50,7 +50,7 @@ def develop(
         parts = ready.split(corpus, given.values())
         _check_ages(parts.train, "development")
         everything = (
-            Speech.for_testing(as_corpus(text, options.encoding).transcripts, [parts], waived)
+            Speech.for_testing(as_corpus(text).transcripts, [parts], waived)
             if text
             else Speech.of(parts.train)
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.files.sources import Paths
-from lsrl_ppl.corpus.read import as_corpus, reusable
+from lsrl_ppl.corpus.read import as_corpus, bound_corpus
 from lsrl_ppl.corpus.splits import is_test_transcript
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Corpus
@@ -45,13 +45,13 @@ def fit_hmm(
     overwrite: bool = False,
 ) -> FittedHmm:
     """Fit an HMM to transcripts, less the default test ones unless `keep_test`, and save it at `out`."""
-    text, function_words = reusable(text), wordlists.bound(function_words, encoding)
+    text, function_words = bound_corpus(text, encoding), wordlists.bound(function_words, encoding)
     inputs = [text, model, function_words]
     settings, model = HmmSettings(method, split, passes, restarts, seed, device), ModelFile.find(model)
     model.require("hmm")
     check_settings(settings, model)
     with maybe_folder(out, "hmm", overwrite, inputs=[*inputs, model.files if out else ()]) as draft:
-        corpus = as_corpus(text, encoding, exclude)
+        corpus = as_corpus(text, exclude=exclude)
         left_out = [] if keep_test else [t for t in corpus.transcripts if is_test_transcript(t)]
         kept = [transcript for transcript in corpus.transcripts if transcript not in left_out]
         words = wordlists.function_words(function_words)
@@ -65,7 +65,8 @@ def fit_hmm(
 def score_hmm(hmm: str | Path | FittedHmm, corpus: Paths | Corpus, *, encoding: str = "utf-8") -> HmmScore:
     """Match the HMM's states with the corpus's gold part-of-speech tags."""
     fitted = load_hmm(hmm)
-    sentences = [sentence for sentence in as_corpus(corpus, encoding).sentences if sentence.tags]
+    corpus = bound_corpus(corpus, encoding)
+    sentences = [sentence for sentence in as_corpus(corpus).sentences if sentence.tags]
     if not sentences:
         raise LsrlError("the corpus has no part-of-speech tags to score against; BabySRL files have them")
     text = Text.of(sentence.words for sentence in sentences)

@@ -11,6 +11,7 @@ from lsrl_ppl.corpus.files.sources import Paths
 from lsrl_ppl.corpus.read import as_corpus
 from lsrl_ppl.corpus.splits import Split, split
 from lsrl_ppl.corpus.transcript import Corpus
+from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
 from lsrl_ppl.errors import unknown_name
 from lsrl_ppl.experiments.relevance import check_given, check_hmm_options, check_options, idle
@@ -30,9 +31,9 @@ class TrainingOptions:
     settings: Settings = Settings()
     model: str | Path | ModelFile | None = None
     test: Sequence[str] = ()
-    seed_nouns: str | Path | None = None
-    function_words: str | Path | None = None
-    animate_nouns: str | Path | None = None
+    seed_nouns: WordList | None = None
+    function_words: WordList | None = None
+    animate_nouns: WordList | None = None
     allow_test_text: bool = False
     encoding: str = "utf-8"
 
@@ -43,7 +44,11 @@ class TrainingOptions:
             raise unknown_name("keyword", name, [*SETTING_TYPES, *own])
         options = cls(**{name: keywords[name] for name in own if keywords.get(name) is not None})
         settings = {name: keywords[name] for name in SETTING_TYPES if keywords.get(name) is not None}
-        return replace(options, settings=replace(options.settings, **settings))
+        lists: dict[str, Any] = {
+            name: wordlists.bound(getattr(options, name), options.encoding)
+            for name in ("seed_nouns", "function_words", "animate_nouns")
+        }
+        return replace(options, settings=replace(options.settings, **settings), **lists)
 
 
 def with_training_options(function: Function) -> Function:
@@ -82,8 +87,7 @@ class Preparation:
         check_options(options.settings, model, reasons)
         check_given({"animate_nouns": options.animate_nouns}, reasons)
         lists = WordLists(
-            wordlists.seed_nouns(options.seed_nouns, options.encoding),
-            wordlists.animate_nouns(options.animate_nouns, options.encoding),
+            wordlists.seed_nouns(options.seed_nouns), wordlists.animate_nouns(options.animate_nouns)
         )
         return cls(options, assumptions, lists, reasons)
 
@@ -95,13 +99,13 @@ class Preparation:
 
     @property
     def function_words(self) -> frozenset[str]:
-        return wordlists.function_words(self.options.function_words, self.options.encoding)
+        return wordlists.function_words(self.options.function_words)
 
     def split(self, corpus: Paths | Corpus, hmms: Iterable[FittedHmm]) -> Split:
         """The training and test transcripts, if these HMMs suit them and nothing has leaked."""
         options, hmms = self.options, list(hmms)
         check_hmm_options(hmms, self.assumptions.model, options.function_words)
-        parts = split(as_corpus(corpus, options.encoding), options.test)
+        parts = split(as_corpus(corpus), options.test)
         check_training(parts, options.allow_test_text)
         for hmm in hmms:
             check_hmm(hmm, parts, options.allow_test_text)

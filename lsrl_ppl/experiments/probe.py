@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from lsrl_ppl.corpus import wordlists
-from lsrl_ppl.corpus.files.sources import read_text
+from lsrl_ppl.corpus.files.sources import AnyPath, EncodedPath, read_text
 from lsrl_ppl.corpus.tokens import split_words
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.novel_verbs import NAMES, SLOT, TEMPLATES, Response, probe_learners
@@ -25,18 +25,18 @@ def probe(
 
     `seed` decides which made-up verb goes with which order, and which orders are kept if they are many.
     """
-    chosen = TEMPLATES | (read_templates(templates, encoding) if templates else {})
-    words = NAMES if nouns is None else sorted(wordlists.animate_nouns(nouns, encoding))
+    chosen = TEMPLATES | (read_templates(EncodedPath.of(templates, encoding)) if templates else {})
+    words = NAMES if nouns is None else sorted(wordlists.animate_nouns(wordlists.bound(nouns, encoding)))
     return probe_learners(load_learners(run, trust_model), chosen, words, seed)
 
 
-def read_templates(path: str | Path, encoding: str = "utf-8") -> dict[str, str]:
+def read_templates(path: AnyPath) -> dict[str, str]:
     """Lines of `name: sentence`, with `{noun}` and `{verb}` slots.
 
     Any other word in braces is reported too.
     """
     templates: dict[str, str] = {}
-    for number, line in enumerate(read_text(path, encoding).lower().split("\n"), 1):
+    for number, line in enumerate(read_text(path).lower().split("\n"), 1):
         if not line.strip() or line.lstrip().startswith("#"):
             continue
         name, _, template = (part.strip() for part in line.partition(":"))

@@ -6,7 +6,7 @@ from typing import Any
 
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.files.sources import Paths
-from lsrl_ppl.corpus.read import reusable
+from lsrl_ppl.corpus.read import bound_corpus
 from lsrl_ppl.corpus.splits import Split
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.experiments.preparation import Preparation, TrainingOptions, with_training_options
@@ -33,8 +33,10 @@ def train(
     **keywords: Any,
 ) -> Run:
     """Train, score and save at `out`. Runs take the HMMs in turn; with none, one is fitted to the corpus."""
-    corpus, sources = reusable(corpus), [hmm] if isinstance(hmm, HmmSource) else list(hmm or ())
-    ready = Preparation.of(TrainingOptions.of(keywords), len(sources))
+    options = TrainingOptions.of(keywords)
+    corpus = bound_corpus(corpus, options.encoding)
+    sources = [hmm] if isinstance(hmm, HmmSource) else list(hmm or ())
+    ready = Preparation.of(options, len(sources))
     assumptions, seed_nouns = ready.assumptions, ready.options.seed_nouns
     with maybe_folder(out, "run", overwrite, inputs=[corpus, sources, ready.inputs if out else ()]) as draft:
         hmms = [load_hmm(source) for source in sources]

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lsrl_ppl.corpus.files.sources import Paths
-from lsrl_ppl.corpus.read import as_corpus, reusable
+from lsrl_ppl.corpus.read import as_corpus, bound_corpus
 from lsrl_ppl.corpus.splits import split
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.diagnostics.leaks import check_training
@@ -51,15 +51,11 @@ def reproduce(
 
     HMMs are fitted to `text`, or else to the corpus.
     """
-    corpus, text = reusable(corpus), reusable(text)
+    corpus, text = bound_corpus(corpus, encoding), bound_corpus(text, encoding)
     with workspace(out, "reproduce", overwrite, jobs, inputs=(corpus, text)) as space:
-        parts = split(as_corpus(corpus, encoding), test)
+        parts = split(as_corpus(corpus), test)
         check_training(parts)
-        speech = (
-            Speech.for_testing(as_corpus(text, encoding).transcripts, [parts])
-            if text
-            else Speech.of(parts.train)
-        )
+        speech = Speech.for_testing(as_corpus(text).transcripts, [parts]) if text else Speech.of(parts.train)
         result = reproduce_in(space, parts, speech, QUICK if quick else FULL, seed)
         tables: dict[str, tuple[Sequence[str], Iterable[Sequence[Any]]]] = {
             "tables": ([field.name for field in fields(Score)], map(astuple, result.scores)),

@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import partial
 from itertools import accumulate, filterfalse
@@ -20,7 +20,8 @@ from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.storage.file_names import legible
 from lsrl_ppl.storage.saved import MANIFEST, WORKSPACE, marks_a_result
 
-Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+AnyPath = str | os.PathLike[str]
+Paths = AnyPath | Iterable[AnyPath]
 
 # zipfile reports a password as RuntimeError, and an unknown compression as its subclass.
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, LZMAError, EOFError, RuntimeError, ValueError)
@@ -36,9 +37,12 @@ class EncodedPath:
     encoding: str = "utf-8"
 
     @classmethod
-    def of(cls, path: str | os.PathLike[str], encoding: str = "utf-8") -> "EncodedPath":
+    def of(cls, path: AnyPath, encoding: str = "utf-8") -> "EncodedPath":
         """A path that already has an encoding keeps it."""
         return path if isinstance(path, cls) else cls(os.fspath(path), encoding)
+
+    def __truediv__(self, name: str) -> "EncodedPath":
+        return replace(self, path=str(Path(self.path, name)))
 
     def __fspath__(self) -> str:
         return self.path
@@ -57,6 +61,7 @@ class Source:
     name: str
     open: Callable[[], IO[bytes]]
     named: bool = False
+    encoding: str = "utf-8"
 
     def read(self) -> bytes:
         chunks, size = [], 0
@@ -72,8 +77,28 @@ class Source:
             raise LsrlError(f"{self.path}: cannot be unpacked ({error})") from None
         return b"".join(chunks)
 
-    def text(self, encoding: str = "utf-8") -> str:
-        return decode(self.read(), self.path, encoding)
+    def decode(self, content: bytes) -> str:
+        """Its bytes as text with no byte-order mark, with `\\n` line ends and with composed accents."""
+        path, encoding = self.path, self.encoding
+        try:
+            text = content.decode(encoding)
+        except LookupError:
+            raise LsrlError(f"unknown encoding '{encoding}'; try utf-8, utf-16, cp1252 or latin-1") from None
+        except UnicodeError as error:
+            line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise LsrlError(
+                f"{path}, line {line}: not {encoding} text; name the file's encoding with --encoding, "
+                "such as --encoding cp1252 or --encoding utf-16"
+            ) from None
+        if "\0" in text:
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise LsrlError(
+                f"{path}, line {line}: not {encoding} text; if it is UTF-16, pass --encoding utf-16"
+            )
+        # Files joined with `cat` have marks in the middle too.
+        return unicodedata.normalize(
+            "NFC", text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+        )
 
 
 def walk(paths: Paths) -> Iterator[Source]:
@@ -81,38 +106,22 @@ def walk(paths: Paths) -> Iterator[Source]:
 
     Hidden files are left out, and so are lsrl's own results unless a path names them.
     """
-    for path in listed(paths):
+    for path in encoded(paths):
         if not Path(path).exists():
             raise LsrlError(f"{path}: no such file or folder")
-        yield from _walk(Path(path), named=True, above=frozenset())
+        for source in _walk(Path(path), named=True, above=frozenset()):
+            yield replace(source, encoding=path.encoding)
 
 
-def listed(paths: Paths) -> list[str | os.PathLike[str]]:
-    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+def encoded(paths: Paths, encoding: str = "utf-8") -> list[EncodedPath]:
+    """A public function's paths, bound to its `encoding`."""
+    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return [EncodedPath.of(path, encoding) for path in listed]
 
 
-def read_text(path: str | os.PathLike[str], encoding: str = "utf-8") -> str:
-    """One file's text, as `decode` gives it."""
-    return _on_disk(Path(path), named=True).text(EncodedPath.of(path, encoding).encoding)
-
-
-def decode(content: bytes, path: str, encoding: str = "utf-8") -> str:
-    """Text with no byte-order mark, with `\\n` line ends and with composed accents."""
-    try:
-        text = content.decode(encoding)
-    except LookupError:
-        raise LsrlError(f"unknown encoding '{encoding}'; try utf-8, utf-16, cp1252 or latin-1") from None
-    except UnicodeError as error:
-        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise LsrlError(
-            f"{path}, line {line}: not {encoding} text; name the file's encoding with --encoding, "
-            "such as --encoding cp1252 or --encoding utf-16"
-        ) from None
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise LsrlError(f"{path}, line {line}: not {encoding} text; if it is UTF-16, pass --encoding utf-16")
-    # Files joined with `cat` have marks in the middle too.
-    return unicodedata.normalize("NFC", text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n"))
+def read_text(path: AnyPath) -> str:
+    source = replace(_on_disk(Path(path), named=True), encoding=EncodedPath.of(path).encoding)
+    return source.decode(source.read())
 
 
 def matches(path: str, globs: Iterable[str], also: str = "") -> bool:

@@ -1,10 +1,9 @@
 """Word alignments between two treebanks that translate each other sentence by sentence."""
 
 import re
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from lsrl_ppl.corpus.files.sources import read_text
+from lsrl_ppl.corpus.files.sources import AnyPath, read_text
 from lsrl_ppl.corpus.treebanks.treebank import Treebank
 from lsrl_ppl.errors import LsrlError
 
@@ -20,11 +19,9 @@ class Alignment(NamedTuple):
     links: tuple[tuple[int, int], ...]
 
 
-def read_alignments(
-    path: str | Path, first: Treebank, second: Treebank, encoding: str = "utf-8"
-) -> list[Alignment]:
+def read_alignments(path: AnyPath, first: Treebank, second: Treebank) -> list[Alignment]:
     """Pharaoh format: a line for each sentence pair, with links such as `0-0 1-2`, counted from 0."""
-    pairs, lines = _pairs(first, second), read_text(path, encoding).removesuffix("\n").split("\n")
+    pairs, lines = _pairs(first, second), read_text(path).removesuffix("\n").split("\n")
     if len(lines) < first.sentences or any(map(str.strip, lines[first.sentences :])):
         raise LsrlError(f"{path}: {len(lines):,} lines of alignments for {first.sentences:,} sentence pairs")
     alignments = []

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import PurePath
 from typing import Generic, TypeVar
 
-from lsrl_ppl.corpus.files.sources import Paths, Source, decode, walk
+from lsrl_ppl.corpus.files.sources import EncodedPath, Paths, Source, encoded, walk
 from lsrl_ppl.corpus.transcript import BadLine
 from lsrl_ppl.corpus.treebanks import rows
 from lsrl_ppl.corpus.treebanks.treebank import Frame, Treebank
@@ -42,10 +42,10 @@ class _Read(Generic[Item]):
     bad_lines: tuple[BadLine, ...]
 
 
-def read_treebanks(paths: Paths, encoding: str = "utf-8") -> tuple[Treebank, ...]:
+def read_treebanks(paths: Paths) -> tuple[Treebank, ...]:
     """The trees at `paths`. Roles in stand-off `.conllup` files are joined to their trees."""
     banks, standoff = [], []
-    for file in _files(paths, encoding):
+    for file in _files(encoded(paths)):
         if file.names and "HEAD" not in file.names:
             standoff.append(file)
         else:
@@ -60,9 +60,9 @@ def read_treebanks(paths: Paths, encoding: str = "utf-8") -> tuple[Treebank, ...
     return tuple(banks)
 
 
-def _files(paths: Paths, encoding: str) -> Iterator[_File]:
+def _files(paths: list[EncodedPath]) -> Iterator[_File]:
     seen: dict[int, str] = {}
-    for file in filter(None, (_file(source, encoding) for source in walk(paths))):
+    for file in filter(None, map(_file, walk(paths))):
         content = hash(file.text.strip())
         if content in seen:
             log.warning("%s repeats %s, and is counted once", file.path, seen[content])
@@ -70,11 +70,10 @@ def _files(paths: Paths, encoding: str) -> Iterator[_File]:
             seen[content] = file.path
             yield file
     if not seen:
-        where = ", ".join(map(str, paths)) if isinstance(paths, list | tuple) else paths
-        raise LsrlError(f"{where}: no parsed text; expected {_FORMATS}")
+        raise LsrlError(f"{', '.join(map(str, paths))}: no parsed text; expected {_FORMATS}")
 
 
-def _file(source: Source, encoding: str) -> _File | None:
+def _file(source: Source) -> _File | None:
     """The file's text, or None for a stray file in a folder."""
     content = source.read()
     expected = source.named or PurePath(source.name).suffix.lower().startswith(".conll")
@@ -83,7 +82,7 @@ def _file(source: Source, encoding: str) -> _File | None:
     checksum = hashlib.sha256(content).hexdigest()
     if not source.named and was_written(checksum, LABELS):
         return None
-    text = decode(content, source.path, encoding)
+    text = source.decode(content)
     if not _TABLE.search(text):
         raise LsrlError(
             f"{source.path}: {'unknown format' if text.strip() else 'empty'}; expected {_FORMATS}"

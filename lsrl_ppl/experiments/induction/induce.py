@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lsrl_ppl.corpus.files.sources import Paths
+from lsrl_ppl.corpus.files.sources import AnyPath, EncodedPath, Paths, encoded
 from lsrl_ppl.corpus.treebanks.alignments import align, pharaoh, read_alignments
 from lsrl_ppl.corpus.treebanks.read import read_treebanks
 from lsrl_ppl.corpus.treebanks.treebank import Treebank
@@ -32,10 +32,15 @@ class Parallel:
     Without `alignments`, the `align` extra makes them.
     """
 
-    first: str | Path
-    second: str | Path
-    alignments: str | Path | None = None
+    first: AnyPath
+    second: AnyPath
+    alignments: AnyPath | None = None
     more_second: Paths = ()
+
+    def bound(self, encoding: str) -> "Parallel":
+        first, second = encoded([self.first, self.second], encoding)
+        alignments = EncodedPath.of(self.alignments, encoding) if self.alignments else None
+        return Parallel(first, second, alignments, encoded(self.more_second, encoding))
 
 
 def induce(
@@ -52,9 +57,10 @@ def induce(
     """Cluster each verb's arguments into roles. The search is deterministic; `seed` is the bootstrap's."""
     options = Options(method, keys, arguments, ModelFile.find(model), seed)
     options.check(parallel is not None)
+    paths = encoded(paths, encoding)
     if parallel:
-        return _crosslingual(paths, parallel, options, encoding)
-    language = prepare(_checked(read_treebanks(paths, encoding), options), options)
+        return _crosslingual(paths, parallel.bound(encoding), options)
+    language = prepare(_checked(read_treebanks(paths), options), options)
     partition = _learn(language, options)[1].partition if options.learns else language.data.singletons
     return Induced(options, (_roles(language, partition, seed),), options.model.name, options.model.source)
 
@@ -72,7 +78,8 @@ def label(
     """Label new parses with saved roles."""
     stored = load(saved, language)
     options = stored.options(arguments, seed, trust_model)
-    text = prepare(_checked(read_treebanks(paths, encoding), options), options, stored.by_verb.adverbials)
+    paths = encoded(paths, encoding)
+    text = prepare(_checked(read_treebanks(paths), options), options, stored.by_verb.adverbials)
     if stored.by_verb.roles.keys().isdisjoint(text.data.verbs):
         raise LsrlError(
             f"{saved} knows none of the verbs in {text.banks[0].path}; is it for another language?"
@@ -91,15 +98,13 @@ def _learn(language: Language, options: Options) -> "tuple[SearchSpace, Solution
     return problem, search(problem)
 
 
-def _crosslingual(paths: Paths, parallel: Parallel, options: Options, encoding: str) -> Induced:
-    first, first_place = _with_parallel(paths, parallel.first, encoding)
-    second, second_place = _with_parallel(parallel.more_second, parallel.second, encoding)
+def _crosslingual(paths: Paths, parallel: Parallel, options: Options) -> Induced:
+    first, first_place = _with_parallel(paths, parallel.first)
+    second, second_place = _with_parallel(parallel.more_second, parallel.second)
     texts, places = (first, second), (first_place, second_place)
     one, other = (banks[place] for banks, place in zip(texts, places, strict=True))
     alignments = (
-        read_alignments(parallel.alignments, one, other, encoding)
-        if parallel.alignments
-        else align(one, other)
+        read_alignments(parallel.alignments, one, other) if parallel.alignments else align(one, other)
     )
     _checked([bank for banks in texts for bank in banks if bank not in (one, other)] or [one], options)
     languages = [prepare(banks, options) for banks in texts]
@@ -125,12 +130,12 @@ def _crosslingual(paths: Paths, parallel: Parallel, options: Options, encoding: 
     )
 
 
-def _with_parallel(paths: Paths, parallel: str | Path, encoding: str) -> tuple[list[Treebank], int]:
+def _with_parallel(paths: Paths, parallel: AnyPath) -> tuple[list[Treebank], int]:
     """A language's files, and which is the parallel one. It may be among `paths` already."""
-    side, *more = read_treebanks(parallel, encoding)
+    side, *more = read_treebanks(parallel)
     if more:
         raise LsrlError(f"{parallel}: holds {len(more) + 1} treebanks; each side of --parallel is one file")
-    banks = list(read_treebanks(paths, encoding)) if paths else []
+    banks = list(read_treebanks(paths)) if paths else []
     for place, bank in enumerate(banks):
         if bank.text == side.text:
             return banks, place

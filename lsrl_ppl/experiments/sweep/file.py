@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from lsrl_ppl.corpus.files.sources import read_text
+from lsrl_ppl.corpus.files.sources import AnyPath, read_text
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.experiments.settings import SETTING_TYPES
 
@@ -46,10 +46,10 @@ class SweepFile:
         return [dict(zip(self.grid, values, strict=True)) for values in product(*self.grid.values())]
 
 
-def read_sweep(path: str | Path, encoding: str = "utf-8") -> SweepFile:
+def read_sweep(path: AnyPath) -> SweepFile:
     try:
         # Word processors curl the quotes around values.
-        table = tomllib.loads(_CURLY.sub(r'\1"\2"', read_text(path, encoding).replace("\xa0", " ")))
+        table = tomllib.loads(_CURLY.sub(r'\1"\2"', read_text(path).replace("\xa0", " ")))
     except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:
         raise LsrlError(f"{path}: not valid TOML: {error}") from None
     entries: dict[str, tuple[Any, ...]] = {}
@@ -82,7 +82,7 @@ def read_sweep(path: str | Path, encoding: str = "utf-8") -> SweepFile:
     return SweepFile(entries, text, hmm, test)
 
 
-def _checked(path: str | Path, key: str, value: Any) -> Any:
+def _checked(path: AnyPath, key: str, value: Any) -> Any:
     kind = AXES.get(key, Path)
     allowed = {Path: (str,), float: (float, int)}.get(kind, (kind,))
     if type(value) not in allowed or (

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lsrl_ppl.corpus import wordlists
+from lsrl_ppl.corpus.files.sources import EncodedPath
 from lsrl_ppl.corpus.read import as_corpus
 from lsrl_ppl.corpus.splits import split
 from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
@@ -56,29 +57,27 @@ def inputs_named(described: SweepFile, here: Path, data: Path) -> list[Path]:
 
 
 def plan_sweep(
-    described: SweepFile, models: dict[str, ModelFile], here: Path, data: Path, encoding: str
+    described: SweepFile, models: dict[str, ModelFile], here: EncodedPath, data: EncodedPath
 ) -> Plan:
-    given = saved_hmms([here / path for path in described.hmm])
+    given = saved_hmms([Path(here, path) for path in described.hmm])
     for model in models.values():
         check_hmm_options(given.values(), model)
         model.require(*(("learner",) if given else ("learner", "hmm")))
     points, partly_idle = _effective(described.points, models, len(given))
-    splits = {
-        name: split(as_corpus(data / name, encoding), described.test) for name in described.grid["corpus"]
-    }
+    splits = {name: split(as_corpus(data / name), described.test) for name in described.grid["corpus"]}
     for parts in splits.values():
         check_training(parts)
         for hmm in given.values():
             check_hmm(hmm, parts)
     speech = {name: Speech.of(parts.train) for name, parts in splits.items()}
     if described.text:
-        text = as_corpus([data / path for path in described.text], encoding)
+        text = as_corpus([data / path for path in described.text])
         speech = dict.fromkeys(splits, Speech.for_testing(text.transcripts, list(splits.values())))
     fits: dict[str, HmmJob] = {}
 
     @cache
     def words(kind: str, name: str | None) -> frozenset[str]:
-        return getattr(wordlists, kind)(here / name if name else None, encoding)
+        return getattr(wordlists, kind)(here / name if name else None)
 
     @cache
     def hmm_of(corpus: str, model: str, function_words: str | None, settings: HmmSettings) -> str:

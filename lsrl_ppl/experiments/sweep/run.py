@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from lsrl_ppl.corpus.files.sources import EncodedPath, encoded
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.sweep.file import read_sweep
 from lsrl_ppl.experiments.sweep.plan import inputs_named, models_of, plan_sweep
@@ -26,7 +27,7 @@ def sweep(
 
     Paths start from the file's folder, except that those of corpora start from `data` if it is given.
     """
-    described = read_sweep(file, encoding)
+    described = read_sweep(EncodedPath.of(file, encoding))
     here = Path(file).parent
     corpora = Path(data) if data else here
     with _blamed_on(file):
@@ -34,7 +35,7 @@ def sweep(
         inputs = [file, inputs_named(described, here, corpora), *(model.files for model in models.values())]
     with workspace(out, "sweep", overwrite, jobs, scheduler, inputs=inputs) as space:
         with _blamed_on(file):
-            plan = plan_sweep(described, models, here, corpora, encoding)
+            plan = plan_sweep(described, models, *encoded([here, corpora], encoding))
         cells = plan.cells
         space.claim(cell.key for cell in cells)
         hmms = space.hmms({key: job.task for key, job in plan.fits.items()}) | plan.given

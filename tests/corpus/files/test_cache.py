@@ -10,6 +10,7 @@ from corpus_samples import CHAT, SAMPLES, SPEECH, SRL_CHAT, read_one, speech, wr
 
 from lsrl_ppl.corpus import read
 from lsrl_ppl.corpus.files import cache, limits
+from lsrl_ppl.corpus.files.sources import Source
 
 
 @pytest.fixture(autouse=True)
@@ -21,8 +22,8 @@ def entries(tmp_path, monkeypatch):
 @pytest.fixture
 def parsed(monkeypatch):
     """The paths that were parsed, not found in the cache."""
-    paths, decode = [], read.decode
-    monkeypatch.setattr(read, "decode", lambda *given: paths.append(given[1]) or decode(*given))
+    paths, decode = [], Source.decode
+    monkeypatch.setattr(Source, "decode", lambda *given: paths.append(given[0].path) or decode(*given))
     return paths
 
 

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lsrl_ppl.corpus.files.sources import EncodedPath
 from lsrl_ppl.corpus.treebank_generated import generate_parallel
 from lsrl_ppl.corpus.treebanks.alignments import align, pharaoh, read_alignments
 from lsrl_ppl.corpus.treebanks.read import read_treebanks
@@ -182,7 +183,7 @@ def test_another_encoding_needs_the_option(tmp_path):
     path = saved(tmp_path, ENGLISH, encoding="cp1252")
     with pytest.raises(LsrlError, match="encoding="):
         read_treebanks(path)
-    assert read_treebanks(path, "cp1252")[0].trees[0].words[0] == "Zoë"
+    assert read_treebanks(EncodedPath.of(path, "cp1252"))[0].trees[0].words[0] == "Zoë"
 
 
 CELLS = [
