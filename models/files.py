@@ -67,6 +67,10 @@ class ModelFile:
                 f"it uses the pieces of: {', '.join(programs)} (see `lsrl model list`)"
             )
 
+    def check_savable(self) -> None:
+        """Refuse a model that exists only in memory."""
+        _ = self.source
+
     def agrees_with(self, other: "ModelFile", piece: str) -> bool:
         """Whether both files define the piece by the same code. Neither is run."""
         from lsrl_ppl.models.dependencies import statements_behind

@@ -52,7 +52,7 @@ class Model(ModelFile):
             vars(self).update(_obstacle=f"{path}: {cause}" if path else cause, _definitions=_copied(pieces))
 
     @property
-    def source(self) -> str:  # type: ignore[override]
+    def source(self) -> str:
         """The model file. All that saves a model asks for this, so none is saved without it."""
         if self._obstacle:
             raise LsrlError(

@@ -36,7 +36,7 @@ def write_source(pieces: Mapping[str, Any], reserved: Iterable[str]) -> tuple[st
             writer.name_of(value)
         writer.bind(name, value)
     source = "\n".join(sorted(writer.imports, key=lambda line: (line.startswith("from"), line)))
-    origins = {}
+    origins: dict[int, str] = {}
     for text, places in writer.blocks:
         source += "\n\n\n" * bool(source)
         origins |= {source.count("\n") + line: place for line, place in places.items()}

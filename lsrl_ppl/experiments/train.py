@@ -40,6 +40,8 @@ def train(
     assumptions, seed_nouns = ready.assumptions, ready.options.seed_nouns
     with maybe_folder(out, "run", overwrite, inputs=[corpus, sources, ready.inputs if out else ()]) as draft:
         hmms = [load_hmm(source) for source in sources]
+        for given in hmms if draft else ():
+            given.model.check_savable()
         parts = ready.split(corpus, hmms)
         # A run saves its noun states for `diagnose`, so speech that our list does not suit needs its own.
         if _tokens_in(ready.lists.seeds, parts) <= _tokens_in(wordlists.seed_nouns(), parts):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from lsrl_ppl import __version__
@@ -22,7 +23,7 @@ from lsrl_ppl.jobs.measures import Measured
 from lsrl_ppl.jobs.workers import Failure, Task
 from lsrl_ppl.jobs.workspace import Workspace
 from lsrl_ppl.models.files import ModelFile
-from lsrl_ppl.storage.saved import MANIFEST, fingerprint, read_json
+from lsrl_ppl.storage.saved import MANIFEST, fingerprint, manifest_for, read_json
 
 # Raise this when the same inputs come to give a cell other contents.
 CELL_VERSION = 4
@@ -161,10 +162,15 @@ def _measure(
     return asdict(Measured.of(run, extras))
 
 
-def saved_hmms(paths: Sequence[str | Path]) -> dict[str, FittedHmm]:
-    """Saved HMMs, by a key that follows their contents."""
-    loaded = [load_hmm(path) for path in paths]
-    return {
-        fingerprint(read_json(Path(path) / MANIFEST)["files"]): hmm
-        for path, hmm in zip(paths, loaded, strict=True)
-    }
+def saved_hmms(sources: Sequence[str | Path | FittedHmm]) -> dict[str, FittedHmm]:
+    """HMMs, by a key that follows their contents as saved."""
+    loaded = [load_hmm(source) for source in sources]
+    return {fingerprint(_checksums(source)): hmm for source, hmm in zip(sources, loaded, strict=True)}
+
+
+def _checksums(source: str | Path | FittedHmm) -> dict[str, str]:
+    if not isinstance(source, FittedHmm):
+        return read_json(Path(source) / MANIFEST)["files"]
+    with TemporaryDirectory() as folder:
+        source.write(Path(folder))
+        return manifest_for(Path(folder), "hmm")["files"]

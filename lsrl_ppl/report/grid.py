@@ -24,7 +24,7 @@ MAX_LEGEND = 16
 MAX_CATEGORIES = 40
 
 
-def sweep_with_plots(file: str | Path, out: str | Path, **options: Any) -> Grid:
+def sweep_with_plots(file: str | Path | Mapping[str, Any], out: str | Path, **options: Any) -> Grid:
     """`sweep`, then `scores.png` and, if it probes, `probe.png`."""
     return _plotted(sweep(file, out, **options), Path(out))
 

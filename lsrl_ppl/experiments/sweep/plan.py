@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from lsrl_ppl.corpus import wordlists
-from lsrl_ppl.corpus.files.sources import EncodedPath
 from lsrl_ppl.corpus.read import as_corpus
 from lsrl_ppl.corpus.splits import split
 from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.relevance import check_hmm_options, idle, idle_pieces
 from lsrl_ppl.experiments.settings import SETTING_TYPES, Settings
-from lsrl_ppl.experiments.sweep.file import AXES, SweepFile
+from lsrl_ppl.experiments.sweep.file import SweepFile
 from lsrl_ppl.fitted.hmm.result import FittedHmm, HmmSettings
 from lsrl_ppl.fitted.run.assumptions import Assumptions, conditions_of
 from lsrl_ppl.fitted.run.recipe import Recipe
@@ -37,47 +36,42 @@ class Plan:
     idle: tuple[str, ...]
 
 
-def models_of(described: SweepFile, here: Path) -> dict[str, ModelFile]:
+def models_of(described: SweepFile) -> dict[str, ModelFile]:
     def found(name: str) -> ModelFile:
-        if name.lower() == "stock":
-            return ModelFile()
-        return ModelFile.find(name.lower() if name.lower() in shipped_models() else here / name)
+        given = described.named("model", name)
+        if isinstance(given, Path) and name.lower() in ("stock", *shipped_models()):
+            given = None if name.lower() == "stock" else name.lower()
+        return ModelFile.find(given)
 
     return {name: found(name) for name in ("stock", *described.grid.get("model", ()))}
 
 
-def inputs_named(described: SweepFile, here: Path, data: Path) -> list[Path]:
-    """The paths that a sweep file names. A shipped model's name gives one that does not exist."""
-    grid = described.grid
-    own = (
-        name for key, kind in AXES.items() if kind is Path and key != "corpus" for name in grid.get(key, ())
-    )
-    corpora = (*grid["corpus"], *described.text)
-    return [*(data / name for name in corpora), *(here / name for name in (*own, *described.hmm))]
-
-
-def plan_sweep(
-    described: SweepFile, models: dict[str, ModelFile], here: EncodedPath, data: EncodedPath
-) -> Plan:
-    given = saved_hmms([Path(here, path) for path in described.hmm])
+def plan_sweep(described: SweepFile, models: dict[str, ModelFile]) -> Plan:
+    named = described.named
+    given = saved_hmms([named("hmm", name) for name in described.hmm])
     for model in models.values():
         check_hmm_options(given.values(), model)
         model.require(*(("learner",) if given else ("learner", "hmm")))
     points, partly_idle = _effective(described.points, models, len(given))
-    splits = {name: split(as_corpus(data / name), described.test) for name in described.grid["corpus"]}
+    splits = {
+        name: split(as_corpus(named("corpus", name)), described.test) for name in described.grid["corpus"]
+    }
     for parts in splits.values():
         check_training(parts)
         for hmm in given.values():
             check_hmm(hmm, parts)
     speech = {name: Speech.of(parts.train) for name, parts in splits.items()}
     if described.text:
-        text = as_corpus([data / path for path in described.text])
+        texts = [named("text", name) for name in described.text]
+        if len(texts) > 1 and described.objects.get("text"):
+            raise LsrlError("`text` takes paths, or one corpus that is already read")
+        text = as_corpus(texts if len(texts) > 1 else texts[0])
         speech = dict.fromkeys(splits, Speech.for_testing(text.transcripts, list(splits.values())))
     fits: dict[str, HmmJob] = {}
 
     @cache
     def words(kind: str, name: str | None) -> frozenset[str]:
-        return getattr(wordlists, kind)(here / name if name else None)
+        return getattr(wordlists, kind)(named(kind, name) if name else None)
 
     @cache
     def hmm_of(corpus: str, model: str, function_words: str | None, settings: HmmSettings) -> str:

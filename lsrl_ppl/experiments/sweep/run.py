@@ -1,20 +1,18 @@
 """A grid of training runs, giving one tidy table."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from lsrl_ppl.corpus.files.sources import EncodedPath, encoded
-from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.sweep.file import read_sweep
-from lsrl_ppl.experiments.sweep.plan import inputs_named, models_of, plan_sweep
+from lsrl_ppl.experiments.sweep.file import blamed_on, read_sweep
+from lsrl_ppl.experiments.sweep.plan import models_of, plan_sweep
 from lsrl_ppl.jobs.cells import run_cells
 from lsrl_ppl.jobs.grid import Grid
 from lsrl_ppl.jobs.workspace import workspace
 
 
 def sweep(
-    file: str | Path,
+    file: str | Path | Mapping[str, Any],
     out: str | Path,
     *,
     data: str | Path | None = None,
@@ -23,19 +21,18 @@ def sweep(
     encoding: str = "utf-8",
     overwrite: bool = False,
 ) -> Grid:
-    """Run the grid of a sweep file, skipping cells that `out` already holds, and write `results.csv` there.
+    """Run a grid, skipping cells that `out` already holds, and write `results.csv` there.
 
-    Paths start from the file's folder, except that those of corpora start from `data` if it is given.
+    The grid is a sweep file, or a mapping with the same keys that may hold models, HMMs, corpora and lists
+    of words. Paths start from the file's folder, except that those of corpora start from `data` if given.
     """
-    described = read_sweep(EncodedPath.of(file, encoding))
-    here = Path(file).parent
-    corpora = Path(data) if data else here
-    with _blamed_on(file):
-        models = models_of(described, here)
-        inputs = [file, inputs_named(described, here, corpora), *(model.files for model in models.values())]
+    described = read_sweep(file, encoding, data)
+    with blamed_on(file):
+        models = models_of(described)
+        inputs = [file, described.inputs, *(model.files for model in models.values())]
     with workspace(out, "sweep", overwrite, jobs, scheduler, inputs=inputs) as space:
-        with _blamed_on(file):
-            plan = plan_sweep(described, models, *encoded([here, corpora], encoding))
+        with blamed_on(file):
+            plan = plan_sweep(described, models)
         cells = plan.cells
         space.claim(cell.key for cell in cells)
         hmms = space.hmms({key: job.task for key, job in plan.fits.items()}) | plan.given
@@ -52,11 +49,3 @@ def sweep(
         )
         grid.save(space, cells)
     return grid
-
-
-@contextmanager
-def _blamed_on(file: str | Path) -> Iterator[None]:
-    try:
-        yield
-    except LsrlError as error:
-        raise LsrlError(f"{file}: {error}") from None
