@@ -29,7 +29,7 @@ VERBS = 3
 KEYS = 5
 
 
-def checked_problem(program: Induction, data: Observations) -> SearchSpace:
+def checked_space(program: Induction, data: Observations) -> SearchSpace:
     """The search space that the program states."""
     space = SearchSpace(data, read_priors(program, data))
     verbs = np.argsort(np.abs(np.diff(data.first_slot) - KEYS), kind="stable")[:VERBS].tolist()

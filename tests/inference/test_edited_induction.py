@@ -11,7 +11,7 @@ from test_induction_search import PROGRAMS, corpus
 from lsrl_ppl.corpus.treebank_generated import generate_parallel
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.induction.induce import Parallel, induce
-from lsrl_ppl.inference.induction.parity import checked_problem, checked_weight
+from lsrl_ppl.inference.induction.parity import checked_space, checked_weight
 from lsrl_ppl.inference.induction.sites import read_priors, read_weight
 from lsrl_ppl.models.induction import crosslingual, program
 from lsrl_ppl.models.induction.crosslingual import Crosslingual
@@ -28,7 +28,7 @@ FACTOR = 'pyro.factor("agreement", '
 
 
 def weight():
-    return checked_weight(Crosslingual(Induction()), [checked_problem(Induction(), DATA)] * 2, [PAIR])
+    return checked_weight(Crosslingual(Induction()), [checked_space(Induction(), DATA)] * 2, [PAIR])
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
@@ -37,7 +37,7 @@ def test_the_check_passes_the_stock_programs(name, keys):
     data, before = corpus(keys, keys, ("give", "take")), torch.get_rng_state()
     pair = VerbPair((0, 1), np.ones((data.size(0), data.size(1))))
     assert (
-        checked_weight(Crosslingual(PROGRAMS[name]), [checked_problem(PROGRAMS[name], data)] * 2, [pair]) == 1
+        checked_weight(Crosslingual(PROGRAMS[name]), [checked_space(PROGRAMS[name], data)] * 2, [pair]) == 1
     )
     assert torch.equal(before, torch.get_rng_state())
 
@@ -77,7 +77,7 @@ def test_the_check_passes_the_stock_programs(name, keys):
 def test_a_site_that_the_search_does_not_consume_is_refused(monkeypatch, name, old, new, message):
     edit(monkeypatch, Induction, name, old, new)
     with pytest.raises(LsrlError, match=message):
-        checked_problem(Induction(), DATA)
+        checked_space(Induction(), DATA)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_an_edit_that_only_the_objective_shows(monkeypatch, owner, name, old, ne
     edit(monkeypatch, owner, name, old, new)
     assert read_priors(Induction(), DATA).concentration == 50
     with pytest.raises(LsrlError, match=r"gives the verb '\w+' a log joint of"):
-        checked_problem(Induction(), DATA)
+        checked_space(Induction(), DATA)
 
 
 def test_a_prior_that_depends_on_another_site_is_refused():
@@ -107,7 +107,7 @@ def test_a_prior_that_depends_on_another_site_is_refused():
         return pyro.sample("p", dist.Beta(drawn["value"].mean(), 1.0))
 
     with pytest.raises(LsrlError, match="presence_prior differs .* another site"):
-        checked_problem(Induction(similarity_prior=similarity_prior, presence_prior=presence_prior), DATA)
+        checked_space(Induction(similarity_prior=similarity_prior, presence_prior=presence_prior), DATA)
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_a_prior_that_differs_for_one_size_is_refused(piece):
         list("abcdefghijkl"), np.repeat(sizes - 1, sizes), keys, {"word": ["it"] * len(keys)}
     )
     with pytest.raises(LsrlError, match=f"{next(iter(piece))} differs between roles or verbs"):
-        checked_problem(Induction(**piece), data)
+        checked_space(Induction(**piece), data)
 
 
 @pytest.mark.parametrize(

@@ -90,12 +90,12 @@ def label(
 
 
 def _learn(language: Language, options: Options) -> "tuple[SearchSpace, Solution]":
-    from lsrl_ppl.inference.induction.parity import checked_problem
+    from lsrl_ppl.inference.induction.parity import checked_space
     from lsrl_ppl.inference.induction.search import search
 
     with options.model.blamed():
-        problem = checked_problem(options.program(), language.data)
-    return problem, search(problem)
+        space = checked_space(options.program(), language.data)
+    return space, search(space)
 
 
 def _crosslingual(paths: Paths, parallel: Parallel, options: Options) -> Induced:
@@ -116,10 +116,10 @@ def _crosslingual(paths: Paths, parallel: Parallel, options: Options) -> Induced
     from lsrl_ppl.inference.induction.search import agree
     from lsrl_ppl.models.induction.crosslingual import Crosslingual
 
-    problems, alone = zip(*(_learn(language, options) for language in languages), strict=True)
+    spaces, alone = zip(*(_learn(language, options) for language in languages), strict=True)
     with options.model.blamed():
-        weight = checked_weight(Crosslingual(options.program()), problems, pairs)
-    solutions, leaders = agree(problems, alone, pairs, weight)
+        weight = checked_weight(Crosslingual(options.program()), spaces, pairs)
+    solutions, leaders = agree(spaces, alone, pairs, weight)
     roles = tuple(
         _roles(language, solution.partition, options.seed, before.partition)
         for language, solution, before in zip(languages, solutions, alone, strict=True)

@@ -6,7 +6,7 @@ from lsrl_ppl.corpus.treebank_generated import generate_parallel
 from lsrl_ppl.corpus.treebanks.read import read_treebanks
 from lsrl_ppl.fitted.roles.language import prepare
 from lsrl_ppl.fitted.roles.options import Options
-from lsrl_ppl.inference.induction.parity import checked_problem
+from lsrl_ppl.inference.induction.parity import checked_space
 from lsrl_ppl.models.files import ModelFile
 
 
@@ -19,7 +19,7 @@ def describe(model: ModelFile) -> list[tuple[str, str, str]]:
         data = prepare(read_treebanks(generate_parallel(20).write(folder)[0]), options).data
     program = options.program()
     with model.blamed():
-        sites = checked_problem(program, data).priors.described()
+        sites = checked_space(program, data).priors.described()
     return [
         ("argument_key", f"{options.keys_name} keys, such as {data.keys[-1]}", "observed"),
         ("fillers", ", ".join(view.name for view in data.views), "observed"),
