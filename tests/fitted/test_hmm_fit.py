@@ -10,9 +10,9 @@ import torch
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Corpus, Transcript
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments import hmm as fitting
 from lsrl_ppl.experiments.hmm import fit_hmm, score_hmm
 from lsrl_ppl.experiments.states import describe_states
+from lsrl_ppl.fitted.hmm import fit as fitting
 from lsrl_ppl.fitted.hmm.result import load_hmm
 from lsrl_ppl.fitted.hmm.states import intervals
 from lsrl_ppl.inference.hmm import fit
