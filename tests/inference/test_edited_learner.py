@@ -46,7 +46,11 @@ def standing(statement):
     ("old", "new", "message"),
     [
         ("RoleChoice(w,", "RoleChoice(w * 2 if slot else w,", "'roles_1' must take the same w"),
-        ("by_role=True))", "by_role=True)) / 2", "role_prior must return .* unchanged"),
+        (
+            "by_role=True, roles=design.roles))",
+            "by_role=True, roles=design.roles)) / 2",
+            "role_prior must return .* unchanged",
+        ),
         ("Structures(u,", "Structures(u / 2,", "structure_prior must return .* unchanged"),
         ("arguments[slot], self", "arguments[0], self", "'roles_1' must take .* its own slot"),
         (
@@ -111,8 +115,9 @@ def assert_only_the_sample_shows(message, fit, monkeypatch):
         (
             Learner,
             "__call__",
-            "self.role_prior(Weights(design.names.role, by_role=True))",
-            "pyro.sample('w', dist.Normal(Weights(design.names.role, True).full(0) + u[1], 1).to_event(2))",
+            "self.role_prior(Weights(design.names.role, by_role=True, roles=design.roles))",
+            "pyro.sample('w', dist.Normal("
+            "Weights(design.names.role, True, design.roles).full(0) + u[1], 1).to_event(2))",
             "prior of site 'w' .* another site",
         ),
         (
