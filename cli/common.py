@@ -1,5 +1,6 @@
 """Options and printing that the commands share."""
 
+import io
 import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,20 +10,22 @@ from typing import IO, Any
 
 import click
 
+from lsrl_ppl import defaults
 from lsrl_ppl.errors import write_errors_named
 from lsrl_ppl.storage.file_names import legible
 
 STANDARD_OUTPUT = "standard output"
+UNWRAPPED = 10**6
 PATH = click.Path(path_type=Path)
 POSITIVE = click.IntRange(min=1)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 seed_option = click.option(
-    "--seed", type=click.IntRange(0, 2**31), default=0, help="Seed of the random numbers."
+    "--seed", type=click.IntRange(0, 2**31), default=defaults.SEED, help="Seed of the random numbers."
 )
 out_option = click.option("--out", type=PATH, required=True, help="Folder to write.")
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace an earlier result at --out.")
-encoding_option = click.option("--encoding", default="utf-8", help="Encoding of the input files.")
+encoding_option = click.option("--encoding", default=defaults.ENCODING, help="Encoding of the input files.")
 model_option = click.option("--model", metavar="FILE|NAME", help="A model file, or a shipped model's name.")
 trust_option = click.option("--trust-model", is_flag=True, help="Let the saved model file's code run.")
 jobs_option = click.option("--jobs", type=POSITIVE, help="Parallel workers.  [default: one per core]")
@@ -39,7 +42,7 @@ function_words_option = click.option(
 noun_rule_option = click.option(
     "--noun-rule",
     type=click.Choice(["share", "printed"]),
-    default="share",
+    default=defaults.NOUN_RULE,
     help="A noun state has four seed tokens, as printed, and by the share rule they are 2% of its tokens.",
 )
 
@@ -60,12 +63,27 @@ def standard_output() -> Iterator[IO[str]]:
             sys.stdout.flush()
 
 
-def table(rows: Iterable[Sequence[Any]]) -> str:
-    """Rows as aligned columns. Floats get three decimals, and integers thousands separators."""
-    cells = [[_cell(value) for value in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
-    return "\n".join(lines)
+def table(rows: Iterable[Sequence[Any]], header: Sequence[str] = ()) -> str:
+    """Rows as aligned columns: fitted to a terminal, and plain and unwrapped anywhere else.
+
+    Floats get three decimals, and integers thousands separators.
+    """
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    # Text, unlike a string, is never read as markup.
+    cells = [[Text(legible(_cell(value))) for value in row] for row in rows]
+    names = header or [""] * max(map(len, cells), default=0)
+    columns = (Column(Text(legible(name)), overflow="fold") for name in names)
+    drawn = Table(*columns, box=None, pad_edge=False, show_header=bool(header))
+    for row in cells:
+        drawn.add_row(*row)
+    terminal, text = sys.stdout.isatty(), io.StringIO()
+    Console(
+        file=text, force_terminal=terminal, force_jupyter=False, width=None if terminal else UNWRAPPED
+    ).print(drawn)
+    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
 
 def _cell(value: Any) -> str:

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import click
 
+from lsrl_ppl import defaults
 from lsrl_ppl.cli import common
 
 
 @click.command("demo")
-@click.option("--out", type=common.PATH, default="demo", help="Folder to write.")
+@click.option("--out", type=common.PATH, default=defaults.DEMO_FOLDER, help="Folder to write.")
 @common.seed_option
 @common.overwrite_option
 @common.json_option
@@ -38,7 +39,7 @@ def command(out: Path, seed: int, overwrite: bool, as_json: bool) -> None:
     text = [
         f"Learning from generated child-directed-style speech: mean (sd) of {RUNS} runs.",
         f"Test transcripts: {', '.join(result.test_files)}\n",
-        common.table([("feedback", *shown, "saved in"), *rows]),
+        common.table(rows, ("feedback", *shown, "saved in")),
         f"\nThe last learner on new sentences:\n\n{labelled.getvalue()}",
         f'Try: echo "Mommy daxes the ball." | lsrl label {out / result.trials[-1].folder}',
     ]

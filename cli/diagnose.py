@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from lsrl_ppl import defaults
 from lsrl_ppl.cli import common
 from lsrl_ppl.cli.figures import comparison_lines
 
@@ -14,9 +15,16 @@ MARKS = {True: "ok  ", False: "BAD ", None: "    "}
 @click.command("diagnose")
 @click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=common.PATH)
 @common.out_option
-@click.option("--chains", type=click.IntRange(2, 32), default=4, help="NUTS chains.")
-@click.option("--draws", type=click.IntRange(20, 20_000), default=200, help="Draws kept from each chain.")
-@click.option("--svi-steps", type=click.IntRange(10), default=200, help="Steps of SVI over all role weights.")
+@click.option("--chains", type=click.IntRange(2, 32), default=defaults.CHAINS, help="NUTS chains.")
+@click.option(
+    "--draws", type=click.IntRange(20, 20_000), default=defaults.DRAWS, help="Draws kept from each chain."
+)
+@click.option(
+    "--svi-steps",
+    type=click.IntRange(10),
+    default=defaults.SVI_STEPS,
+    help="Steps of SVI over all role weights.",
+)
 @common.seed_nouns_option
 @common.trust_option
 @common.seed_option

@@ -22,4 +22,4 @@ def comparison_lines(comparison: "Comparison") -> list[str]:
         (r.measure, r.name, r.reference, r.difference, r.standard_error, span(r.interval), r.verdict)
         for r in comparison.differences
     ]
-    return [*[common.table([header, *rows])] * bool(rows), *comparison.notes, *comparison.refused]
+    return [*[common.table(rows, header)] * bool(rows), *comparison.notes, *comparison.refused]

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from lsrl_ppl import defaults
 from lsrl_ppl.cli import common
 
 
@@ -25,7 +26,7 @@ def command() -> None:
 @click.option(
     "--method",
     type=click.Choice(["vb", "em"]),
-    default="vb",
+    default=defaults.HMM_METHOD,
     help="Variational Bayes, or maximum likelihood.",
 )
 @click.option("--no-function-words", is_flag=True, help="Let every state emit every word.")
@@ -33,18 +34,23 @@ def command() -> None:
 @click.option(
     "--passes", type=common.POSITIVE, help="Passes over the text.  [default: until the fit levels off]"
 )
-@click.option("--restarts", type=common.POSITIVE, default=1, help="Random starts, of which the best is kept.")
+@click.option(
+    "--restarts",
+    type=common.POSITIVE,
+    default=defaults.RESTARTS,
+    help="Random starts, of which the best is kept.",
+)
 @click.option(
     "--exclude", multiple=True, metavar="GLOB", help="Leave out files with matching names. Repeatable."
 )
 @click.option("--keep-test", is_flag=True, help="Do not leave out the default test transcripts.")
 @common.model_option
-@click.option("--device", default="cpu", help="cpu or cuda.")
+@click.option("--device", default=defaults.DEVICE, help="cpu or cuda.")
 @common.seed_option
 @common.encoding_option
 @common.overwrite_option
 @common.json_option
-def fit(text: tuple[Path, ...], out: Path, no_function_words: bool, as_json: bool, **options: Any) -> None:
+def fit(text: tuple[Path, ...], out: Path, as_json: bool, **options: Any) -> None:
     """Fit an HMM to the parents' speech in TEXT: files, folders or zips.
 
     \b
@@ -53,18 +59,8 @@ def fit(text: tuple[Path, ...], out: Path, no_function_words: bool, as_json: boo
     """
     from lsrl_ppl.experiments.hmm import fit_hmm
 
-    hmm = fit_hmm(text, out, split=not no_function_words, **options)
-    last = hmm.history[-1]
-    result = {
-        "files": len(hmm.inputs),
-        "tokens": hmm.tokens,
-        "words": len(hmm.layout.index),
-        "states": hmm.layout.states,
-        "passes": len(hmm.history),
-        "converged": hmm.restarts[hmm.best].converged,
-        "objective": last.objective,
-        "held_out_perplexity": last.perplexity,
-    }
+    hmm = fit_hmm(text, out, **options)
+    result = hmm.record()
     rows: list[tuple[str, Any]] = [(name.replace("_", " "), value) for name, value in result.items()]
     rows.append(("test transcripts left out", ", ".join(hmm.left_out) or "none"))
     common.show(
@@ -112,4 +108,4 @@ def states(hmm: Path, as_json: bool, **options: Any) -> None:
         for s in found
     ]
     header = ("state", "class", "share", "noun", "words")
-    common.show(as_json, {"states": [asdict(state) for state in found]}, common.table([header, *rows]))
+    common.show(as_json, {"states": [asdict(state) for state in found]}, common.table(rows, header))

@@ -1,10 +1,11 @@
 """`lsrl label`"""
 
-import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
+from lsrl_ppl import defaults
 from lsrl_ppl.cli import common
 
 
@@ -13,29 +14,19 @@ from lsrl_ppl.cli import common
 @click.argument("file", type=common.PATH, default="-", required=False)
 @click.option(
     "--format",
-    "form",
     type=click.Choice(["text", "jsonl", "csv", "conll"]),
-    default="text",
-    help="A readable view, JSON Lines, CSV or CoNLL-2005 columns.",
+    help=f"A readable view, JSON Lines, CSV or CoNLL-2005 columns.  [default: {defaults.LABEL_FORMAT}]",
 )
 @click.option("--out", type=common.PATH, help="File to write.  [default: standard output]")
 @click.option(
-    "--run", "member", type=click.IntRange(0), help="Which of the runs to use.  [default: the most typical]"
+    "--member", "--run", type=click.IntRange(0), help="Which of the runs to use.  [default: the most typical]"
 )
 @common.trust_option
 @common.encoding_option
 @common.overwrite_option
 @common.json_option
 def command(
-    run: Path,
-    file: Path,
-    form: str,
-    out: Path | None,
-    member: int | None,
-    trust_model: bool,
-    encoding: str,
-    overwrite: bool,
-    as_json: bool,
+    run: Path, file: Path, out: Path | None, format: str | None, as_json: bool, **options: Any
 ) -> None:
     """Say who did what to whom in the sentences of FILE, or of standard input.
 
@@ -45,26 +36,9 @@ def command(
     Example:
       echo "Adam krads Mommy." | lsrl label run
     """
-    if as_json and form != "text":
+    if as_json and format not in (None, "text"):
         raise click.UsageError("choose either --json or --format")
-    from lsrl_ppl.corpus.files.lines import file_lines, stream_lines
-    from lsrl_ppl.experiments.label import BATCH_SIZE, label
-    from lsrl_ppl.report.labels import WRITERS
-    from lsrl_ppl.storage.outputs import new_file
-    from lsrl_ppl.storage.ownership import LABELS
+    from lsrl_ppl.report.labels import label_text
 
-    piped = str(file) == "-"
-    source = "standard input" if piped else str(file)
-    lines = stream_lines(sys.stdin.buffer, source, encoding) if piped else file_lines(file, encoding)
-    inputs = (run, "/dev/stdin" if piped else file)
-    with new_file(out, overwrite, inputs=inputs, kind=LABELS) if out else common.standard_output() as target:
-        labelled = label(
-            run,
-            lines,
-            member=member,
-            trust_model=trust_model,
-            source=source,
-            # Someone typing wants each answer at once.
-            batch_size=1 if piped and sys.stdin.isatty() else BATCH_SIZE,
-        )
-        WRITERS["json" if as_json else form](labelled, target)
+    with common.standard_output() as printed:
+        label_text(run, file, out or printed, format="json" if as_json else format, **options)

@@ -11,7 +11,7 @@ import click
 
 from lsrl_ppl import __version__
 from lsrl_ppl.cli.common import STANDARD_OUTPUT
-from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.errors import LsrlError, UsageError
 from lsrl_ppl.jobs.signals import stopping_cleanly
 from lsrl_ppl.storage.file_names import legible
 from lsrl_ppl.wording import for_shell
@@ -47,6 +47,8 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
+        except UsageError as error:
+            raise click.UsageError(legible(error)) from None
         except LsrlError as error:
             raise click.ClickException(legible(error)) from None
         except BrokenPipeError:

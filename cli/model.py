@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from lsrl_ppl import defaults
 from lsrl_ppl.cli import common
 
 
@@ -41,7 +42,7 @@ def list_(as_json: bool) -> None:
 
 
 @command.command()
-@click.argument("file", type=common.PATH, default="my_model.py")
+@click.argument("file", type=common.PATH, default=defaults.MODEL_FILE)
 @common.overwrite_option
 @common.json_option
 def new(file: Path, overwrite: bool, as_json: bool) -> None:
@@ -60,9 +61,10 @@ def new(file: Path, overwrite: bool, as_json: bool) -> None:
 @command.command()
 @click.argument("model", metavar="FILE|NAME")
 @click.option(
-    "--condition", help="The condition to try it under.  [default: the file's own, or superset-hmm]"
+    "--condition",
+    help=f"The condition to try it under.  [default: the file's own, or {defaults.TRAINING['condition']}]",
 )
-@click.option("--learner", default="latent-classifier", help="The learner to describe the fit for.")
+@click.option("--learner", default=defaults.TRAINING["learner"], help="The learner to describe the fit for.")
 @common.json_option
 def check(model: str, condition: str | None, learner: str, as_json: bool) -> None:
     """Run a model file on a few generated sentences, and show how each site will be fitted.
@@ -76,7 +78,7 @@ def check(model: str, condition: str | None, learner: str, as_json: bool) -> Non
     checked = check_model(model, condition, learner)
     lines = [
         f"{model} sets: {', '.join(checked.pieces) or 'nothing'}\n",
-        common.table([("program", "site", "what", "how it is fitted"), *map(astuple, checked.sites)]),
+        common.table(map(astuple, checked.sites), ("program", "site", "what", "how it is fitted")),
         f"\nTried on {checked.sentences} generated sentences.",
         *(f"  skipped under {reason}: {count}" for reason, count in checked.skipped.items()),
     ]

@@ -29,31 +29,25 @@ SHOWN_SHARE = 0.01
 @common.encoding_option
 @common.overwrite_option
 @common.json_option
-def command(run: Path, out: Path | None, overwrite: bool, as_json: bool, **options: Any) -> None:
+def command(run: Path, out: Path | None, as_json: bool, **options: Any) -> None:
     """Test a run on made-up verbs: how does it read "Adam krads Mommy" and "Adam and Mommy krad"?
 
     \b
     Example:
       lsrl probe run --out probe
     """
-    from lsrl_ppl.experiments.probe import probe
-    from lsrl_ppl.fitted.run.result import coverage
+    from lsrl_ppl.report.probe import probe_with_plot
 
-    responses = probe(run, **options)
+    responses = probe_with_plot(run, out, **options)
     intervals = {name: response.intervals for name, response in responses.items()}
-    if out:
-        from lsrl_ppl.report.probe import save_probe
-
-        save_probe(responses, out, overwrite, (run, options["templates"], options["nouns"]))
-    rows: list[tuple[Any, ...]] = [("template", "example", "roles", "share", "95% interval")]
+    rows: list[tuple[Any, ...]] = []
     for name, response in responses.items():
         for rank, (pattern, share) in enumerate(response.shares.items()):
             heading = ("", "") if rank else (name, response.example)
             rows += [(*heading, pattern, share, span(intervals[name][pattern], 2))] * (share >= SHOWN_SHARE)
-    sample = next(iter(responses["transitive"].samples.values()))
-    note = coverage(len(sample.seeds), len(set(sample.hmms)), "sentences")
+    table = common.table(rows, ("template", "example", "roles", "share", "95% interval"))
     result = {
         "templates": {name: response.shares for name, response in responses.items()},
         "intervals": intervals,
     }
-    common.show(as_json, result, "\n".join([common.table(rows), note, *[f"Saved to {out}"] * bool(out)]))
+    common.show(as_json, result, "\n".join([table, responses.coverage, *[f"Saved to {out}"] * bool(out)]))

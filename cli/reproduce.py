@@ -53,7 +53,7 @@ def command(corpus: Path, out: Path, as_json: bool, **options: Any) -> None:
             "its 95% interval",
             "published role_f1" * name.startswith("table"),
         )
-        blocks.append(f"{TITLES[name]}\n{common.table([header, *cells])}\n")
+        blocks.append(f"{TITLES[name]}\n{common.table(cells, header)}\n")
     held_out = [f"Test transcripts: {', '.join(result.test_files)}"]
     if result.left_out:
         held_out.append(f"Left out of the HMMs' text: {', '.join(result.left_out)}")

@@ -74,7 +74,7 @@ def show_grid(grid: "Grid", out: Path, as_json: bool) -> None:
     common.show(
         as_json,
         result,
-        common.table([[*(grid.axes[place] for place in varied), *shown], *rows]) + f"\n{summary}",
+        common.table(rows, [*(grid.axes[place] for place in varied), *shown]) + f"\n{summary}",
     )
     if failures:
         raise click.ClickException(

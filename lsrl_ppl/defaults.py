@@ -2,13 +2,32 @@
 
 from typing import Any
 
+ENCODING = "utf-8"
+SEED = 0
+NOUN_RULE = "share"
+
+HMM_METHOD = "vb"
+RESTARTS = 1
+DEVICE = "cpu"
+
+CHAINS = 4
+DRAWS = 200
+SVI_STEPS = 200
+
+INDUCTION = "coupled"
+LANGUAGE = "first"
+
+LABEL_FORMAT = "text"
+DEMO_FOLDER = "demo"
+MODEL_FILE = "my_model.py"
+
 # `features` and `epochs` are the learner's own.
 TRAINING: dict[str, Any] = {
     "condition": "superset-hmm",
     "learner": "latent-classifier",
     "runs": 1,
-    "seed": 0,
-    "noun_rule": "share",
+    "seed": SEED,
+    "noun_rule": NOUN_RULE,
     "seed_noun_count": None,
     "whole_sentences": False,
     "in_order": False,

@@ -16,6 +16,10 @@ class LsrlError(Exception):
         return worded(super().__str__())
 
 
+class UsageError(LsrlError):
+    """Options that do not go together. The command exits as for an unknown option."""
+
+
 def cause_of(error: BaseException) -> str:
     cause = str(error) if isinstance(error, LsrlError) else f"{type(error).__name__}: {error}"
     # Pyro appends a table of every site's shape, which buries the cause.

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 _SWITCHES = "allow-test-text growing-hmm no-function-words overwrite trust-model"
 # A word after one of these is its value.
 _CHOICES = "arguments device encoding method test"
-_OTHERS = """alignments condition draws exclude features function-words hmm hmms jobs keys nouns parallel
-restarts runs scene-seed scheduler seed-nouns svi-steps text"""
+_OTHERS = """alignments condition draws exclude features format function-words hmm hmms jobs keys language
+model nouns out parallel restarts runs scene-seed scheduler second seed-nouns svi-steps text using"""
 _PHRASES = {
-    "`lsrl hmm fit`": "`fit_hmm`",
-    "`lsrl hmm fit --model`": "`fit_hmm(model=...)`",
-    "--json lists them": "the result's summary lists them",
+    "`lsrl hmm fit`": "`lsrl.hmm.fit`",
+    "`lsrl hmm fit --model`": "`lsrl.hmm.fit(model=...)`",
+    "--json lists them": "the result's `record()` lists them",
 }
 
 _FLAGS = "|".join(f"{_SWITCHES} {_CHOICES} {_OTHERS}".split())

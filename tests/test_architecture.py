@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 FOLDERS = ("lsrl_ppl", "models", "inference", "cli")
 LAYERS = (
     *("cli", "report", "experiments", "jobs", "diagnostics", "fitted"),
-    *("inference", "models", "metrics", "corpus", "storage"),
+    *("inference", "models", "metrics", "corpus", "display", "storage"),
 )
 SOURCES = [path.relative_to(ROOT) for folder in FOLDERS for path in (ROOT / folder).rglob("*.py")]
 
@@ -26,6 +26,8 @@ def module_of(path):
 
 
 def depth(module):
+    if module[1:2] in (("__init__",), ("hmm",), ("model",)):
+        return 0
     return LAYERS.index(module[1]) if len(module) > 1 and module[1] in LAYERS else len(LAYERS)
 
 

@@ -70,14 +70,7 @@ def decode(
         return search.best(
             _with_tie_breaks(scores, space, seed), joint=not algorithm.learns_structure, soft=True
         )
-    probability, part_roles = search.marginals(scores, parameters)
-    # A word's role is summed over the noun patterns in which it can stand.
-    predicate, argument, _ = space.part_table
-    sizes = np.repeat(space.sizes, space.sizes)
-    first = offsets_of(sizes)[:-1] - np.repeat(space.candidate_start[:-1], space.sizes)
-    pair = torch.from_numpy(first[predicate] + argument)
-    by_pair = torch.zeros(sizes.sum(), len(design.roles)).index_add_(0, pair, torch.from_numpy(part_roles))
-    chances = by_pair.index_select(0, pair).numpy()
+    probability, chances = role_chances(search, design, scores, parameters)
     gains = Scores(np.zeros_like(scores.predicate), np.full_like(scores.part, -WORTH), chances)
     best = (
         search.best(gains, joint=True, soft=False)
@@ -86,6 +79,21 @@ def decode(
     )
     merit = np.where(best.scores > -np.inf, probability, -np.inf)
     return Decoded(merit, best.parts, best.roles, probability, chances[best.parts, best.roles].astype(float))
+
+
+def role_chances(
+    search: Search, design: Design, scores: Scores, parameters: Parameters
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each candidate's probability as predicate, and given that, each part's word's with each role."""
+    space = design.space
+    probability, part_roles = search.marginals(scores, parameters)
+    # A word's role is summed over the noun patterns in which it can stand.
+    predicate, argument, _ = space.part_table
+    sizes = np.repeat(space.sizes, space.sizes)
+    first = offsets_of(sizes)[:-1] - np.repeat(space.candidate_start[:-1], space.sizes)
+    pair = torch.from_numpy(first[predicate] + argument)
+    by_pair = torch.zeros(sizes.sum(), len(design.roles)).index_add_(0, pair, torch.from_numpy(part_roles))
+    return probability, by_pair.index_select(0, pair).numpy()
 
 
 def guess(space: Space, roles: int, seed: int) -> Decoded:

@@ -4,6 +4,7 @@ import hashlib
 import logging
 from collections.abc import Iterable, Sequence
 
+from lsrl_ppl import defaults
 from lsrl_ppl.corpus.duplicates import Fingerprinted, copies
 from lsrl_ppl.corpus.files.cache import Cache
 from lsrl_ppl.corpus.files.sources import Paths, Source, encoded, matches, walk
@@ -21,7 +22,7 @@ COPY = "second copy of a transcript"
 _log = logging.getLogger(__name__)
 
 
-def read_corpus(paths: Paths, *, encoding: str = "utf-8", exclude: Iterable[str] = ()) -> Corpus:
+def read_corpus(paths: Paths, *, encoding: str = defaults.ENCODING, exclude: Iterable[str] = ()) -> Corpus:
     """Read every transcript at these paths once, with the chapter's filters.
 
     `exclude` holds globs on the names of files, or of the transcripts in a table, to leave out.

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from lsrl_ppl import defaults
 from lsrl_ppl.corpus.files.sources import Paths
 from lsrl_ppl.corpus.read import read_corpus
 from lsrl_ppl.corpus.roles import label_counts
 from lsrl_ppl.corpus.splits import is_test_transcript
-from lsrl_ppl.corpus.transcript import BadLine
+from lsrl_ppl.corpus.transcript import BadLine, Corpus
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,12 @@ class Summary:
     ignored: tuple[tuple[str, str], ...]
 
 
-def summarise(paths: Paths, *, encoding: str = "utf-8", exclude: Iterable[str] = ()) -> Summary:
+def summarise(paths: Paths, *, encoding: str = defaults.ENCODING, exclude: Iterable[str] = ()) -> Summary:
     """Read a corpus and count what is in it. This is `lsrl corpus`."""
-    corpus = read_corpus(paths, encoding=encoding, exclude=exclude)
+    return summary_of(read_corpus(paths, encoding=encoding, exclude=exclude))
+
+
+def summary_of(corpus: Corpus) -> Summary:
     transcripts, sentences = corpus.transcripts, [sentence.of_verbs() for sentence in corpus.sentences]
     formats = {transcript.path: transcript.format for transcript in transcripts}
     simple = [sentence for sentence in sentences if sentence.is_simple]

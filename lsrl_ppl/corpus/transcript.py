@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.text import Text
+from lsrl_ppl.display import DataFrame, Result, counted, frame
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +52,8 @@ class Transcript:
         ).hexdigest()
 
 
-@dataclass(frozen=True, eq=False)
-class Corpus:
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus(Result):
     """Transcripts in a fixed order. `ignored` holds the path and reason of each file passed over."""
 
     transcripts: tuple[Transcript, ...]
@@ -71,6 +73,30 @@ class Corpus:
         for transcript in self.transcripts:
             counts.update(dict(transcript.skipped))
         return dict(counts.most_common())
+
+    def summary(self) -> DataFrame:
+        """For each transcript, the counts that `lsrl corpus` totals. `test` marks the default split."""
+        from lsrl_ppl.corpus.summary import summary_of
+
+        counts = ("utterances", "tokens", "types", "parsed_sentences", "propositions", "simple_sentences")
+        rows = (
+            (t.name, t.child, t.age, *attrgetter(*counts)(own), bool(own.test_transcripts))
+            for t in self.transcripts
+            for own in [summary_of(Corpus((t,)))]
+        )
+        return frame(rows, ("transcript", "child", "age_months", *counts, "test")).astype(
+            {"age_months": float}
+        )
+
+    def _headline(self) -> str:
+        utterances = sum(len(transcript.text) for transcript in self.transcripts)
+        return (
+            f"Corpus: {counted(len(self.transcripts), 'transcript')}, {counted(utterances, 'utterance')}, "
+            f"{counted(len(self.sentences), 'sentence')} with tags or roles"
+        )
+
+    def _remarks(self) -> list[str]:
+        return [f"Skipped, {reason}: {count:,}" for reason, count in self.skipped.items()]
 
 
 def text_digest(text: Text) -> str:

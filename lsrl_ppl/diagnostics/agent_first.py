@@ -6,7 +6,7 @@ import numpy as np
 
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.diagnostics.finding import Finding
-from lsrl_ppl.diagnostics.posterior import Sampled
+from lsrl_ppl.fitted.run.posterior import Sampled
 from lsrl_ppl.inference.learner.contrast import evidence_for
 from lsrl_ppl.inference.learner.summed import RoleLikelihood
 from lsrl_ppl.metrics.bootstrap import interval
@@ -48,7 +48,7 @@ def agent_first(nuts: Sampled) -> Finding | None:
     """The answer, or None for a learner whose features cannot hold one."""
     if not (contrast := contrast_of(nuts.features, nuts.roles)).any():
         return None
-    if not nuts.mixing.finding.sound:
+    if not nuts.mixing.sound:
         return Finding("agent_first", None, f"{QUESTION} No answer, as the NUTS chains are not sound.")
     mean, sd = (contrast * nuts.prior.mean).sum(), np.sqrt((contrast**2 * nuts.prior.variance).sum())
     draws = (contrast * nuts.chains.w).sum((2, 3)).ravel()

@@ -1,10 +1,12 @@
 """Comparing runs or HMMs on the same held-out observations. Each is held against the first."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lsrl_ppl.display import DataFrame, Result, ends, frame
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.result import Run, coverage, sample_of
@@ -46,8 +48,8 @@ class Difference:
         return cls(measure, name, reference, *figures, observations, verdict)
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Result):
     """`refused` says which comparisons or verdicts were not given, and why. `notes` qualify the rest."""
 
     differences: tuple[Difference, ...] = ()
@@ -57,6 +59,25 @@ class Comparison:
     def __post_init__(self) -> None:
         for name in ("refused", "notes"):
             object.__setattr__(self, name, tuple(map(worded, getattr(self, name))))
+
+    def summary(self) -> DataFrame:
+        """A row for each difference, with its 95% interval."""
+        rows = (
+            (d.name, d.reference, d.measure, d.difference, d.standard_error, *ends(d.interval), d.verdict)
+            for d in self.differences
+        )
+        figures = ("difference", "standard_error", "low", "high")
+        table = frame(rows, ("name", "reference", "measure", *figures, "verdict"))
+        return table.astype(dict.fromkeys(figures, float))
+
+    def _headline(self) -> str:
+        verdicts = Counter(each.verdict or "without a verdict" for each in self.differences)
+        return (
+            f"Comparison: {', '.join(f'{count} {verdict}' for verdict, count in verdicts.items()) or 'none'}"
+        )
+
+    def _remarks(self) -> tuple[str, ...]:
+        return self.notes + self.refused
 
     def __add__(self, other: "Comparison") -> "Comparison":
         return Comparison(

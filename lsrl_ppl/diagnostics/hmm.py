@@ -10,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.diagnostics.finding import Finding
+from lsrl_ppl.fitted.hmm.posterior import draw_parameter
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.hmm.states import State
 from lsrl_ppl.metrics.clustering import contingency
@@ -181,18 +182,3 @@ class HmmDiagnosis:
                     len(row), (states == state).sum(), p=row
                 )
         return Text(like.types, ids, like.offsets)
-
-
-def draw_parameter(hmm: FittedHmm, place: int, rng: np.random.Generator) -> np.ndarray:
-    """One draw from the posterior of the initial (0), transition (1) or a block's emission distribution.
-
-    EM has no posterior, and gives its estimate. A Normal guide is drawn as independent log probabilities.
-    """
-    estimate = hmm.estimate
-    values = list(estimate.mean)[place].double().numpy()
-    if place in estimate.totals:
-        values = rng.gamma(values * estimate.totals[place].double().numpy()[..., None]) + 1e-30 * values
-    elif place in estimate.spreads:
-        spread = estimate.spreads[place].numpy()
-        values = values * np.exp(spread * rng.normal(size=values.shape) - spread**2 / 2)
-    return values / values.sum(-1, keepdims=True)

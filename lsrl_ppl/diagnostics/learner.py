@@ -10,8 +10,9 @@ import numpy as np
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.diagnostics.agent_first import agent_first
 from lsrl_ppl.diagnostics.finding import Finding
-from lsrl_ppl.diagnostics.posterior import MAX_SWAYING, Posterior, SamplerSettings
+from lsrl_ppl.diagnostics.loo import MAX_SWAYING
 from lsrl_ppl.fitted.run.baselines import baseline_tallies
+from lsrl_ppl.fitted.run.posterior import Posterior, SamplerSettings
 from lsrl_ppl.fitted.run.predict import Decoder
 from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.metrics.roles import (
@@ -168,7 +169,7 @@ class RunDiagnosis:
                 "so NUTS had nothing to sample.",
             )
             return
-        yield posterior.nuts.mixing.finding
+        yield Finding("chains", posterior.nuts.mixing.sound, posterior.nuts.mixing.verdict)
         yield Finding(
             "influence",
             posterior.nuts.swaying <= MAX_SWAYING,

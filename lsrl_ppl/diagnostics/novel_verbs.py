@@ -10,9 +10,10 @@ import numpy as np
 
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.tokens import split_words, tokenise
+from lsrl_ppl.display import DataFrame, Result, counted, ends, frame
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.predict import Decoder
-from lsrl_ppl.fitted.run.result import intervals_of, sample_of
+from lsrl_ppl.fitted.run.result import coverage, intervals_of, sample_of
 from lsrl_ppl.fitted.run.store import Learners
 from lsrl_ppl.metrics.intervals import Interval, Sample
 
@@ -49,9 +50,35 @@ class Response:
         return intervals_of(self.samples)
 
 
+class Responses(Result, dict[str, Response]):
+    """Each template's response, by name."""
+
+    def summary(self) -> DataFrame:
+        """The share of each template's sentences that got each pattern of roles, with its 95% interval."""
+        rows = (
+            (name, pattern, response.example, response.shares[pattern], *ends(interval))
+            for name, response in self.items()
+            for pattern, interval in response.intervals.items()
+        )
+        return frame(rows, ("template", "roles", "example", "share", "low", "high"), ("template", "roles"))
+
+    @property
+    def coverage(self) -> str:
+        sample = next(sample for response in self.values() for sample in response.samples.values())
+        return coverage(len(sample.seeds), len(set(sample.hmms)), "sentences")
+
+    def _headline(self) -> str:
+        name, response = next(iter(self.items()))
+        pattern, share = next(iter(response.shares.items()))
+        return f"Probe of {counted(len(self), 'template')}: {name} is read as {pattern} in {share:.0%}"
+
+    def _remarks(self) -> list[str]:
+        return [self.coverage]
+
+
 def probe_learners(
     learners: Learners, templates: Mapping[str, str] = TEMPLATES, nouns: Sequence[str] = NAMES, seed: int = 0
-) -> dict[str, Response]:
+) -> Responses:
     vocabularies = [trained.classes.hmm.layout.index for trained in learners.trained]
     heard = learners.trained[0].verbs.words
     familiar = [noun for noun in nouns if noun in heard] if nouns is NAMES else list(nouns)
@@ -68,7 +95,7 @@ def probe_learners(
     verbs = [verb for verb in NOVEL_VERBS if all(verb not in known for known in (heard, *vocabularies))] or [
         "zzkrad"
     ]
-    responses = {}
+    responses = Responses()
     for name, template in templates.items():
         items = _sentences(name, template, familiar, verbs, seed)
         sentences = [sentence for sentence, _ in items]

@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from lsrl_ppl import defaults
 from lsrl_ppl.corpus.generate import generate, write_generated
+from lsrl_ppl.display import DataFrame, Result, frame
 from lsrl_ppl.experiments.hmm import fit_hmm
-from lsrl_ppl.experiments.label import Labelled, label
+from lsrl_ppl.experiments.label import label
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
+from lsrl_ppl.fitted.run.labels import Labelled
 from lsrl_ppl.fitted.run.result import Summary
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.progress import track
@@ -36,14 +39,28 @@ class Trial:
     metrics: dict[str, Summary]
 
 
-@dataclass(frozen=True)
-class Demo:
+@dataclass(frozen=True, repr=False)
+class Demo(Result):
     trials: tuple[Trial, ...]
     labelled: tuple[Labelled, ...]
     test_files: tuple[str, ...]
 
+    def summary(self) -> DataFrame:
+        rows = (
+            (trial.folder, name, score.mean, score.sd)
+            for trial in self.trials
+            for name, score in trial.metrics.items()
+        )
+        return frame(rows, ("trial", "measure", "mean", "sd"), ("trial", "measure"))
 
-def demo(out: str | Path, *, seed: int = 0, overwrite: bool = False) -> Demo:
+    def _headline(self) -> str:
+        scores = (f"{trial.folder} {trial.metrics['role_f1'].mean:.2f}" for trial in self.trials)
+        return f"Demo on generated speech; role F1: {', '.join(scores)}"
+
+
+def demo(
+    out: str | Path = defaults.DEMO_FOLDER, *, seed: int = defaults.SEED, overwrite: bool = False
+) -> Demo:
     """Generate speech, cluster its words and train under four kinds of feedback, saving all at `out`."""
     with new_folder(out, "demo", overwrite) as draft:
         corpus = generate(LABELLED, seed)

@@ -11,6 +11,7 @@ from lsrl_ppl.corpus.transcript import Corpus, Transcript
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.preparation import Preparation, TrainingOptions, with_training_options
 from lsrl_ppl.experiments.relevance import check_given
+from lsrl_ppl.experiments.train import HmmSource
 from lsrl_ppl.fitted.hmm.result import HmmSettings
 from lsrl_ppl.jobs.cells import Cell, HmmJob, Speech, run_cells, saved_hmms
 from lsrl_ppl.jobs.grid import Grid
@@ -22,7 +23,7 @@ def develop(
     corpus: Paths | Corpus,
     out: str | Path,
     *,
-    hmm: str | Path | Sequence[str | Path] | None = None,
+    hmm: HmmSource | Sequence[HmmSource] = (),
     hmms: int | None = None,
     text: Paths | Corpus = (),
     growing_hmm: bool = False,
@@ -35,7 +36,7 @@ def develop(
     Without `hmm`, so many `hmms` are fitted to `text` or the corpus. A `growing_hmm` is refitted at each
     age to the transcripts in which the child was no older.
     """
-    saved = [hmm] if isinstance(hmm, str | Path) else list(hmm or ())
+    saved = [hmm] if isinstance(hmm, HmmSource) else list(hmm or ())
     if saved and (text or growing_hmm or hmms):
         raise LsrlError("--hmm is already fitted, so it cannot go with --text, --hmms or --growing-hmm")
     options = TrainingOptions.of(keywords)

@@ -1,9 +1,10 @@
 """Fitting an HMM to transcripts, and scoring its states against gold tags."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
+from lsrl_ppl import defaults
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.files.sources import Paths
 from lsrl_ppl.corpus.read import as_corpus, bound_corpus
@@ -12,6 +13,7 @@ from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.leaks import check_language
+from lsrl_ppl.display import DataFrame, Result, frame
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.fit import check_settings, fit_transcripts
 from lsrl_ppl.fitted.hmm.result import FittedHmm, HmmSettings, load_hmm
@@ -20,34 +22,46 @@ from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.storage.outputs import maybe_folder
 
 
-@dataclass(frozen=True)
-class HmmScore:
+@dataclass(frozen=True, repr=False)
+class HmmScore(Result):
     many_to_one: float
     variation_of_information: float
     tokens: int
+
+    def summary(self) -> DataFrame:
+        return frame([astuple(self)], list(vars(self)))
+
+    def _headline(self) -> str:
+        return (
+            f"HMM score on {self.tokens:,} tokens: many-to-one {self.many_to_one:.3f}, "
+            f"variation of information {self.variation_of_information:.3f} bits"
+        )
 
 
 def fit_hmm(
     text: Paths | Corpus,
     out: str | Path | None = None,
     *,
-    method: str = "vb",
-    split: bool = True,
+    method: str = defaults.HMM_METHOD,
+    no_function_words: bool = False,
     passes: int | None = None,
-    restarts: int = 1,
-    seed: int = 0,
-    device: str = "cpu",
+    restarts: int = defaults.RESTARTS,
+    seed: int = defaults.SEED,
+    device: str = defaults.DEVICE,
     model: str | Path | ModelFile | None = None,
     function_words: WordList | None = None,
     exclude: Sequence[str] = (),
     keep_test: bool = False,
-    encoding: str = "utf-8",
+    encoding: str = defaults.ENCODING,
     overwrite: bool = False,
 ) -> FittedHmm:
     """Fit an HMM to transcripts, less the default test ones unless `keep_test`, and save it at `out`."""
     text, function_words = bound_corpus(text, encoding), wordlists.bound(function_words, encoding)
     inputs = [text, model, function_words]
-    settings, model = HmmSettings(method, split, passes, restarts, seed, device), ModelFile.find(model)
+    settings, model = (
+        HmmSettings(method, not no_function_words, passes, restarts, seed, device),
+        ModelFile.find(model),
+    )
     model.require("hmm")
     check_settings(settings, model)
     with maybe_folder(out, "hmm", overwrite, inputs=[*inputs, model.files if out else ()]) as draft:
@@ -62,7 +76,9 @@ def fit_hmm(
     return fitted
 
 
-def score_hmm(hmm: str | Path | FittedHmm, corpus: Paths | Corpus, *, encoding: str = "utf-8") -> HmmScore:
+def score_hmm(
+    hmm: str | Path | FittedHmm, corpus: Paths | Corpus, *, encoding: str = defaults.ENCODING
+) -> HmmScore:
     """Match the HMM's states with the corpus's gold part-of-speech tags."""
     fitted = load_hmm(hmm)
     corpus = bound_corpus(corpus, encoding)

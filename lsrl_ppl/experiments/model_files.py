@@ -3,15 +3,17 @@
 import ast
 import inspect
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from lsrl_ppl import defaults
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.generate import generate
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.defaults import TRAINING
+from lsrl_ppl.display import DataFrame, Result, counted, frame
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.fitted.hmm.fit import fit_text, prepare
 from lsrl_ppl.fitted.hmm.result import HmmSettings
@@ -84,8 +86,8 @@ class Site:
     fitted_by: str
 
 
-@dataclass(frozen=True)
-class Checked:
+@dataclass(frozen=True, repr=False)
+class Checked(Result):
     """`skipped` counts, by condition and reason, the generated sentences that were left no reading."""
 
     pieces: tuple[str, ...]
@@ -93,13 +95,39 @@ class Checked:
     sentences: int
     skipped: dict[str, int]
 
+    def summary(self) -> DataFrame:
+        return frame(map(astuple, self.sites), ("program", "site", "what", "fitted_by"))
 
-def new_model(path: str | Path, overwrite: bool = False) -> None:
+    def _headline(self) -> str:
+        return (
+            f"Model check: it sets {', '.join(self.pieces) or 'nothing'}; {counted(len(self.sites), 'site')}"
+        )
+
+    def _remarks(self) -> list[str]:
+        return [
+            f"Of {self.sentences} generated sentences, {n} skipped under {why}"
+            for why, n in self.skipped.items()
+        ]
+
+
+class Listing(Result, dict[str, dict[str, str]]):
+    """For each kind of thing, its names and a line on each."""
+
+    def summary(self) -> DataFrame:
+        rows = ((kind, *line) for kind, lines in self.items() for line in lines.items())
+        return frame(rows, ("kind", "name", "description"), ("kind", "name"))
+
+    def _headline(self) -> str:
+        return f"Names of {', '.join(self)}"
+
+
+def new_model(path: str | Path = defaults.MODEL_FILE, overwrite: bool = False) -> None:
+    """Write a short, working model file to start from."""
     with new_file(path, overwrite) as file:
         file.write(STARTER)
 
 
-def list_pieces() -> dict[str, dict[str, str]]:
+def list_pieces() -> Listing:
     """Each kind of thing that options and model files can name, with a line on each."""
     shipped = {
         name: _summary(ast.get_docstring(ast.parse(path.read_bytes())))
@@ -116,7 +144,7 @@ def list_pieces() -> dict[str, dict[str, str]]:
         or "no training: it guesses"
         for name, condition in CONDITIONS.items()
     }
-    return {
+    found = {
         "shipped models": shipped,
         **{
             f"{program} pieces": {name: piece.description for name, piece in pieces_of(program).items()}
@@ -133,6 +161,7 @@ def list_pieces() -> dict[str, dict[str, str]]:
             name: _template_names(group) for name, group in (GROUPS | {"(always)": STRUCTURE}).items()
         },
     }
+    return Listing(found)
 
 
 def check_model(

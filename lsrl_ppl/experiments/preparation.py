@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from lsrl_ppl import defaults
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.files.sources import Paths
 from lsrl_ppl.corpus.read import as_corpus
@@ -35,7 +36,7 @@ class TrainingOptions:
     function_words: WordList | None = None
     animate_nouns: WordList | None = None
     allow_test_text: bool = False
-    encoding: str = "utf-8"
+    encoding: str = defaults.ENCODING
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "TrainingOptions":

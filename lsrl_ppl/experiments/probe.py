@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from lsrl_ppl import defaults
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.files.sources import AnyPath, EncodedPath, read_text
 from lsrl_ppl.corpus.tokens import split_words
 from lsrl_ppl.corpus.wordlists import WordList
-from lsrl_ppl.diagnostics.novel_verbs import NAMES, SLOT, TEMPLATES, Response, probe_learners
+from lsrl_ppl.diagnostics.novel_verbs import NAMES, SLOT, TEMPLATES, Responses, probe_learners
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.store import load_learners
@@ -18,9 +19,9 @@ def probe(
     templates: str | Path | None = None,
     nouns: WordList | None = None,
     trust_model: bool = False,
-    seed: int = 0,
-    encoding: str = "utf-8",
-) -> dict[str, Response]:
+    seed: int = defaults.SEED,
+    encoding: str = defaults.ENCODING,
+) -> Responses:
     """Each template's role patterns. Every order of the nouns is tried, so that no word's bias decides.
 
     `seed` decides which made-up verb goes with which order, and which orders are kept if they are many.

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
 from typing import Any
 
+from lsrl_ppl.display import DataFrame, Result, counted, frame
 from lsrl_ppl.fitted.run.result import coverage
 from lsrl_ppl.jobs.cells import Cell
 from lsrl_ppl.jobs.measures import Measured
@@ -11,9 +12,11 @@ from lsrl_ppl.jobs.workers import Failure
 from lsrl_ppl.jobs.workspace import Workspace
 from lsrl_ppl.storage.outputs import write_csv
 
+SUMMARY = ("measure", "n_runs", "n_hmms", "mean", "sd", "low", "high")
 
-@dataclass(frozen=True)
-class Grid:
+
+@dataclass(frozen=True, repr=False)
+class Grid(Result):
     """Each point of a grid, as its value on each axis, with its result.
 
     `reused` cells were already finished. `left_out` of the HMMs' text are test recordings. The points that
@@ -28,6 +31,22 @@ class Grid:
     left_out: tuple[str, ...] = ()
     repeated: int = 0
     idle: tuple[str, ...] = ()
+
+    def summary(self) -> DataFrame:
+        """What `summary.csv` holds: a row for each point and measure."""
+        return frame(self.summary_rows(), (*self.axes, *SUMMARY)).astype(dict.fromkeys(SUMMARY[3:], float))
+
+    def by_run(self) -> DataFrame:
+        """What `results.csv` holds: a row for each point, run and measure."""
+        return frame(self.rows(), self.header)
+
+    def _headline(self) -> str:
+        failed = f", of which {len(self.failures)} failed" if self.failures else ""
+        return f"Grid over {', '.join(self.axes)}: {counted(len(self.points), 'cell')}{failed}"
+
+    def _remarks(self) -> list[str]:
+        failed = [f"The first failure: {cause}" for _, cause in self.failures[:1]]
+        return [self.coverage, *failed] if self.measured else failed
 
     @property
     def failures(self) -> list[tuple[tuple[Any, ...], str]]:
@@ -96,8 +115,7 @@ class Grid:
         with space.results.writing("results.csv") as path:
             write_csv(path, self.header, self.rows())
         with space.results.writing("summary.csv") as path:
-            columns = ("measure", "n_runs", "n_hmms", "mean", "sd", "low", "high")
-            write_csv(path, (*self.axes, *columns), self.summary_rows())
+            write_csv(path, (*self.axes, *SUMMARY), self.summary_rows())
         with space.results.writing("failures.csv") as path:
             write_csv(path, (*self.axes, "cause"), ((*point, cause) for point, cause in self.failures))
         space.record(

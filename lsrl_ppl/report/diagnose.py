@@ -1,31 +1,30 @@
 """`lsrl diagnose`: check runs and HMMs, compare them, and write the export and the report."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from lsrl_ppl import defaults
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.wordlists import WordList
-from lsrl_ppl.diagnostics.chains import Mixing
 from lsrl_ppl.diagnostics.compare import SPREAD, Comparison, compare_hmms, compare_runs
 from lsrl_ppl.diagnostics.finding import Finding
 from lsrl_ppl.diagnostics.hmm import HmmDiagnosis
 from lsrl_ppl.diagnostics.learner import RunDiagnosis
-from lsrl_ppl.diagnostics.posterior import SamplerSettings, compare_loo
+from lsrl_ppl.diagnostics.loo import compare_loo
+from lsrl_ppl.display import DataFrame, Result, counted, frame
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.states import describe_states
-from lsrl_ppl.fitted.hmm.result import load_hmm
 from lsrl_ppl.fitted.hmm.states import states_of
+from lsrl_ppl.fitted.load import Fits, load_named, named
+from lsrl_ppl.fitted.run.chains import Mixing
+from lsrl_ppl.fitted.run.posterior import SamplerSettings
 from lsrl_ppl.fitted.run.result import coverage
-from lsrl_ppl.fitted.run.store import load_run
+from lsrl_ppl.page import embedded, render
 from lsrl_ppl.report import diagnostic_plots
 from lsrl_ppl.report.export import posterior_tree
 from lsrl_ppl.report.figures import NAMES
-from lsrl_ppl.report.page import embedded, render
-from lsrl_ppl.storage.file_names import legible
-from lsrl_ppl.storage.outputs import new_folder
-from lsrl_ppl.storage.saved import saved_kind
+from lsrl_ppl.storage.outputs import maybe_folder
 
 MEASURES = NAMES | {
     SPREAD: "Standard deviation of role F1 between runs",
@@ -44,66 +43,76 @@ class Subject:
     chains: Mixing | None = None
 
 
-@dataclass(frozen=True)
-class Diagnosis:
+@dataclass(frozen=True, repr=False)
+class Diagnosis(Result):
     subjects: tuple[Subject, ...]
     comparison: Comparison
+
+    def summary(self) -> DataFrame:
+        """A row for each finding. `sound` is missing where one informs without judging."""
+        rows = ((subject.name, *astuple(found)) for subject in self.subjects for found in subject.findings)
+        return frame(rows, ("subject", "check", "sound", "finding")).astype({"sound": "boolean"})
+
+    def _headline(self) -> str:
+        verdicts = [found.sound for subject in self.subjects for found in subject.findings]
+        return f"Diagnosis: {counted(verdicts.count(True), 'check')} sound, {verdicts.count(False)} not"
+
+    def _repr_html_(self) -> str:
+        return super()._repr_html_() + (self.comparison._repr_html_() if self.comparison.differences else "")
 
     def record(self) -> dict[str, Any]:
         return {"subjects": [asdict(subject) for subject in self.subjects], **asdict(self.comparison)}
 
 
 def diagnose(
-    paths: str | Path | Sequence[str | Path],
-    out: str | Path,
+    runs: Fits,
+    out: str | Path | None = None,
     *,
-    chains: int = SamplerSettings.chains,
-    draws: int = SamplerSettings.draws,
-    svi_steps: int = SamplerSettings.svi_steps,
-    seed: int = 0,
+    chains: int = defaults.CHAINS,
+    draws: int = defaults.DRAWS,
+    svi_steps: int = defaults.SVI_STEPS,
+    seed: int = defaults.SEED,
     seed_nouns: WordList | None = None,
     trust_model: bool = False,
-    encoding: str = "utf-8",
+    encoding: str = defaults.ENCODING,
     overwrite: bool = False,
 ) -> Diagnosis:
-    """Check saved runs and HMMs, each against the first, into `posterior.nc` and `report.html` at `out`."""
-    if chains < 2 or draws < 20 or svi_steps < 10:
-        raise LsrlError("diagnosis needs at least 2 chains, 20 draws and 10 SVI steps")
-    saved = list(dict.fromkeys(map(str, [paths] if isinstance(paths, str | Path) else paths)))
+    """Check runs and HMMs, and hold each against the first. Give them as to `compare`.
+
+    `out` gets `posterior.nc` and `report.html`.
+    """
+    sampler, fits = SamplerSettings(chains, draws, svi_steps, seed), named(runs)
+    if not fits:
+        raise LsrlError("give at least one run or HMM")
     seed_nouns = wordlists.bound(seed_nouns, encoding)
-    with new_folder(out, "diagnosis", overwrite, inputs=(*saved, seed_nouns)) as draft:
-        runs, hmms = [], []
-        for path in saved:
-            if saved_kind(path) == "hmm":
-                hmm = load_hmm(path)
-                hmms.append(
-                    HmmDiagnosis(legible(path), hmm, describe_states(hmm, seed_nouns=seed_nouns), seed)
-                )
-            else:
-                runs.append(
-                    RunDiagnosis.of(
-                        legible(path),
-                        load_run(path, trust_model),
-                        SamplerSettings(chains, draws, svi_steps, seed),
-                    )
-                )
+    with maybe_folder(out, "diagnosis", overwrite, inputs=(*fits.values(), seed_nouns)) as draft:
+        trained, clustered = load_named(fits, trust_model)
+        hmms = [
+            HmmDiagnosis(name, hmm, describe_states(hmm, seed_nouns=seed_nouns), seed)
+            for name, hmm in clustered.items()
+        ]
         if seed_nouns is not None and not hmms:
             raise LsrlError("--seed-nouns is for a saved HMM; a run has its own")
-        comparison = compare_runs({one.name: one.run for one in runs})
-        comparison += compare_hmms({one.name: one.hmm for one in hmms})
-        for other in runs[1:]:
-            if other.posterior and runs[0].posterior:
-                comparison += compare_loo(other.name, other.posterior, runs[0].name, runs[0].posterior)
-        for run in runs:
+        comparison = compare_runs(trained) + compare_hmms(clustered)
+        checked = [RunDiagnosis.of(name, run, sampler) for name, run in trained.items()]
+        for other in checked[1:]:
+            if other.posterior and checked[0].posterior:
+                comparison += compare_loo(other.name, other.posterior, checked[0].name, checked[0].posterior)
+        for run in checked:
             hmms += [own for own in [_hmm_of(run, seed)] if not any(_same(own, other) for other in hmms)]
-        subjects = (*map(_subject, runs), *(Subject(hmm.name, tuple(hmm.findings)) for hmm in hmms))
+        subjects = (*map(_subject, checked), *(Subject(hmm.name, tuple(hmm.findings)) for hmm in hmms))
         diagnosis = Diagnosis(subjects, comparison)
-        # Through bytes: HDF5 can crash the process when the disk fills under it.
-        (draft.folder / "posterior.nc").write_bytes(posterior_tree(runs, hmms).to_netcdf(engine="h5netcdf"))
-        values = {"plots": diagnostic_plots, "embedded": embedded, "measures": MEASURES, "coverage": coverage}
-        page = render("diagnose.html", diagnosis=diagnosis, runs=runs, hmms=hmms, **values)
-        (draft.folder / "report.html").write_text(page, encoding="utf-8")
+        if draft:
+            _write(diagnosis, checked, hmms, draft.folder)
     return diagnosis
+
+
+def _write(diagnosis: Diagnosis, runs: list[RunDiagnosis], hmms: list[HmmDiagnosis], folder: Path) -> None:
+    # Through bytes: HDF5 can crash the process when the disk fills under it.
+    (folder / "posterior.nc").write_bytes(posterior_tree(runs, hmms).to_netcdf(engine="h5netcdf"))
+    values = {"plots": diagnostic_plots, "embedded": embedded, "measures": MEASURES, "coverage": coverage}
+    page = render("diagnose.html", diagnosis=diagnosis, runs=runs, hmms=hmms, **values)
+    (folder / "report.html").write_text(page, encoding="utf-8")
 
 
 def _hmm_of(run: RunDiagnosis, seed: int) -> HmmDiagnosis:

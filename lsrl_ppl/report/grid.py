@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +25,16 @@ MAX_LEGEND = 16
 MAX_CATEGORIES = 40
 
 
+# Wrapping lends each the signature of the function that it calls.
+@wraps(sweep, assigned=())
 def sweep_with_plots(file: str | Path | Mapping[str, Any], out: str | Path, **options: Any) -> Grid:
-    """`sweep`, then `scores.png` and, if it probes, `probe.png`."""
+    """Train over a grid: a sweep file, or a mapping with the same keys. `out` gets tables and plots."""
     return _plotted(sweep(file, out, **options), Path(out))
 
 
+@wraps(develop, assigned=())
 def develop_with_plots(corpus: Any, out: str | Path, **options: Any) -> Grid:
-    """`develop`, then `scores.png` and `probe.png`."""
+    """Train in transcript order, and score and probe at each age. `out` gets tables and plots."""
     return _plotted(develop(corpus, out, **options), Path(out))
 
 

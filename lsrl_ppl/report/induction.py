@@ -1,47 +1,66 @@
-"""The page that shows each frequent verb's induced roles, and the folder that it is saved in."""
+"""`lsrl induce`: induce roles or label with saved ones, and keep them with their report."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
-
-from lsrl_ppl.fitted.roles import store
-from lsrl_ppl.fitted.roles.result import Induced, LanguageRoles
-from lsrl_ppl.fitted.roles.scoring import Evaluation
-from lsrl_ppl.metrics.induction import FREQUENT, Score
-from lsrl_ppl.models.induction.arguments import Dependent
-from lsrl_ppl.models.induction.fillers import lemma
-from lsrl_ppl.report.page import render
-from lsrl_ppl.storage.file_names import legible
+from lsrl_ppl import defaults
+from lsrl_ppl.corpus.files.sources import Paths, encoded
+from lsrl_ppl.errors import UsageError
+from lsrl_ppl.experiments.induction.induce import Parallel, induce, label
+from lsrl_ppl.fitted.roles.result import Induced
+from lsrl_ppl.fitted.roles.store import KIND, InducedRoles
+from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.storage.outputs import new_folder
-from lsrl_ppl.storage.ownership import check_place
-
-_FEWEST_VERBS = 20
-_ROLES = 10
-_LISTED = 6
-_EXAMPLES = 2
-_CONTEXT = 3
 
 
-class RoleRow(NamedTuple):
-    """An example is a list of stretches of text, each marked as `verb`, `argument` or neither."""
+def induce_roles(
+    files: Paths = (),
+    out: str | Path | None = None,
+    *,
+    method: str | None = None,
+    keys: str | None = None,
+    arguments: str | None = None,
+    parallel: Sequence[str | Path] | None = None,
+    alignments: str | Path | None = None,
+    second: Paths = (),
+    model: str | Path | ModelFile | None = None,
+    using: str | Path | InducedRoles | None = None,
+    language: str | None = None,
+    trust_model: bool = False,
+    encoding: str = defaults.ENCODING,
+    seed: int = defaults.SEED,
+    overwrite: bool = False,
+) -> Induced:
+    """Induce semantic roles from parsed text, or label it `using` earlier roles. `out` keeps the result.
 
-    name: str
-    size: int
-    keys: list[tuple[str, int]]
-    other_keys: int
-    fillers: list[tuple[str, int]]
-    examples: list[list[tuple[str, str]]]
-    translation: str
+    `parallel` is two parsed files that translate each other, the first in the language of `files`.
+    """
+    files, second = encoded(files or (), encoding), encoded(second or (), encoding)
+    if not (files or parallel):
+        raise UsageError("give at least one file of parsed text")
+    if using is None:
+        _refuse("needs --using", language=language, trust_model=trust_model)
+    else:
+        cause = "does not go with --using, whose roles are already induced"
+        _refuse(cause, method=method, keys=keys, model=model, parallel=parallel)
+    if parallel is None:
+        _refuse("needs --parallel", alignments=alignments, second=second)
+    elif not isinstance(parallel, list | tuple) or len(parallel) != 2:
+        raise UsageError("--parallel takes two files, one in each language")
 
-
-class VerbSection(NamedTuple):
-    name: str
-    size: int
-    roles: list[RoleRow]
-    other_roles: int
+    if using is None:
+        texts = Parallel(parallel[0], parallel[1], alignments, second) if parallel else None
+        work = partial(
+            induce, files, method=method or defaults.INDUCTION, keys=keys, model=model, parallel=texts
+        )
+    else:
+        work = partial(label, files, using, language=language or defaults.LANGUAGE, trust_model=trust_model)
+    work = partial(work, arguments=arguments, seed=seed, encoding=encoding)
+    # A shipped model's name may also be that of the output.
+    model_file = model if isinstance(model, str | Path) and Path(model).is_file() else None
+    inputs = (files, parallel, alignments, second, using, model_file)
+    return work() if out is None else save(work, out, overwrite, inputs=inputs)
 
 
 def save(
@@ -55,95 +74,13 @@ def save(
 
     `out` may not replace `inputs`, nor the files that the roles were induced from.
     """
-    with new_folder(out, store.KIND, overwrite, inputs=inputs) as draft:
+    with new_folder(out, KIND, overwrite, inputs=inputs) as draft:
         induced = work() if callable(work) else work
-        banks = [bank for roles in induced.languages for bank in roles.language.banks]
-        check_place(Path(out), [induced.using, *(path for bank in banks for path, _ in bank.checksums)])
-        store.write(induced, draft.folder)
-        (draft.folder / "report.html").write_text(legible(page(induced)), encoding="utf-8")
+        induced.write(draft.folder, Path(out))
     return induced
 
 
-def page(induced: Induced) -> str:
-    translations = {
-        link[:2]: f"{link.second_verb} {link.second_role} ({link.aligned} of {link.total})"
-        for link in induced.mapping
-    }
-    languages = [
-        {
-            "summary": roles.summary(),
-            "scores": score_rows(roles.evaluation, induced.options.method) if roles.evaluation else [],
-            "verbs": list(_verbs(roles, {} if side else translations)),
-        }
-        for side, roles in enumerate(induced.languages)
-    ]
-    return render("induction.html", induced=induced, languages=languages, frequent=FREQUENT)
-
-
-def score_rows(evaluation: Evaluation, method: str) -> list[tuple[str, ...]]:
-    """A table of scores in per cent, with 95% intervals. The first row is its header."""
-    if evaluation.overall.baselines[0].name == "monolingual":
-        method = "crosslingual"
-    rows: list[tuple[str, ...]] = [
-        ("Verbs", "LanguageRoles from", "Purity", "Collocation", "F1", f"Gain of {method}")
-    ]
-    names = {"keys": "keys, no learning", "syntax": "syntax, no learning"}
-    for title, scores in (("all", evaluation.overall), (f"{FREQUENT}+ arguments", evaluation.frequent)):
-        if scores:
-            rows.append((f"{title} ({scores.verbs:,})", method, *_cells(scores.induced), ""))
-            for each in scores.baselines:
-                gain = "{:+.2f} ({:+.2f} to {:+.2f})".format(
-                    *100 * np.array([each.gain, *each.gain_interval])
-                )
-                if each.name != method and (each.name, method) != ("keys", "syntax"):
-                    rows.append(("", names.get(each.name, each.name), *_cells(each.score), gain))
-    return rows
-
-
-def _cells(score: Score) -> Iterator[str]:
-    for value, (low, high) in zip((score.purity, score.collocation, score.f1), score.intervals, strict=True):
-        yield f"{100 * value:.1f} ({100 * low:.1f}-{100 * high:.1f})"
-
-
-def _verbs(roles: LanguageRoles, translations: dict[tuple[str, str], str]) -> Iterator[VerbSection]:
-    data, arguments = roles.language.data, roles.language.arguments
-    verb_of, key_of = data.slot_verb[data.slot], data.slot_key[data.slot].tolist()
-    members: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for index, (verb, role) in enumerate(zip(verb_of.tolist(), roles.labels, strict=True)):
-        members[verb][role].append(index)
-    sizes = np.bincount(verb_of)
-    for verb in np.argsort(-sizes, kind="stable")[: max(_FEWEST_VERBS, (sizes >= FREQUENT).sum())].tolist():
-        rows = []
-        for role, indices in sorted(members[verb].items(), key=lambda item: int(item[0][1:]))[:_ROLES]:
-            keys = Counter(key_of[index] for index in indices).most_common()
-            # The examples show different keys where the role has several.
-            shown = [next(index for index in indices if key_of[index] == key) for key, _ in keys[:_EXAMPLES]]
-            rows.append(
-                RoleRow(
-                    role,
-                    len(indices),
-                    [(str(data.keys[key]), count) for key, count in keys[:_LISTED]],
-                    len(keys[_LISTED:]),
-                    Counter(lemma(arguments[index]) for index in indices).most_common(_LISTED),
-                    [_example(arguments[index]) for index in dict.fromkeys([*shown, indices[-1]])][
-                        :_EXAMPLES
-                    ],
-                    translations.get((data.verbs[verb], role), ""),
-                )
-            )
-        yield VerbSection(data.verbs[verb], int(sizes[verb]), rows, len(members[verb]) - len(rows))
-
-
-def _example(argument: Dependent) -> list[tuple[str, str]]:
-    words = argument.tree.words
-    (left, one), (right, other) = sorted([(argument.predicate, "verb"), (argument.token, "argument")])
-    between = words[left + 1 : right]
-    if len(between) > 3 * _CONTEXT:
-        between = (*between[:_CONTEXT], "…", *between[-_CONTEXT:])
-    return [
-        (" ".join(words[max(left - _CONTEXT, 0) : left]), ""),
-        (words[left], one),
-        (" ".join(between), ""),
-        (words[right], other),
-        (" ".join(words[right + 1 : right + 1 + _CONTEXT]), ""),
-    ]
+def _refuse(cause: str, **options: object) -> None:
+    for name, value in options.items():
+        if value:
+            raise UsageError(f"--{name.replace('_', '-')} {cause}")

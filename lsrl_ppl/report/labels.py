@@ -1,15 +1,33 @@
-"""The forms in which `lsrl label` writes its results. Each takes sentences as they come."""
+"""`lsrl label`, and the forms in which it writes its results. Each takes sentences as they come."""
 
 import csv
 import json
+import os
+import sys
 from collections.abc import Callable, Iterable
-from typing import IO, TYPE_CHECKING, Any
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any
 
-from lsrl_ppl.storage.outputs import spreadsheet_text
+from lsrl_ppl import defaults
+from lsrl_ppl.corpus.files.lines import stream_lines
+from lsrl_ppl.display import DataFrame
+from lsrl_ppl.errors import UsageError, unknown_name
+from lsrl_ppl.experiments.label import label
+from lsrl_ppl.fitted.run.labels import (
+    BATCH_SIZE,
+    COLUMNS,
+    Labelled,
+    Source,
+    label_frame,
+    label_rows,
+    lines_of,
+)
+from lsrl_ppl.fitted.run.result import Run
+from lsrl_ppl.storage.outputs import new_file, spreadsheet_text
+from lsrl_ppl.storage.ownership import LABELS
 
-if TYPE_CHECKING:
-    from lsrl_ppl.experiments.label import Labelled
-
+STDIN = "standard input"
 GLOSSES = {
     "A0": "agent",
     "A1": "patient",
@@ -20,7 +38,46 @@ GLOSSES = {
 }
 
 
-def write_text(sentences: Iterable["Labelled"], out: IO[str]) -> None:
+def label_text(
+    run: str | Path | Run,
+    text: Source,
+    out: str | Path | IO[str] | None = None,
+    *,
+    format: str | None = None,
+    member: int | None = None,
+    trust_model: bool = False,
+    encoding: str = defaults.ENCODING,
+    overwrite: bool = False,
+) -> "DataFrame | None":
+    """Who did what to whom in `text`: a string, a list of them, or a Path, where "-" is standard input.
+
+    It gives a DataFrame, or else writes to `out`, a path or an open file, in constant memory.
+    `member` picks one of the runs; the default is the one that agrees most with the others.
+    """
+    if format is not None and format not in WRITERS:
+        raise unknown_name("format", format, WRITERS)
+    if format and out is None:
+        raise UsageError("--format needs --out")
+    piped = isinstance(text, Path) and str(text) == "-"
+    lines, source = (
+        (stream_lines(sys.stdin.buffer, STDIN, encoding), STDIN) if piped else lines_of(text, encoding)
+    )
+    # Someone typing wants each answer at once.
+    batch_size = 1 if piped and sys.stdin.isatty() else BATCH_SIZE
+    inputs = (run, "/dev/stdin" if piped else text if isinstance(text, os.PathLike) else None)
+    with ExitStack() as stack:
+        if isinstance(out, str | os.PathLike):
+            out = stack.enter_context(new_file(out, overwrite, inputs=inputs, kind=LABELS))
+        labelled = label(
+            run, lines, member=member, trust_model=trust_model, source=source, batch_size=batch_size
+        )
+        if out is None:
+            return label_frame(labelled)
+        WRITERS[format or defaults.LABEL_FORMAT](labelled, out)
+    return None
+
+
+def write_text(sentences: Iterable[Labelled], out: IO[str]) -> None:
     for sentence in sentences:
         lines = [" ".join(sentence.tokens)]
         for found in sentence.propositions:
@@ -39,12 +96,12 @@ def write_text(sentences: Iterable["Labelled"], out: IO[str]) -> None:
         )
 
 
-def write_jsonl(sentences: Iterable["Labelled"], out: IO[str]) -> None:
+def write_jsonl(sentences: Iterable[Labelled], out: IO[str]) -> None:
     for sentence in sentences:
         out.write(json.dumps(_record(sentence), ensure_ascii=False) + "\n")
 
 
-def write_json(sentences: Iterable["Labelled"], out: IO[str]) -> None:
+def write_json(sentences: Iterable[Labelled], out: IO[str]) -> None:
     out.write('{"sentences": [')
     try:
         for number, sentence in enumerate(sentences):
@@ -54,34 +111,13 @@ def write_json(sentences: Iterable["Labelled"], out: IO[str]) -> None:
         out.write("\n]}\n")
 
 
-def write_csv(sentences: Iterable["Labelled"], out: IO[str]) -> None:
-    """A row for each argument, or one with empty cells for a sentence that has no predicate."""
+def write_csv(sentences: Iterable[Labelled], out: IO[str]) -> None:
     writer = csv.writer(out, lineterminator="\n")
-    verb_columns = ["predicate_token", "predicate", "predicate_probability"]
-    writer.writerow(
-        ["sentence", "line", "text", *verb_columns, "argument_token", "argument", "role", "probability"]
-    )
-    for number, sentence in enumerate(sentences):
-        tokens = sentence.tokens
-        rows: list[tuple[Any, ...]] = [
-            (
-                found.predicate,
-                tokens[found.predicate],
-                found.probability,
-                guess.token,
-                tokens[guess.token],
-                guess.role,
-                guess.probability,
-            )
-            for found in sentence.propositions
-            for guess in found.arguments
-            if found.predicate is not None
-        ]
-        for row in rows or [(None,) * 7]:
-            writer.writerow(map(spreadsheet_text, (number, sentence.line, " ".join(tokens), *row)))
+    writer.writerow(COLUMNS)
+    writer.writerows(map(spreadsheet_text, row) for row in label_rows(sentences))
 
 
-def write_conll(sentences: Iterable["Labelled"], out: IO[str]) -> None:
+def write_conll(sentences: Iterable[Labelled], out: IO[str]) -> None:
     """CoNLL-2005 columns: the word, the predicate or `-`, then a bracket column for each predicate."""
     for sentence in sentences:
         columns = [
@@ -95,7 +131,7 @@ def write_conll(sentences: Iterable["Labelled"], out: IO[str]) -> None:
         out.write("\n")
 
 
-WRITERS: dict[str, Callable[[Iterable["Labelled"], IO[str]], None]] = {
+WRITERS: dict[str, Callable[[Iterable[Labelled], IO[str]], None]] = {
     "text": write_text,
     "json": write_json,
     "jsonl": write_jsonl,
@@ -104,7 +140,7 @@ WRITERS: dict[str, Callable[[Iterable["Labelled"], IO[str]], None]] = {
 }
 
 
-def _record(sentence: "Labelled") -> dict[str, Any]:
+def _record(sentence: Labelled) -> dict[str, Any]:
     return {
         "line": sentence.line,
         "tokens": sentence.tokens,

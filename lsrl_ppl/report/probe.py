@@ -1,21 +1,46 @@
-"""The plot and table of a novel-verb test."""
+"""`lsrl probe`, with the plot and table of a novel-verb test."""
 
-from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
 
-from lsrl_ppl.diagnostics.novel_verbs import Response
-from lsrl_ppl.report.figures import literal, panels, save
-from lsrl_ppl.storage.outputs import new_folder, write_csv
+from lsrl_ppl import defaults
+from lsrl_ppl.corpus import wordlists
+from lsrl_ppl.corpus.wordlists import WordList
+from lsrl_ppl.diagnostics.novel_verbs import Responses
+from lsrl_ppl.experiments.probe import probe
+from lsrl_ppl.fitted.run.result import Run
+from lsrl_ppl.storage.outputs import maybe_folder, write_csv
 
 SHOWN_PATTERNS = 4
 
 
-def save_probe(
-    responses: Mapping[str, Response], out: str | Path, overwrite: bool = False, inputs: Iterable[object] = ()
-) -> None:
-    """Write `probe.png`, and `probe.csv` with each run's shares."""
+def probe_with_plot(
+    run: str | Path | Run,
+    out: str | Path | None = None,
+    *,
+    templates: str | Path | None = None,
+    nouns: WordList | None = None,
+    trust_model: bool = False,
+    seed: int = defaults.SEED,
+    encoding: str = defaults.ENCODING,
+    overwrite: bool = False,
+) -> Responses:
+    """Test a run on made-up verbs. `out` gets `probe.png`, and `probe.csv` with each run's shares."""
+    nouns = wordlists.bound(nouns, encoding)
+    with maybe_folder(out, "probe", overwrite, inputs=(run, templates, nouns)) as draft:
+        responses = probe(
+            run, templates=templates, nouns=nouns, trust_model=trust_model, seed=seed, encoding=encoding
+        )
+        if draft:
+            _write(responses, draft.folder)
+    return responses
+
+
+def _write(responses: Responses, folder: Path) -> None:
+    # Imported here so that a probe with no plot does not wait for matplotlib.
+    from lsrl_ppl.report.figures import literal, panels, save
+
     figure, (panel,) = panels(height=0.6 + 1.15 * len(responses))
     for row, response in enumerate(responses.values()):
         intervals = response.intervals
@@ -44,6 +69,5 @@ def save_probe(
         for pattern, sample in response.samples.items()
         for run, share in enumerate(sample.by_run.tolist())
     )
-    with new_folder(out, "probe", overwrite, inputs=inputs) as draft:
-        save(figure, draft.folder / "probe.png")
-        write_csv(draft.folder / "probe.csv", ("template", "run", "pattern", "share"), rows)
+    save(figure, folder / "probe.png")
+    write_csv(folder / "probe.csv", ("template", "run", "pattern", "share"), rows)

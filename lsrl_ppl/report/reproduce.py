@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from lsrl_ppl import defaults
 from lsrl_ppl.corpus.files.sources import Paths
 from lsrl_ppl.corpus.read import as_corpus, bound_corpus
 from lsrl_ppl.corpus.splits import split
@@ -19,8 +20,8 @@ from lsrl_ppl.experiments.reproduce.run import FULL, METHODS, QUICK, Reproductio
 from lsrl_ppl.jobs.cells import Speech
 from lsrl_ppl.jobs.workspace import workspace
 from lsrl_ppl.models.learner.nouns import NOUN_RULES
+from lsrl_ppl.page import embedded, render
 from lsrl_ppl.report.figures import NAMES, panels, save
-from lsrl_ppl.report.page import embedded, render
 from lsrl_ppl.storage.outputs import write_csv
 
 TITLES = {table.name: table.title for table in TABLES} | {
@@ -42,9 +43,9 @@ def reproduce(
     text: Paths | Corpus = (),
     test: tuple[str, ...] = (),
     quick: bool = False,
-    seed: int = 0,
+    seed: int = defaults.SEED,
     jobs: int | None = None,
-    encoding: str = "utf-8",
+    encoding: str = defaults.ENCODING,
     overwrite: bool = False,
 ) -> Reproduction:
     """Run everything, or go on from where `out` left off.

@@ -1,6 +1,7 @@
 """Writing results so that no fault leaves half of one, and nothing is lost unasked."""
 
 import csv
+import io
 import json
 import os
 import shutil
@@ -120,14 +121,24 @@ def maybe_folder(
 
 
 def write_json(path: Path, value: Any) -> None:
-    path.write_text(legible(json.dumps(value, ensure_ascii=False, indent=1)) + "\n", encoding="utf-8")
+    path.write_text(json_text(value), encoding="utf-8")
+
+
+def json_text(value: Any) -> str:
+    return legible(json.dumps(value, ensure_ascii=False, indent=1)) + "\n"
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     with text_file(path) as file:
-        csv.writer(file, lineterminator="\n").writerows(
-            map(spreadsheet_text, row) for row in chain([header], rows)
-        )
+        file.write(csv_text(header, rows))
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        map(spreadsheet_text, row) for row in chain([header], rows)
+    )
+    return text.getvalue()
 
 
 def spreadsheet_text(value: Any) -> Any:

@@ -38,8 +38,8 @@ def test_the_penalty_recovers_the_linking_that_one_language_misses(tmp_path, met
     assert roles_of(induce(first, method=method).languages[0], "blame") != LINKING
     both = induce(parallel=Parallel(first, second, links), method=method)
     assert roles_of(both.languages[0], "blame") == LINKING
-    assert both.summary()["f1"] == both.summary()["second"]["f1"] == 1
-    assert both.summary()["baselines"]["monolingual"]["f1"] < 0.85
+    assert both.record()["f1"] == both.record()["second"]["f1"] == 1
+    assert both.record()["baselines"]["monolingual"]["f1"] < 0.85
     assert {link.leader for link in both.mapping if link.first_verb == "blame"} == {"second"}
 
 
@@ -86,7 +86,7 @@ def test_a_saved_model_records_its_origin_and_labels_as_it_was_fitted(tmp_path, 
 def test_a_new_verb_takes_the_linking_of_the_known_ones(tmp_path, texts):
     save(induce(parallel=Parallel(*texts)), tmp_path / "roles")
     (tmp_path / "new.conllu").write_text(texts[0].read_text().replace("blame", "fault"))
-    assert label(tmp_path / "new.conllu", tmp_path / "roles").summary()["f1"] == 1
+    assert label(tmp_path / "new.conllu", tmp_path / "roles").record()["f1"] == 1
 
 
 def test_saved_code_runs_only_when_trusted_and_needed(tmp_path, texts):
@@ -108,7 +108,7 @@ def test_saved_code_runs_only_when_trusted_and_needed(tmp_path, texts):
 
 def test_a_prior_in_a_model_file_changes_the_roles(tmp_path, texts):
     (tmp_path / "apart.py").write_text("similarity_prior = lambda pairs: 0 * pairs.bare + 1e-200")
-    roles = [induce(texts[0], model=model).summary()["roles"] for model in (None, tmp_path / "apart.py")]
+    roles = [induce(texts[0], model=model).record()["roles"] for model in (None, tmp_path / "apart.py")]
     assert roles == [5, 7]
 
 
@@ -156,7 +156,7 @@ def test_scrambling_the_gold_labels_changes_no_cluster(tmp_path, data):
     (tmp_path / "dev.conllu").write_text(scrambled, "utf-8")
     before, after = (induce(path).languages[0] for path in (original, tmp_path / "dev.conllu"))
     assert before.labels == after.labels
-    assert after.summary()["f1"] < before.summary()["f1"] - 0.2
+    assert after.record()["f1"] < before.record()["f1"] - 0.2
 
 
 @pytest.mark.parametrize(
@@ -173,7 +173,7 @@ def test_scrambling_the_gold_labels_changes_no_cluster(tmp_path, data):
     ],
 )
 def test_scores_on_real_treebanks(data, files, options, least, gain):
-    summary = induce(sorted((data / "induction").glob(files)), **options).summary()
+    summary = induce(sorted((data / "induction").glob(files)), **options).record()
     assert summary["f1"] >= least
     assert summary["baselines"]["keys"]["gain"] > gain
     assert not summary["skipped"]

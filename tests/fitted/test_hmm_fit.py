@@ -35,7 +35,7 @@ def test_clustering_scores_by_hand():
 @pytest.mark.parametrize("method", ["vb", "em"])
 def test_both_methods_find_word_classes_with_and_without_the_split(corpus, method):
     for split in (True, False):
-        fitted = fit_hmm(corpus, method=method, split=split, passes=30)
+        fitted = fit_hmm(corpus, method=method, no_function_words=not split, passes=30)
         assert [block.states for block in fitted.layout.blocks] == ([5, 30, 45] if split else [80])
         assert score_hmm(fitted, corpus).many_to_one > (0.7 if split else 0.55)
 

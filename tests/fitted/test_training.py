@@ -161,7 +161,9 @@ def test_an_hmm_of_another_language_is_refused(small_corpus):
             ),
         )
 
-    foreign = fit_hmm(Corpus(tuple(map(backwards, small_corpus.transcripts))), passes=1, split=False)
+    foreign = fit_hmm(
+        Corpus(tuple(map(backwards, small_corpus.transcripts))), passes=1, no_function_words=True
+    )
     with pytest.raises(LsrlError, match="another language or tokenisation"):
         train(small_corpus, hmm=foreign)
 

@@ -19,16 +19,17 @@ from lsrl_ppl.corpus.roles import CHAPTER_ROLES
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.diagnostics.agent_first import agent_first, contrast_of, taught_sign
-from lsrl_ppl.diagnostics.chains import Mixing, psis_loo
 from lsrl_ppl.diagnostics.compare import compare_runs
 from lsrl_ppl.diagnostics.hmm import HmmDiagnosis
 from lsrl_ppl.diagnostics.learner import RunDiagnosis
-from lsrl_ppl.diagnostics.posterior import SamplerSettings, compare_loo
+from lsrl_ppl.diagnostics.loo import compare_loo
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.hmm import fit_hmm
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
 from lsrl_ppl.fitted.hmm.states import states_of
+from lsrl_ppl.fitted.run.chains import Mixing, psis_loo
+from lsrl_ppl.fitted.run.posterior import SamplerSettings
 from lsrl_ppl.fitted.run.store import load_run
 from lsrl_ppl.inference.learner.lattice import compile_program
 from lsrl_ppl.inference.learner.mean_field import fit_mean_field
@@ -87,7 +88,9 @@ def test_each_hmm_check_fails_on_a_broken_fit(hmm, small_corpus):
 def test_overfitting_is_noticed(small_corpus):
     few = Corpus(small_corpus.transcripts[:4])
     (finding,) = [
-        f for f in of_hmm(fit_hmm(few, method="em", split=False, passes=80)).findings if f.check == "held_out"
+        f
+        for f in of_hmm(fit_hmm(few, method="em", no_function_words=True, passes=80)).findings
+        if f.check == "held_out"
     ]
     assert finding.sound is False and "overfits" in finding.text
 
@@ -120,7 +123,7 @@ def test_each_run_check_fails_on_a_broken_run(small_corpus, hmm, healthy):
     chains = nuts.chains
     apart, diverged = chains.w + np.arange(2)[:, None, None, None], chains.diverging | (np.arange(400) == 3)
     assert [
-        Mixing.of(healthy.posterior.nuts.features, replace(chains, **change)).finding.sound
+        Mixing.of(healthy.posterior.nuts.features, replace(chains, **change)).sound
         for change in ({"w": apart}, {"diverging": diverged})
     ] == [False, False]
     swayed = replace(healthy)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lsrl_ppl import defaults
 from lsrl_ppl.corpus.files.sources import AnyPath, EncodedPath, Paths, encoded
 from lsrl_ppl.corpus.treebanks.alignments import align, pharaoh, read_alignments
 from lsrl_ppl.corpus.treebanks.read import read_treebanks
@@ -17,7 +18,7 @@ from lsrl_ppl.fitted.roles.options import Options
 from lsrl_ppl.fitted.roles.parallel import role_mapping, verb_pairs
 from lsrl_ppl.fitted.roles.result import Induced, LanguageRoles
 from lsrl_ppl.fitted.roles.scoring import evaluate
-from lsrl_ppl.fitted.roles.store import load
+from lsrl_ppl.fitted.roles.store import InducedRoles, load_roles
 from lsrl_ppl.fitted.roles.verb_roles import VerbRoles, by_size
 from lsrl_ppl.models.files import ModelFile
 
@@ -46,13 +47,13 @@ class Parallel:
 def induce(
     paths: Paths = (),
     *,
-    method: str = "coupled",
+    method: str = defaults.INDUCTION,
     keys: str | None = None,
     arguments: str | None = None,
     model: str | Path | ModelFile | None = None,
     parallel: Parallel | None = None,
-    seed: int = 0,
-    encoding: str = "utf-8",
+    seed: int = defaults.SEED,
+    encoding: str = defaults.ENCODING,
 ) -> Induced:
     """Cluster each verb's arguments into roles. The search is deterministic; `seed` is the bootstrap's."""
     options = Options(method, keys, arguments, ModelFile.find(model), seed)
@@ -67,26 +68,26 @@ def induce(
 
 def label(
     paths: Paths,
-    saved: str | Path,
+    saved: str | Path | InducedRoles,
     *,
-    language: str = "first",
+    language: str = defaults.LANGUAGE,
     arguments: str | None = None,
     trust_model: bool = False,
-    seed: int = 0,
-    encoding: str = "utf-8",
+    seed: int = defaults.SEED,
+    encoding: str = defaults.ENCODING,
 ) -> Induced:
     """Label new parses with saved roles."""
-    stored = load(saved, language)
-    options = stored.options(arguments, seed, trust_model)
-    paths = encoded(paths, encoding)
-    text = prepare(_checked(read_treebanks(paths), options), options, stored.by_verb.adverbials)
-    if stored.by_verb.roles.keys().isdisjoint(text.data.verbs):
+    stored = load_roles(saved)
+    by_verb, options = stored.by_verb(language), stored.labelling_options(arguments, seed, trust_model)
+    text = prepare(_checked(read_treebanks(encoded(paths, encoding)), options), options, by_verb.adverbials)
+    if by_verb.roles.keys().isdisjoint(text.data.verbs):
         raise LsrlError(
-            f"{saved} knows none of the verbs in {text.banks[0].path}; is it for another language?"
+            f"{stored.name} knows none of the verbs in {text.banks[0].path}; is it for another language?"
         )
-    partition = stored.by_verb.partition(text.data)
-    roles = LanguageRoles(text, partition, stored.by_verb, evaluate(text, partition, seed))
-    return Induced(options, (roles,), stored.model.name, stored.model.source, using=str(saved))
+    partition = by_verb.partition(text.data)
+    roles = LanguageRoles(text, partition, by_verb, evaluate(text, partition, seed))
+    model = stored.model
+    return Induced(options, (roles,), model.name, model.source, using=stored.name)
 
 
 def _learn(language: Language, options: Options) -> "tuple[SearchSpace, Solution]":

@@ -1,7 +1,7 @@
 """Everything that the chapter measures, and the marginal learner beside it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.splits import Split
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.diagnostics.leaks import check_hmm
+from lsrl_ppl.display import DataFrame, Result, frame
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.hmm import match_tags
 from lsrl_ppl.experiments.reproduce.published import BASELINES, TABLES, Row
@@ -76,8 +77,8 @@ class Score:
     published_sd: float | None
 
 
-@dataclass(frozen=True)
-class Reproduction:
+@dataclass(frozen=True, repr=False)
+class Reproduction(Result):
     """`figure2` rows are method, utterances, run, many-to-one and VI; `figure3` rows are `seed_curve`'s."""
 
     scores: tuple[Score, ...]
@@ -87,6 +88,15 @@ class Reproduction:
     left_out: tuple[str, ...]
     tokens: int
     scale: Scale
+
+    def summary(self) -> DataFrame:
+        """What `tables.csv` holds."""
+        return frame(map(astuple, self.scores), [field.name for field in fields(Score)])
+
+    def _headline(self) -> str:
+        return (
+            f"Reproduction: {len(self.scores)} scores in {len({score.table for score in self.scores})} tables"
+        )
 
 
 def reproduce_in(space: Workspace, parts: Split, speech: Speech, scale: Scale, seed: int) -> Reproduction:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from lsrl_ppl import defaults
 from lsrl_ppl.experiments.sweep.file import blamed_on, read_sweep
 from lsrl_ppl.experiments.sweep.plan import models_of, plan_sweep
 from lsrl_ppl.jobs.cells import run_cells
@@ -18,7 +19,7 @@ def sweep(
     data: str | Path | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-    encoding: str = "utf-8",
+    encoding: str = defaults.ENCODING,
     overwrite: bool = False,
 ) -> Grid:
     """Run a grid, skipping cells that `out` already holds, and write `results.csv` there.

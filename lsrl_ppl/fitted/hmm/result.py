@@ -1,18 +1,23 @@
 """A fitted HMM: tagging with it, and its saved form."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
+from lsrl_ppl import defaults
 from lsrl_ppl.corpus.text import Text
+from lsrl_ppl.corpus.wordlists import WordList
+from lsrl_ppl.display import DataFrame, Result, counted, frame
+from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.hmm.estimate import Estimate, Pass
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.hmm.kernel import Parameters, log_likelihood, state_marginals
 from lsrl_ppl.models.hmm.layout import Block, Layout
 from lsrl_ppl.models.hmm.prefixes import Batch
-from lsrl_ppl.storage.outputs import write_json
+from lsrl_ppl.storage.outputs import new_folder, write_json
 from lsrl_ppl.storage.saved import opened, read_arrays, read_json, write_arrays
 
 
@@ -20,12 +25,12 @@ from lsrl_ppl.storage.saved import opened, read_arrays, read_json, write_arrays
 class HmmSettings:
     """`passes` None runs to a plateau. `split` False ignores word classes, as in the chapter's baselines."""
 
-    method: str = "vb"
+    method: str = defaults.HMM_METHOD
     split: bool = True
     passes: int | None = None
-    restarts: int = 1
-    seed: int = 0
-    device: str = "cpu"
+    restarts: int = defaults.RESTARTS
+    seed: int = defaults.SEED
+    device: str = defaults.DEVICE
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +42,8 @@ class Restart:
     tags: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
-class FittedHmm:
+@dataclass(frozen=True, eq=False, repr=False)
+class FittedHmm(Result):
     """The estimate is that of `restarts[best]`.
 
     `held_out` is text kept out of the fit. `utterances` has a hash of each one that was read, in order, by
@@ -75,6 +80,66 @@ class FittedHmm:
     def log_likelihood(self, text: Text) -> np.ndarray:
         """Each utterance's log-likelihood under the posterior mean."""
         return log_likelihood(self.estimate.mean, Batch(self.layout.encode(text), self.layout)).numpy()
+
+    def record(self) -> dict[str, Any]:
+        """The size of the text and of the model, and where the fit ended."""
+        return {
+            "files": len(self.inputs),
+            "tokens": self.tokens,
+            "words": len(self.layout.index),
+            "states": self.layout.states,
+            "passes": len(self.history),
+            "converged": self.restarts[self.best].converged,
+            "objective": self.history[-1].objective,
+            "held_out_perplexity": self.history[-1].perplexity,
+        }
+
+    def summary(self) -> DataFrame:
+        """Where each restart ended, and which one was kept. The objective is in nats a token."""
+        rows = (
+            (number, len(start.history), start.converged, *astuple(start.history[-1]), number == self.best)
+            for number, start in enumerate(self.restarts)
+        )
+        columns = ("restart", "passes", "converged", "objective", "held_out_perplexity", "kept")
+        return frame(rows, columns, ["restart"])
+
+    def states(
+        self,
+        *,
+        seed_nouns: WordList | None = None,
+        noun_rule: str = defaults.NOUN_RULE,
+        encoding: str = defaults.ENCODING,
+    ) -> DataFrame:
+        """Each state's class, expected tokens and commonest words, and whether the seed nouns mark it."""
+        from lsrl_ppl.fitted.hmm.states import seeds_for, states_of
+
+        rows = (
+            (s.state, s.block, s.tokens, s.share, s.is_noun, " ".join(each.word for each in s.words))
+            for s in states_of(self, seeds_for(self, seed_nouns, encoding), noun_rule)
+        )
+        return frame(rows, ("state", "block", "tokens", "share", "is_noun", "words"), ["state"])
+
+    def to_arviz(self, *, seed_nouns: WordList | None = None, seed: int = defaults.SEED) -> Any:
+        """Draws of `initial`, `transition` and `emission` from the variational posterior."""
+        from lsrl_ppl.fitted.export import as_arviz
+        from lsrl_ppl.fitted.hmm.posterior import hmm_groups
+        from lsrl_ppl.fitted.hmm.states import seeds_for, states_of
+
+        if self.settings.method == "em":
+            raise LsrlError("an HMM that was fitted by --method em has no posterior; use --method vb")
+        return as_arviz(hmm_groups(self, states_of(self, seeds_for(self, seed_nouns)), seed))
+
+    def save(self, path: str | Path, overwrite: bool = False) -> None:
+        """Write the folder that `lsrl hmm fit --out` writes."""
+        with new_folder(path, "hmm", overwrite) as draft:
+            self.write(draft.folder)
+
+    def _headline(self) -> str:
+        return (
+            f"HMM, {self.settings.method}: {counted(self.layout.states, 'state')}, "
+            f"{counted(len(self.layout.index), 'word')}, {counted(self.tokens, 'token')}; "
+            f"held-out perplexity {self.history[-1].perplexity:.1f}"
+        )
 
     def write(self, folder: Path) -> None:
         estimate = self.estimate

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaincinv
 
+from lsrl_ppl import defaults
+from lsrl_ppl.corpus import wordlists
+from lsrl_ppl.corpus.wordlists import WordList
+from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.models.hmm.layout import CLOSED_CLASSES
 from lsrl_ppl.models.learner.nouns import noun_states
@@ -33,7 +37,17 @@ class State:
     words: tuple[Emission, ...]
 
 
-def states_of(hmm: FittedHmm, seeds: frozenset[str], noun_rule: str = "share") -> list[State]:
+def seeds_for(
+    hmm: FittedHmm, seed_nouns: WordList | None, encoding: str = defaults.ENCODING
+) -> frozenset[str]:
+    seed_nouns = wordlists.bound(seed_nouns, encoding)
+    seeds = wordlists.seed_nouns(seed_nouns)
+    if seed_nouns is not None and seeds.isdisjoint(hmm.layout.index):
+        raise LsrlError(f"{seed_nouns}: none of these seed nouns is in the HMM's vocabulary")
+    return seeds
+
+
+def states_of(hmm: FittedHmm, seeds: frozenset[str], noun_rule: str = defaults.NOUN_RULE) -> list[State]:
     layout, estimate = hmm.layout, hmm.estimate
     total = sum(float(counts.sum()) for counts in estimate.counts)
     states: list[State] = []

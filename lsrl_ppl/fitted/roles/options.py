@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from lsrl_ppl import defaults
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.induction.arguments import Dependent
@@ -24,11 +25,11 @@ class Options:
     """`keys` of None means normalised keys, or the model file's. `arguments` of None means gold ones
     in the files that have roles, and the rules' elsewhere."""
 
-    method: str = "coupled"
+    method: str = defaults.INDUCTION
     keys: str | None = None
     arguments: str | None = None
     model: ModelFile = field(default_factory=ModelFile)
-    seed: int = 0
+    seed: int = defaults.SEED
 
     def __post_init__(self) -> None:
         for what, name, valid in (

@@ -1,7 +1,10 @@
 """What role induction gives."""
 
+import hashlib
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -11,10 +14,11 @@ from lsrl_ppl.fitted.roles.language import Language
 from lsrl_ppl.fitted.roles.options import Options
 from lsrl_ppl.fitted.roles.parallel import RoleLink
 from lsrl_ppl.fitted.roles.scoring import Evaluation
+from lsrl_ppl.fitted.roles.store import MEASURES, SIDES, InducedRoles
 from lsrl_ppl.fitted.roles.verb_roles import VerbRoles, role_name
 from lsrl_ppl.metrics.induction import Score, Scores
-
-SIDES = ("first", "second")
+from lsrl_ppl.storage.file_names import legible
+from lsrl_ppl.storage.outputs import csv_text, json_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +32,7 @@ class LanguageRoles:
 
     @cached_property
     def labels(self) -> list[str]:
-        """The role of each of `language.arguments`, such as R1. LanguageRoles are numbered within a verb."""
+        """The role of each of `language.arguments`, such as R1. Roles are numbered within a verb."""
         names = [role_name(role) for role in range(self.partition.max() + 1)]
         return [names[role] for role in self.partition[self.language.data.slot].tolist()]
 
@@ -42,9 +46,17 @@ class LanguageRoles:
             ]
         return list(map(with_roles, language.banks, rows))
 
-    def summary(self) -> dict[str, Any]:
+    def texts(self) -> dict[str, str]:
+        """This language's part of the saved folder."""
+        names = [PurePath(bank.path).name for bank in self.language.banks]
+        if len({name.casefold() for name in names}) < len(names):
+            names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
+        labelled = {f"labelled/{name}": text for name, text in zip(names, self.labelled(), strict=True)}
+        return labelled | {"roles.json": self.by_verb.json()}
+
+    def record(self) -> dict[str, Any]:
         language, evaluation = self.language, self.evaluation
-        scores = _scores(evaluation.overall) if evaluation else dict.fromkeys(("purity", "collocation", "f1"))
+        scores = _scores(evaluation.overall) if evaluation else dict.fromkeys(MEASURES)
         if evaluation:
             scores["frequent"] = _scores(evaluation.frequent) if evaluation.frequent else None
             scores["identification"] = {"precision": evaluation.precision, "recall": evaluation.recall}
@@ -60,12 +72,12 @@ class LanguageRoles:
         }
 
 
-@dataclass(frozen=True, eq=False)
-class Induced:
+@dataclass(frozen=True, eq=False, repr=False)
+class Induced(InducedRoles):
     """The roles of one language or two. With two, `alignments` is their text in Pharaoh format.
 
     `model_name` and `model_source` are those of the model file that the roles were induced with.
-    `using` is the saved folder that they came from, if this text was only labelled.
+    `using` names the roles that they came from, if this text was only labelled.
     """
 
     options: Options
@@ -76,24 +88,59 @@ class Induced:
     alignments: str = ""
     using: str | None = None
 
-    def summary(self) -> dict[str, Any]:
+    def record(self) -> dict[str, Any]:
         """The first language's figures at the top, and the second's under `second`."""
         options = self.options
         summary = {"method": options.method, "keys": options.keys_name, "model": self.model_name}
-        summary |= self.languages[0].summary()
+        summary |= self.languages[0].record()
         if len(self.languages) == 1:
             return summary
         return summary | {
-            "second": self.languages[1].summary(),
+            "second": self.languages[1].record(),
             "verb_pairs": len({link.first_verb for link in self.mapping}),
             "aligned_arguments": sum(link.total for link in self.mapping),
         }
 
+    @property
+    def inputs(self) -> list[str | None]:
+        return [self.using, *(path for path, _ in self._checksums)]
+
+    @cached_property
+    def files(self) -> Mapping[str, bytes]:
+        from lsrl_ppl.fitted.roles.page import page
+
+        options, checksums = self.options, self._checksums
+        texts = {"summary.json": json_text(self.record()), "report.html": page(self)}
+        if self.model_source:
+            texts["model.py"] = self.model_source
+        if self.mapping:
+            texts |= {
+                "alignments.txt": self.alignments,
+                "mapping.csv": csv_text(RoleLink._fields, self.mapping),
+            }
+            checksums.append(("alignments.txt", hashlib.sha256(self.alignments.encode()).hexdigest()))
+        settings = {
+            "method": options.method,
+            "keys": options.keys_name,
+            "arguments": [roles.language.source_of_arguments for roles in self.languages],
+            "seed": options.seed,
+            "model": self.model_name,
+            "using": self.using,
+            "inputs": [{"path": path, "sha256": checksum} for path, checksum in checksums],
+        }
+        texts["settings.json"] = json_text(settings)
+        for roles, folder in zip(self.languages, SIDES.values(), strict=False):
+            texts |= {folder + name: text for name, text in roles.texts().items()}
+        return {name: legible(text).encode() for name, text in texts.items()}
+
+    @property
+    def _checksums(self) -> list[tuple[str, str]]:
+        return [pair for roles in self.languages for bank in roles.language.banks for pair in bank.checksums]
+
 
 def _score(score: Score) -> dict[str, Any]:
-    names = ("purity", "collocation", "f1")
-    return {name: getattr(score, name) for name in names} | {
-        "intervals": dict(zip(names, score.intervals, strict=True))
+    return {name: getattr(score, name) for name in MEASURES} | {
+        "intervals": dict(zip(MEASURES, score.intervals, strict=True))
     }
 
 

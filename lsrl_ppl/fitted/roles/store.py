@@ -1,114 +1,161 @@
-"""The saved folder of induced roles: JSON, CSV and labelled text."""
+"""Induced roles as the files of their saved folder: JSON, CSV, labelled text and a report."""
 
-import csv
-import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
+from lsrl_ppl import defaults
+from lsrl_ppl.corpus.treebanks.write import written_roles
+from lsrl_ppl.display import DataFrame, Result, counted, ends, frame
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.fitted.roles.options import Options
-from lsrl_ppl.fitted.roles.parallel import RoleLink
-from lsrl_ppl.fitted.roles.result import SIDES, Induced, LanguageRoles
-from lsrl_ppl.fitted.roles.verb_roles import VerbRoles
+from lsrl_ppl.fitted.roles.verb_roles import VerbRoles, role_name
 from lsrl_ppl.models.files import ModelFile
-from lsrl_ppl.models.induction.keys import KEYS, Key
-from lsrl_ppl.storage.outputs import spreadsheet_text, write_json
-from lsrl_ppl.storage.saved import opened, read_json
+from lsrl_ppl.models.induction.keys import KEYS
+from lsrl_ppl.storage.outputs import new_folder
+from lsrl_ppl.storage.ownership import check_place
+from lsrl_ppl.storage.saved import opened, own_manifest
 
 KIND = "induction"
+# Where each language's files are in the folder.
+SIDES = {"first": "", "second": "second/"}
+MEASURES = ("purity", "collocation", "f1")
 
 
-@dataclass(frozen=True)
-class Stored:
-    """One language of a saved folder. Nothing of `model` has been run."""
+class InducedRoles(Result):
+    """Each verb's roles, in one language or two, with the text that they label and its scores.
 
-    path: str
-    method: str
-    keys: str
-    model: ModelFile
-    by_verb: VerbRoles
+    Roles that were just induced and roles that were loaded both answer from `files`, so they answer alike.
+    """
 
-    def options(self, arguments: str | None, seed: int, trust_model: bool) -> Options:
+    # The saved folder, if the roles were loaded, and whether their model file may run.
+    path: str | None = None
+    trusted = True
+
+    @property
+    def files(self) -> Mapping[str, bytes]:
+        raise NotImplementedError
+
+    @property
+    def inputs(self) -> list[str | None]:
+        """What saving must not replace."""
+        return []
+
+    def record(self) -> dict[str, Any]:
+        """What `summary.json` holds."""
+        return json.loads(self.files["summary.json"])
+
+    def summary(self) -> DataFrame:
+        """The scores of the roles and of each baseline, with 95% intervals. NaN without gold roles."""
+        record = self.record()
+        rows = (
+            (side, source, name, score[name], *ends(score.get("intervals", {}).get(name)))
+            for side, own in zip(SIDES, filter(None, (record, record.get("second"))), strict=False)
+            for source, score in ({"induced": own} | own.get("baselines", {})).items()
+            for name in MEASURES
+        )
+        index = ("language", "roles", "measure")
+        return frame(rows, (*index, "score", "low", "high"), index).astype(float)
+
+    def roles(self, language: str = defaults.LANGUAGE) -> DataFrame:
+        """A row for each role of each verb, with its argument keys."""
+        rows = (
+            (verb, role_name(number), tuple(map(str, keys)))
+            for verb, roles in self.by_verb(language).roles.items()
+            for number, keys in enumerate(roles)
+        )
+        return frame(rows, ("verb", "role", "keys"))
+
+    def labels(self, language: str = defaults.LANGUAGE) -> DataFrame:
+        """A row for each argument of the text. Sentences and tokens count from 0."""
+        folder = self._folder(language) + "labelled/"
+        rows = (
+            (name.removeprefix(folder), *row)
+            for name in sorted(self.files)
+            if name.startswith(folder)
+            for row in written_roles(self.files[name].decode())
+        )
+        words = ("predicate_token", "predicate", "argument_token", "argument")
+        return frame(rows, ("file", "sentence", *words, "role"))
+
+    def save(self, path: str | Path, overwrite: bool = False) -> None:
+        """Write the folder that `lsrl induce --out` writes."""
+        with new_folder(path, KIND, overwrite) as draft:
+            self.write(draft.folder, Path(path))
+
+    def write(self, draft: Path, target: Path) -> None:
+        check_place(target, self.inputs)
+        for name, content in self.files.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_bytes(content)
+
+    def by_verb(self, language: str = defaults.LANGUAGE) -> VerbRoles:
+        return VerbRoles.read(self.files[self._folder(language) + "roles.json"])
+
+    @property
+    def name(self) -> str:
+        return self.path or "the induction"
+
+    @property
+    def model(self) -> ModelFile:
+        return ModelFile(self.record()["model"], self.files.get("model.py", b"").decode())
+
+    def labelling_options(self, arguments: str | None, seed: int, trust_model: bool) -> Options:
         """Options that give the saved keys. Only custom keys need the model file."""
-        if self.keys != "custom":
-            return Options(self.method, self.keys if self.keys in KEYS else None, arguments, seed=seed)
-        if not (trust_model or self.model.is_shipped):
+        method, keys = map(self.record().__getitem__, ("method", "keys"))
+        if keys != "custom":
+            return Options(method, keys if keys in KEYS else None, arguments, seed=seed)
+        if not (trust_model or self.trusted or self.model.is_shipped):
             raise LsrlError(
-                f"{self.path} has its own argument keys, so labelling runs its code; "
+                f"{self.name} has its own argument keys, so labelling runs its code; "
                 "read its model.py, and pass --trust-model to allow that"
             )
-        return Options(self.method, None, arguments, self.model, seed)
+        return Options(method, None, arguments, self.model, seed)
+
+    def _folder(self, language: str) -> str:
+        if language not in SIDES:
+            raise unknown_name("language", language, SIDES)
+        if SIDES[language] + "roles.json" not in self.files:
+            raise LsrlError(f"{self.name} has one language only")
+        return SIDES[language]
+
+    def _headline(self) -> str:
+        record = self.record()
+        sizes = ", ".join(counted(record[f"{noun}s"], noun) for noun in ("role", "verb", "argument"))
+        score = "" if record["f1"] is None else f"; F1 {record['f1']:.3f}"
+        return f"Induced roles, {record['method']}: {sizes}{score}" + "; a second language" * (
+            "second" in record
+        )
 
 
-def write(induced: Induced, folder: Path) -> None:
-    options = induced.options
-    inputs = [pair for roles in induced.languages for bank in roles.language.banks for pair in bank.checksums]
-    if induced.mapping:
-        _write_text(folder / "alignments.txt", induced.alignments)
-        _write_csv(folder / "mapping.csv", RoleLink._fields, induced.mapping)
-        inputs.append(("alignments.txt", hashlib.sha256(induced.alignments.encode()).hexdigest()))
-    settings = {
-        "method": options.method,
-        "keys": options.keys_name,
-        "arguments": [roles.language.source_of_arguments for roles in induced.languages],
-        "seed": options.seed,
-        "model": induced.model_name,
-        "using": induced.using,
-        "inputs": [{"path": path, "sha256": checksum} for path, checksum in inputs],
-    }
-    write_json(folder / "settings.json", settings)
-    write_json(folder / "summary.json", induced.summary())
-    if induced.model_source:
-        _write_text(folder / "model.py", induced.model_source)
-    for roles, place in zip(induced.languages, (folder, folder / "second"), strict=False):
-        _write_language(roles, place)
+@dataclass(frozen=True, eq=False, repr=False)
+class SavedRoles(InducedRoles):
+    contents: Mapping[str, bytes]
+    path: str | None = None
+    trusted: bool = False
+
+    @property
+    def files(self) -> Mapping[str, bytes]:
+        return self.contents
 
 
-def load(path: str | Path, language: str = "first") -> Stored:
-    if language not in SIDES:
-        raise unknown_name("language", language, SIDES)
+def load_roles(path: str | Path | InducedRoles, trust_model: bool = False) -> InducedRoles:
+    """Open saved roles. No code that was saved with them runs."""
+    if isinstance(path, InducedRoles):
+        return path
     with opened(path, KIND) as folder:
-        place = folder if language == "first" else folder / language
-        if not place.is_dir():
-            raise LsrlError(f"{path} has one language only")
-        settings, saved = read_json(folder / "settings.json"), read_json(place / "roles.json")
-        source = (folder / "model.py").read_text("utf-8") if (folder / "model.py").exists() else ""
-        by_verb = VerbRoles(
-            {
-                verb: tuple(tuple(Key(*key) for key in role) for role in roles)
-                for verb, roles in dict(saved["roles"]).items()
-            },
-            {(Key(*one), Key(*other)): float(share) for one, other, share in saved["companions"]},
-            frozenset(saved["adverbials"]),
-        )
-        return Stored(
-            str(path), settings["method"], settings["keys"], ModelFile(settings["model"], source), by_verb
-        )
+        roles = SavedRoles(dict(_contents(folder)), str(path), trust_model)
+        # Read here, where a fault is reported as damage.
+        for side in list(SIDES)[: 1 + ("second" in roles.record())]:
+            roles.by_verb(side)
+        return roles
 
 
-def _write_language(roles: LanguageRoles, folder: Path) -> None:
-    (folder / "labelled").mkdir(parents=True)
-    language, by_verb = roles.language, roles.by_verb
-    names = [PurePath(bank.path).name for bank in language.banks]
-    if len({name.casefold() for name in names}) < len(names):
-        names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
-    for name, text in zip(names, roles.labelled(), strict=True):
-        _write_text(folder / "labelled" / name, text)
-    saved = {
-        "roles": by_verb.roles,
-        "companions": [(*keys, share) for keys, share in by_verb.companions.items()],
-        "adverbials": sorted(by_verb.adverbials),
-    }
-    _write_text(folder / "roles.json", json.dumps(saved, ensure_ascii=False))
-
-
-def _write_text(path: Path, text: str) -> None:
-    path.write_text(text, encoding="utf-8", newline="")
-
-
-def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([header, *(map(spreadsheet_text, row) for row in rows)])
+def _contents(folder: Path) -> Iterator[tuple[str, bytes]]:
+    # The names come from the folder, since they are written again, and a manifest's could lead anywhere.
+    manifest = own_manifest(folder)
+    for file in folder.rglob("*"):
+        if manifest and (name := file.relative_to(folder).as_posix()) in manifest.files:
+            yield name, file.read_bytes()

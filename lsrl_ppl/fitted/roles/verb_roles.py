@@ -1,5 +1,6 @@
 """Induced roles in the form that labels new text: for each verb, the keys of each role."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -39,6 +40,23 @@ class VerbRoles:
             for index in np.flatnonzero(share > 0.5)
         }
         return cls(roles, companions, adverbials)
+
+    @classmethod
+    def read(cls, content: bytes) -> "VerbRoles":
+        saved = json.loads(content)
+        return cls(
+            {
+                verb: tuple(tuple(Key(*key) for key in role) for role in roles)
+                for verb, roles in dict(saved["roles"]).items()
+            },
+            {(Key(*one), Key(*other)): float(share) for one, other, share in saved["companions"]},
+            frozenset(saved["adverbials"]),
+        )
+
+    def json(self) -> str:
+        companions = [(*keys, share) for keys, share in self.companions.items()]
+        saved = {"roles": self.roles, "companions": companions, "adverbials": sorted(self.adverbials)}
+        return json.dumps(saved, ensure_ascii=False)
 
     def partition(self, data: Observations) -> np.ndarray:
         """Roles for other text. A key that is new to a verb joins its best companion, or starts a role."""

@@ -48,14 +48,14 @@ class Decoder:
 
     def single(self, trained: Trained) -> list[Prediction]:
         """The best reading of each sentence, taking it to have one predicate."""
-        decoded = self._decode(trained)
+        decoded = self.decode(trained)
         best = self._best(decoded)
         predictions = iter(self._predictions(decoded, best[best >= 0]))
         return [next(predictions) if candidate >= 0 else Prediction() for candidate in best.tolist()]
 
     def whole(self, trained: Trained) -> list[tuple[Prediction, ...]]:
         """A reading for each verb of each sentence. A sentence may have several, or none."""
-        decoded, space = self._decode(trained), self.space
+        decoded, space = self.decode(trained), self.space
         chosen = trained.verbs.choose(space, decoded.scores, self._best(decoded))
         found: list[list[Prediction]] = [[] for _ in space.sizes]
         sentences = space.heard.sentence_of[space.candidates[chosen]].tolist()
@@ -81,7 +81,7 @@ class Decoder:
                 compile_program(self.assumptions.program, self.design, None).lattice, self.space
             )
 
-    def _decode(self, trained: Trained) -> Decoded:
+    def decode(self, trained: Trained) -> Decoded:
         if self.assumptions.guesses or not self.space.part_start[-1]:
             return guess(self.space, len(self.design.roles), trained.seed)
         return decode(

@@ -4,12 +4,16 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from lsrl_ppl import defaults
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Sentence
+from lsrl_ppl.display import DataFrame, Result, counted, ends, frame
+from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.predict import Trained
 from lsrl_ppl.fitted.run.selection import Example, examples_of
@@ -24,10 +28,13 @@ from lsrl_ppl.metrics.roles import (
     tally,
     tally_whole,
 )
+from lsrl_ppl.storage.outputs import new_folder
 from lsrl_ppl.storage.saved import fingerprint
 from lsrl_ppl.wording import worded
 
 if TYPE_CHECKING:
+    from lsrl_ppl.fitted.run.explanation import Explanation
+    from lsrl_ppl.fitted.run.labels import Source
     from lsrl_ppl.fitted.run.training_set import TrainingSet
 
 
@@ -58,8 +65,8 @@ class Outcome:
     whole: tuple[tuple[Prediction, ...], ...]
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
+@dataclass(frozen=True, eq=False, repr=False)
+class Run(Result):
     """`test` has one verb a sentence and gives the contract's scores; `several` is scored apart.
 
     `skipped` counts training examples that taught nothing, by reason (the most under any HMM).
@@ -76,6 +83,76 @@ class Run:
     inputs: tuple[tuple[str, str], ...]
     test_files: tuple[str, ...]
     priors: dict[str, np.ndarray]
+
+    def summary(self) -> DataFrame:
+        """Each score's mean and standard deviation over the runs, and its 95% interval."""
+        parts = {"": self.tallies} | ({"several_verbs.": self.several_tallies} if self.several else {})
+        rows = (
+            (prefix + name, score.mean, score.sd, *ends(intervals[name]))
+            for prefix, tallies in parts.items()
+            for intervals in [intervals_of(self.samples(tallies))]
+            for name, score in self.summaries(tallies).items()
+        )
+        return frame(rows, ("measure", "mean", "sd", "low", "high"), ["measure"]).astype(float)
+
+    def weights(self, site: str = "w", *, member: int | None = None) -> DataFrame:
+        """The weights of `w` by feature and role, or of `u`, which finds predicates and arguments.
+
+        Here and below, `member` picks one of the runs; the default agrees most with the others.
+        """
+        if site not in ("w", "u"):
+            raise unknown_name("site", site, ("w", "u"))
+        trained = self.learners[member_number(member, len(self.outcomes), self.typical)]
+        names, columns = (
+            (trained.names.role, self.roles) if site == "w" else (trained.names.structure, ["weight"])
+        )
+        table = frame(getattr(trained.parameters, site).reshape(len(names), -1).tolist(), list(columns))
+        return table.set_axis(list(names)).rename_axis("feature")
+
+    def label(
+        self, text: "Source", *, member: int | None = None, encoding: str = defaults.ENCODING
+    ) -> DataFrame:
+        """A row for each argument of each verb in a string, a list of strings, or the file at a Path."""
+        from lsrl_ppl.fitted.run.labels import label_frame, label_lines, lines_of, readers_of
+
+        return label_frame(label_lines(readers_of(self, member), *lines_of(text, encoding)))
+
+    def explain(self, sentence: str, *, member: int | None = None) -> "Explanation":
+        """The reading that `label` gives, its nearest rivals, and the features that decided."""
+        from lsrl_ppl.fitted.run.labels import explain, readers_of
+
+        return explain(readers_of(self, member), sentence)
+
+    def to_arviz(
+        self,
+        *,
+        chains: int = defaults.CHAINS,
+        draws: int = defaults.DRAWS,
+        svi_steps: int = defaults.SVI_STEPS,
+        seed: int = defaults.SEED,
+    ) -> Any:
+        """Sample the posterior of the role weights `w`, as `diagnose` does, for ArviZ to plot."""
+        from lsrl_ppl.fitted.export import as_arviz
+        from lsrl_ppl.fitted.run.posterior import SamplerSettings, sample_posterior
+
+        return as_arviz(sample_posterior(self, SamplerSettings(chains, draws, svi_steps, seed)))
+
+    def save(self, path: str | Path, overwrite: bool = False) -> None:
+        """Write the folder that `lsrl train --out` writes."""
+        from lsrl_ppl.fitted.run.store import write_run
+
+        with new_folder(path, "run", overwrite) as draft:
+            write_run(self, draft.folder)
+
+    def _headline(self) -> str:
+        recipe, model = self.assumptions.recipe, self.assumptions.model
+        return (
+            f"Run of {recipe.learner} under {recipe.condition}, model '{model.name}': "
+            f"role F1 {self.metrics['role_f1'].mean:.3f} over {counted(recipe.runs, 'run')}"
+        )
+
+    def _remarks(self) -> list[str]:
+        return [coverage(len(self.outcomes), self.hmm_count)]
 
     @property
     def examples(self) -> list[Example]:
@@ -186,6 +263,12 @@ class Run:
     def calibration(self) -> dict[str, float]:
         """The expected calibration error of predicates and of roles."""
         return {name: calibration_error(*pairs.T) for name, pairs in self.stated().items()}
+
+
+def member_number(member: int | None, runs: int, typical: int) -> int:
+    if member not in (None, *range(runs)):
+        raise LsrlError(f"there is no run {member}; they are numbered from 0 to {runs - 1}")
+    return typical if member is None else int(member)
 
 
 def sample_of(values: np.ndarray, learners: Sequence[Trained]) -> Sample:

@@ -5,19 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
 
 from lsrl_ppl.corpus.roles import CHAPTER_ROLES, Roles
-from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.lines import read_outcomes, read_sentences, write_lines
 from lsrl_ppl.fitted.run.predict import Trained
 from lsrl_ppl.fitted.run.recipe import Recipe
-from lsrl_ppl.fitted.run.result import Run, WordLists, report_of
+from lsrl_ppl.fitted.run.result import Run, WordLists, member_number, report_of
 from lsrl_ppl.fitted.run.verbs import VerbRates
 from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.models.files import ModelFile, shipped_models
@@ -25,6 +24,8 @@ from lsrl_ppl.models.learner.design import FeatureNames, Parameters
 from lsrl_ppl.models.learner.priors import normal_prior
 from lsrl_ppl.storage.outputs import write_json
 from lsrl_ppl.storage.saved import MANIFEST, opened, read_arrays, read_json, write_arrays
+
+Members = int | Literal["all"] | None
 
 
 def write_run(run: Run, folder: Path) -> None:
@@ -69,8 +70,8 @@ class Learners:
     trained: tuple[Trained, ...]
 
 
-def load_learners(source: str | Path | Run, trust_model: bool = False, which: int | str = "all") -> Learners:
-    """The learners of a run: `all`, the `typical` one, or one by number."""
+def load_learners(source: str | Path | Run, trust_model: bool = False, which: Members = "all") -> Learners:
+    """The learners of a run: `all`, one by number, or with None the typical one."""
     if isinstance(source, Run):
         numbers = _numbers(which, len(source.outcomes), source.typical)
         learners = Learners(source.assumptions, tuple(source.learners[number] for number in numbers))
@@ -116,10 +117,8 @@ def _record(folder: Path) -> dict[str, Any]:
     return record
 
 
-def _numbers(which: int | str, runs: int, typical: int) -> Sequence[int]:
-    if which not in ("all", "typical", *range(runs)):
-        raise LsrlError(f"there is no run {which}; they are numbered from 0 to {runs - 1}")
-    return range(runs) if which == "all" else [typical if which == "typical" else int(which)]
+def _numbers(which: Members, runs: int, typical: int) -> Sequence[int]:
+    return range(runs) if which == "all" else [member_number(which, runs, typical)]
 
 
 def _assumptions(

@@ -1,37 +1,45 @@
-"""The posterior over role weights under a run's feedback, and the comparison of two by PSIS-LOO."""
+"""The posterior over role weights under a run's feedback."""
 
-import hashlib
+import logging
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import xarray as xr
 
+from lsrl_ppl import defaults
 from lsrl_ppl.corpus.roles import Roles
-from lsrl_ppl.diagnostics.chains import MAX_PARETO_K, Mixing, psis_loo
-from lsrl_ppl.diagnostics.compare import Comparison, Difference
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.fitted.run.chains import MAX_PARETO_K, Mixing, psis_loo
+from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.inference.learner.algorithms import LEARNERS
-from lsrl_ppl.inference.learner.lattice import compile_program
 from lsrl_ppl.inference.learner.mean_field import MeanField, fit_mean_field
 from lsrl_ppl.inference.learner.nuts import Chains, sample_chains
 from lsrl_ppl.inference.learner.sites import Prior
 from lsrl_ppl.inference.learner.summed import RoleLikelihood
-from lsrl_ppl.metrics.intervals import Estimate
 from lsrl_ppl.models.learner.conditions import CONDITIONS
 from lsrl_ppl.models.learner.design import Parameters
 
 ABSTRACT = ("noun_pattern", "verb_position")
 # Under these each reading fits exactly one scene, so the sum over a scene's readings is its probability.
 LIKELIHOODS = ("gold", "full", "set")
-MAX_SWAYING = 0.02
+FEATURES = 2000
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class SamplerSettings:
-    chains: int = 4
-    draws: int = 200
-    svi_steps: int = 200
-    seed: int = 0
+    chains: int = defaults.CHAINS
+    draws: int = defaults.DRAWS
+    svi_steps: int = defaults.SVI_STEPS
+    seed: int = defaults.SEED
+
+    def __post_init__(self) -> None:
+        if self.chains < 2 or self.draws < 20 or self.svi_steps < 10:
+            raise LsrlError("a posterior needs at least 2 chains, 20 draws and 10 SVI steps")
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,16 +115,42 @@ class Posterior:
         return any(feedback == CONDITIONS[name].feedback for name in LIKELIHOODS)
 
 
-def compare_loo(name: str, posterior: Posterior, reference: str, first: Posterior) -> Comparison:
-    """PSIS-LOO, if the two models differ in what NUTS samples and in nothing else."""
-    if posterior.nuts is None or first.nuts is None:
-        return Comparison()
-    if cause := _beyond_nuts(posterior, first) or _unfit(posterior.nuts, first.nuts):
-        return Comparison(refused=(f"No PSIS-LOO for {name} against {reference}: {cause}.",))
-    gaps = posterior.nuts.loo[0] - first.nuts.loo[0]
-    total, error = float(gaps.sum()), float(np.sqrt(len(gaps)) * gaps.std())
-    estimate = Estimate(total, error, (total - 1.96 * error, total + 1.96 * error))
-    return Comparison((Difference.of("psis_loo", name, reference, estimate, len(gaps)),))
+def sample_posterior(run: Run, sampler: SamplerSettings) -> dict[str, xr.Dataset]:
+    if run.assumptions.guesses:
+        raise LsrlError("this run's condition has no feedback, so there is no posterior")
+    posterior = Posterior.of(run.training_set(), sampler)
+    if posterior.nuts is None:
+        _log.warning("with neither noun-pattern nor verb-position features, there is only the group `svi`")
+    elif not posterior.nuts.mixing.sound:
+        _log.warning("%s", posterior.nuts.mixing.verdict)
+    return run_groups(posterior)
+
+
+def run_groups(posterior: Posterior) -> dict[str, xr.Dataset]:
+    """The posterior as ArviZ's groups."""
+    svi, roles = posterior.svi, list(posterior.training_set.design.roles)
+    rows = np.sort(np.argsort(-np.abs(svi.mean / svi.sd).max(1), kind="stable")[:FEATURES])
+    dims = ("feature", "role")
+    groups = {
+        "svi": xr.Dataset(
+            {"w_mean": (dims, svi.mean[rows]), "w_sd": (dims, svi.sd[rows]), "elbo": ("step", svi.elbo)},
+            {"feature": [posterior.features[row] for row in rows], "role": roles},
+            {"method": "mean-field SVI over all role weights; the features furthest from zero are kept"},
+        )
+    }
+    if posterior.nuts:
+        chains = posterior.nuts.chains
+        sample: dict[str, Any] = {"chain": np.arange(chains.w.shape[0]), "draw": np.arange(chains.w.shape[1])}
+        names = sample | {"feature": posterior.nuts.features, "role": roles}
+        groups["posterior"] = xr.Dataset(
+            {"w": (tuple(names), chains.w)}, names, {"method": "NUTS, abstract features only"}
+        )
+        groups["sample_stats"] = xr.Dataset({"diverging": (tuple(sample), chains.diverging)}, sample)
+        names = sample | {"sentence": posterior.sentences}
+        # ArviZ ranks models by any group called log_likelihood, so a mere score must not have that name.
+        group = "log_likelihood" if posterior.is_likelihood else "feedback_score"
+        groups[group] = xr.Dataset({"feedback": (tuple(names), chains.pointwise)}, names)
+    return groups
 
 
 def _reference_fit(training_set: TrainingSet, seed: int) -> Parameters:
@@ -132,43 +166,3 @@ def _reference_fit(training_set: TrainingSet, seed: int) -> Parameters:
     compiled = replace(training_set.compiled, sites=replace(sites, w=neutral))
     assumptions = replace(training_set.assumptions, recipe=recipe)
     return replace(training_set, assumptions=assumptions, compiled=compiled).learn(seed).parameters
-
-
-def _beyond_nuts(one: Posterior, other: Posterior) -> str | None:
-    """A difference between two models that their NUTS posteriors do not contain."""
-    sampled = f"NUTS samples only {' and '.join(ABSTRACT)}"
-    if _feedback(one.training_set) != _feedback(other.training_set):
-        return "their posteriors were fitted to different feedback"
-    templates = [
-        {t.name for t in each.training_set.assumptions.program.templates.role} for each in (one, other)
-    ]
-    if extra := sorted(templates[0] ^ templates[1]):
-        return f"they differ in the features {', '.join(extra)}, and {sampled}"
-    if one.features != other.features or not np.array_equal(one.u, other.u):
-        return "they differ in their HMM, features, constraints or structure prior, which NUTS holds fixed"
-    priors = one.training_set.compiled.sites.w, other.training_set.compiled.sites.w
-    differing = ((priors[0].mean != priors[1].mean) | (priors[0].variance != priors[1].variance)).any(1)
-    names = np.array(list(one.training_set.design.names.role))[differing]
-    if outside := sorted({name.partition("=")[0] for name in names} - {*ABSTRACT}):
-        return f"their priors differ on {', '.join(outside)}, and {sampled}"
-    return None if differing.any() else "they have the same model and feedback, and so the same posterior"
-
-
-def _unfit(*samples: Sampled) -> str | None:
-    if not all(each.mixing.finding.sound for each in samples):
-        return "the NUTS chains are not sound"
-    return "too many sentences sway the posterior" if max(s.swaying for s in samples) > MAX_SWAYING else None
-
-
-def _feedback(training_set: TrainingSet) -> bytes:
-    """A digest of what the posterior observed: the sentences, and the feedback's value for every reading."""
-    program = replace(training_set.assumptions.program, standing=())
-    lattice = compile_program(program, training_set.design, training_set.scenes).lattice
-    arrays = (
-        training_set.design.space.heard.text.ids,
-        training_set.compiled.usable,
-        lattice.feedback,
-        lattice.labelings,
-        lattice.bonus,
-    )
-    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).digest()

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _templates = jinja2.Environment(
-    loader=jinja2.PackageLoader("lsrl_ppl.report"),
+    loader=jinja2.PackageLoader("lsrl_ppl"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from lsrl_ppl.diagnostics.finding import Finding
 from lsrl_ppl.inference.learner.nuts import Chains
 
 MAX_RHAT = 1.05
@@ -39,29 +38,30 @@ class Mixing:
         )
 
     @property
-    def finding(self) -> Finding:
-        unmixed = [name for name in self.rhat if self.rhat[name] > MAX_RHAT or self.ess[name] < MIN_ESS]
+    def unmixed(self) -> list[str]:
+        return [name for name in self.rhat if self.rhat[name] > MAX_RHAT or self.ess[name] < MIN_ESS]
+
+    @property
+    def sound(self) -> bool:
+        return not (self.unmixed or self.divergences)
+
+    @property
+    def verdict(self) -> str:
         figures = (
             f"R-hat is at most {max(self.rhat.values()):.2f} and ESS at least "
             f"{min(self.ess.values()):.0f}, with {self.divergences} divergences"
         )
-        if unmixed:
+        if unmixed := self.unmixed:
             which = (
                 ", ".join(unmixed)
                 if len(unmixed) <= 4
                 else f"{len(unmixed)} of the {len(self.rhat)} features"
             )
-            return Finding(
-                "chains",
-                False,
+            return (
                 f"The NUTS chains disagree on {which}, where the feedback has "
-                f"rival explanations or --draws is too low: {figures}.",
+                f"rival explanations or --draws is too low: {figures}."
             )
-        return Finding(
-            "chains",
-            not self.divergences,
-            f"The NUTS chains {'diverged' if self.divergences else 'mixed well'}: {figures}.",
-        )
+        return f"The NUTS chains {'diverged' if self.divergences else 'mixed well'}: {figures}."
 
 
 def psis_loo(log_likelihood: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

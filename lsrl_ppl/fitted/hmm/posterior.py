@@ -1,0 +1,89 @@
+"""Draws from an HMM's posterior, and the groups that ArviZ opens."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lsrl_ppl.fitted.hmm.result import FittedHmm
+from lsrl_ppl.fitted.hmm.states import State
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+HMM_DRAWS = 50
+WORDS = 300
+
+
+def draw_parameter(hmm: FittedHmm, place: int, rng: np.random.Generator) -> np.ndarray:
+    """One draw from the posterior of the initial (0), transition (1) or a block's emission distribution.
+
+    EM has no posterior, and gives its estimate. A Normal guide is drawn as independent log probabilities.
+    """
+    estimate = hmm.estimate
+    values = list(estimate.mean)[place].double().numpy()
+    if place in estimate.totals:
+        values = rng.gamma(values * estimate.totals[place].double().numpy()[..., None]) + 1e-30 * values
+    elif place in estimate.spreads:
+        spread = estimate.spreads[place].numpy()
+        values = values * np.exp(spread * rng.normal(size=values.shape) - spread**2 / 2)
+    return values / values.sum(-1, keepdims=True)
+
+
+def hmm_groups(hmm: FittedHmm, states: Sequence[State], seed: int) -> dict[str, "xr.Dataset"]:
+    """The estimate and, but for EM, draws from the posterior. Emissions are of the commonest words."""
+    import xarray as xr
+
+    layout = hmm.layout
+    counts = np.concatenate([block.sum(0).numpy() for block in hmm.estimate.counts])
+    counts[layout.first_word[:-1]] = -1
+    words = np.argsort(-counts, kind="stable")[: min(WORDS, len(layout.index))]
+    names = {
+        "state": np.arange(layout.states),
+        "next_state": np.arange(layout.states),
+        "word": [layout.words[word] for word in words],
+    }
+    dims = {"initial": ("state",), "transition": ("state", "next_state"), "emission": ("state", "word")}
+
+    def arrays(parameters: Sequence[np.ndarray]) -> list[np.ndarray]:
+        emission = np.zeros((layout.states, len(words)))
+        for block, values in enumerate(parameters[2:]):
+            own = (words >= layout.first_word[block]) & (words < layout.first_word[block + 1])
+            emission[layout.first_state[block] : layout.first_state[block + 1], own] = values[
+                :, words[own] - layout.first_word[block]
+            ]
+        return [values.astype(np.float32) for values in (*parameters[:2], emission)]
+
+    means = dict(
+        zip(
+            dims,
+            zip(dims.values(), arrays([tensor.numpy() for tensor in hmm.estimate.mean]), strict=True),
+            strict=True,
+        )
+    )
+    described = {
+        "occupancy": ("state", [state.share for state in states]),
+        "is_noun": ("state", [state.is_noun for state in states]),
+        "objective": ("step", [step.objective for step in hmm.history]),
+        "held_out_perplexity": ("step", [step.perplexity for step in hmm.history]),
+    }
+    groups = {"estimate": xr.Dataset(means | described, names)}
+    if hmm.settings.method == "vb":
+        rng = np.random.default_rng(seed)
+        draws = [
+            arrays([draw_parameter(hmm, place, rng) for place in range(2 + len(layout.blocks))])
+            for _ in range(HMM_DRAWS)
+        ]
+        groups["posterior"] = xr.Dataset(
+            {
+                name: (("chain", "draw", *dims[name]), np.stack(values)[None])
+                for name, values in zip(dims, zip(*draws, strict=True), strict=True)
+            },
+            names | {"chain": [0], "draw": np.arange(HMM_DRAWS)},
+            {
+                "method": (
+                    "independent draws from the variational posterior, on which R-hat and ESS mean nothing"
+                )
+            },
+        )
+    return groups

@@ -1,0 +1,169 @@
+"""Labelling new sentences with a run."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lsrl_ppl.corpus.files.limits import MAX_SENTENCE_TOKENS
+from lsrl_ppl.corpus.files.lines import file_lines
+from lsrl_ppl.corpus.sentence import Sentence
+from lsrl_ppl.corpus.tokens import split_sentences
+from lsrl_ppl.display import DataFrame, frame
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.fitted.run.explanation import Explanation
+from lsrl_ppl.fitted.run.predict import Decoder
+from lsrl_ppl.fitted.run.result import Run
+from lsrl_ppl.fitted.run.store import Learners, load_learners
+from lsrl_ppl.metrics.roles import Prediction
+
+# Parts grow as the square of a sentence's length, so that is what a batch is measured in.
+BATCH_SIZE = 40_000
+COLUMNS = (
+    *("sentence", "line", "text", "predicate_token", "predicate", "predicate_probability"),
+    *("argument_token", "argument", "role", "probability"),
+)
+
+# A string is the text itself, and a Path names a file.
+Source = str | os.PathLike[str] | Iterable[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled:
+    """A sentence from the given line of the input, with a reading for each of its verbs."""
+
+    line: int
+    tokens: tuple[str, ...]
+    propositions: tuple[Prediction, ...]
+
+
+def readers_of(run: str | Path | Run, member: int | None, trust_model: bool = False) -> Learners:
+    """The one learner that reads plain text: the `member`, or else the typical one."""
+    learners = load_learners(run, trust_model, member)
+    if learners.assumptions.tagged:
+        raise LsrlError(
+            "this run's condition is given gold part-of-speech tags, so it cannot label plain text"
+        )
+    return learners
+
+
+def label_lines(
+    learners: Learners, lines: str | Iterable[str], source: str = "the input", batch_size: int = BATCH_SIZE
+) -> Iterator[Labelled]:
+    batches = _batches(lines.splitlines() if isinstance(lines, str) else lines, source, batch_size)
+    return (labelled for batch in batches for labelled in _label(learners, batch, source))
+
+
+def lines_of(text: Source, encoding: str) -> tuple[Iterable[str], str]:
+    """The lines of a file or of Python's strings, and what messages call them."""
+    if isinstance(text, os.PathLike):
+        return file_lines(Path(text), encoding), os.fspath(text)
+    # A table would give its headings.
+    if not isinstance(text, Iterable) or getattr(text, "ndim", 1) != 1:
+        raise LsrlError(
+            f"sentences are a string, a list or column of them, or a Path; got {type(text).__name__}"
+        )
+    # Text is never opened as a file, since it may be anyone's.
+    if isinstance(text, str) and len(text.split()) == 1 and os.path.isfile(text):  # noqa: PTH113
+        raise LsrlError(f"'{text}' names a file; to label what is in it, pass Path({text!r})")
+    return text.splitlines() if isinstance(text, str) else text, "the input"
+
+
+def label_rows(sentences: Iterable[Labelled]) -> Iterator[tuple[Any, ...]]:
+    """Under COLUMNS, a row for each argument, or one with empty cells for a sentence with no predicate."""
+    for number, sentence in enumerate(sentences):
+        tokens = sentence.tokens
+        rows: list[tuple[Any, ...]] = [
+            (
+                at,
+                tokens[at],
+                found.probability,
+                guess.token,
+                tokens[guess.token],
+                guess.role,
+                guess.probability,
+            )
+            for found in sentence.propositions
+            if (at := found.predicate) is not None
+            for guess in found.arguments
+        ]
+        yield from ((number, sentence.line, " ".join(tokens), *row) for row in rows or [(None,) * 7])
+
+
+def label_frame(sentences: Iterable[Labelled]) -> DataFrame:
+    numbers = dict.fromkeys(("predicate_token", "argument_token"), "Int64")
+    return frame(label_rows(sentences), COLUMNS).astype(
+        numbers | {"predicate_probability": "float", "probability": "float"}
+    )
+
+
+def explain(learners: Learners, text: str) -> Explanation:
+    # Imported here so that labelling does not wait for numba.
+    from lsrl_ppl.fitted.run.rivals import noun_readings
+
+    if learners.assumptions.guesses:
+        raise LsrlError("this run's condition guesses, so no feature decides anything")
+    (_, sentence), *more = _sentences([text], "the input")
+    if more:
+        raise LsrlError(f"explain one sentence at a time; this text has {len(more) + 1}")
+    decoder = _decoder(learners, [sentence])
+    _check_length(decoder, 0, "the input")
+    if not (readings := noun_readings(decoder, learners.trained[0])):
+        raise LsrlError(f"'{text}' has no reading: it needs two candidate words that the constraints allow")
+    return Explanation(sentence.tokens, tuple(readings))
+
+
+def _batches(lines: Iterable[str], source: str, batch_size: int) -> Iterator[list[tuple[int, Sentence]]]:
+    batch, size = [], 0
+    try:
+        for number, sentence in _sentences(lines, source):
+            batch.append((number, sentence))
+            size += len(sentence.words) ** 2
+            if size >= batch_size:
+                yield batch
+                batch, size = [], 0
+    except Exception:
+        # The lines before a bad one still get their labels.
+        if batch:
+            yield batch
+        raise
+    if batch:
+        yield batch
+
+
+def _sentences(lines: Iterable[str], source: str) -> Iterator[tuple[int, Sentence]]:
+    any_found = False
+    for number, line in enumerate(lines, 1):
+        if not isinstance(line, str):
+            raise LsrlError(f"{source}, line {number}: expected a string, got {type(line).__name__}")
+        for sentence in split_sentences(line):
+            if len(sentence.words) > MAX_SENTENCE_TOKENS:
+                raise LsrlError(
+                    f"{source}, line {number}: a sentence of {len(sentence.words):,} words; "
+                    f"the limit is {MAX_SENTENCE_TOKENS}"
+                )
+            any_found = True
+            yield number, sentence
+    if not any_found:
+        raise LsrlError(f"{source} has no sentences")
+
+
+def _label(learners: Learners, batch: list[tuple[int, Sentence]], source: str) -> Iterator[Labelled]:
+    decoder = _decoder(learners, [sentence for _, sentence in batch])
+    for place, ((number, sentence), found) in enumerate(
+        zip(batch, decoder.whole(learners.trained[0]), strict=True)
+    ):
+        _check_length(decoder, place, f"{source}, line {number}")
+        yield Labelled(number, sentence.tokens, found)
+
+
+def _decoder(learners: Learners, sentences: list[Sentence]) -> Decoder:
+    trained = learners.trained[0]
+    return Decoder(learners.assumptions, trained.classes, trained.names, sentences)
+
+
+def _check_length(decoder: Decoder, sentence: int, place: str) -> None:
+    if decoder.too_long[sentence]:
+        why = ", because this run has standing constraints" if decoder.assumptions.program.standing else ""
+        raise LsrlError(f"{place}: a sentence can have at most {decoder.limit} content words{why}")
