@@ -180,7 +180,9 @@ def _scores(name: str, run: Run, reference: str, first: Run) -> Comparison:
     estimates |= {SPREAD: spread} if spread else {}
     cause = _obstacle(run, first)
     differences = tuple(
-        Difference.of(measure, name, reference, Estimate(found.value) if cause else found, len(run.test))
+        Difference.of(
+            measure, name, reference, Estimate(found.value) if cause else found.within(-1, 1), len(run.test)
+        )
         for measure, found in estimates.items()
     )
     if cause:

@@ -2,15 +2,16 @@
 
 Every run is scored on every item, so the two are crossed random effects, and the variance of a mean is
 that between items plus that between runs, less the noise of single cells that both include. Runs that
-share an HMM are not independent, so with several HMMs it is their means that count as the draws.
+share an HMM are not independent, so with several HMMs it is their means that count as the draws. A few
+such means may agree by chance, so the runs within an HMM set a floor under their variance.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import stdtridf, stdtrit
 
 Interval = tuple[float, float]
 
@@ -39,6 +40,11 @@ class Estimate:
     standard_error: float | None = None
     interval: Interval | None = None
 
+    def within(self, low: float, high: float) -> "Estimate":
+        """With its interval cut to the values that are possible."""
+        cut = self.interval and (max(self.interval[0], low), min(self.interval[1], high))
+        return replace(self, interval=cut)
+
 
 class _Variance(NamedTuple):
     """What items or runs add to the variance of a figure. Of the runs', the items' holds `shared` too."""
@@ -54,7 +60,8 @@ def share_interval(sample: Sample) -> Interval | None:
     if len(draws) < 2 or len(sample.values) < 2:
         return None
     share = float(sample.values.mean().clip(0, 1))
-    error, quantile = _error(_of_items(sample.values.mean(1)), [_between(list(draws.values()))])
+    runs = _floored(_between(list(draws.values())), [sample])
+    error, quantile = _error(_of_items(sample.values.mean(1)), runs)
     if error > 1e-9:
         pull = (quantile * error) ** 2 / max(share * (1 - share), 1e-9)
     else:
@@ -70,10 +77,12 @@ def difference(sample: Sample, reference: Sample) -> Estimate:
     if obstacle(sample, reference):
         return Estimate(float(gaps.mean()) if len(gaps) else 0.0)
     if sides[0].keys() == sides[1].keys():
-        variances = [_between([sides[0][key] - sides[1][key] for key in sides[0]])]
+        between = _between([sides[0][key] - sides[1][key] for key in sides[0]])
     else:
-        variances = [_between(list(side.values())) for side in sides]
-    return _estimate(gaps.mean(), _of_items(gaps), variances)
+        between = _joined([_between(list(side.values())) for side in sides])
+    is_paired = (sample.hmms, sample.seeds) == (reference.hmms, reference.seeds)
+    samples = [replace(sample, values=sample.values - reference.values)] if is_paired else [sample, reference]
+    return _estimate(gaps.mean(), _of_items(gaps), _floored(between, samples))
 
 
 def spread_difference(sample: Sample, reference: Sample) -> Estimate | None:
@@ -101,7 +110,7 @@ def spread_difference(sample: Sample, reference: Sample) -> Estimate | None:
         return Estimate(float(gaps.mean()))
     # The noise of single cells is part of the runs' spread, so the items must not count it again.
     items = _of_items(gaps)
-    return _estimate(gaps.mean(), items._replace(total=max(items.total - noise, 0)), variances)
+    return _estimate(gaps.mean(), items._replace(total=max(items.total - noise, 0)), _joined(variances))
 
 
 def restart_difference(gaps: np.ndarray, restarts: Sequence[float], reference: Sequence[float]) -> Estimate:
@@ -113,7 +122,7 @@ def restart_difference(gaps: np.ndarray, restarts: Sequence[float], reference: S
         _Variance(float(np.var(side, ddof=1)) / len(side), 0.0, len(side) - 1)
         for side in (restarts, reference)
     ]
-    return _estimate(value, _of_items(gaps), variances)
+    return _estimate(value, _of_items(gaps), _joined(variances))
 
 
 def obstacle(sample: Sample, reference: Sample) -> str | None:
@@ -160,19 +169,44 @@ def _of_items(values: np.ndarray) -> _Variance:
     return _Variance(values.var(ddof=1) / len(values), 0.0, len(values) - 1)
 
 
-def _error(items: _Variance, runs: Sequence[_Variance]) -> tuple[float, float]:
+def _joined(sides: Sequence[_Variance]) -> _Variance:
+    """Of the difference of independent sides, with Welch's degrees of freedom."""
+    total, roughness = sum(side.total for side in sides), sum(side.total**2 / side.freedom for side in sides)
+    freedom = total**2 / roughness if roughness else sum(side.freedom for side in sides)
+    return _Variance(total, sum(side.shared for side in sides), freedom)
+
+
+def _floored(between: _Variance, samples: Sequence[Sample]) -> _Variance:
+    """The variance `between` HMMs, raised to what the runs would give if their HMMs made no difference."""
+    sides = []
+    for sample in samples:
+        runs, hmms = len(sample.hmms), len(set(sample.hmms))
+        if 1 < hmms < runs:
+            squares = (_within_hmms(sample).mean(0) ** 2).sum()
+            sides.append(_Variance(squares / (runs - hmms) / runs, 0.0, runs - 1))
+    floor = _joined(sides)
+    if floor.total < 1e-24:
+        return between
+    # The runs measure part of the variance well, so only the rest needs the large t of a few HMMs. The
+    # fewer those are, the more easily chance hides their effect, and the less is put down to the runs.
+    # The power was chosen by simulation.
+    known = min(floor.total * (1 - between.freedom**-2), between.total)
+    few, many = stdtrit([between.freedom, floor.freedom], 0.975) ** 2
+    total = max(between.total, floor.total)
+    squared_reach = max(many * known + few * (between.total - known), many * total)
+    return _Variance(total, between.shared, float(stdtridf(0.975, np.sqrt(squared_reach / total))))
+
+
+def _error(items: _Variance, runs: _Variance) -> tuple[float, float]:
     """The standard error of the mean, and the quantile of Student's t that goes with it."""
-    total = sum(side.total for side in runs)
-    if items.total + total < 1e-24:
+    if items.total + runs.total < 1e-24:
         return 0.0, 0.0
-    # Welch's rule joins the two sides. Between runs and items it is too bold when the runs are few, so
-    # there the reciprocals of the degrees of freedom are averaged by variance.
-    roughness = sum(side.total**2 / side.freedom for side in runs) / max(total, 1e-300)
-    freedom = (items.total + total) / (items.total / items.freedom + roughness)
-    variance = items.total + max(total - sum(side.shared for side in runs), 0)
-    return float(np.sqrt(variance)), float(stdtrit(freedom, 0.975))
+    # Welch's rule is too bold when the draws are few, so this is Cochran and Cox's: t weighted by variance.
+    quantile = np.average(stdtrit([items.freedom, runs.freedom], 0.975), weights=[items.total, runs.total])
+    variance = items.total + max(runs.total - runs.shared, 0)
+    return float(np.sqrt(variance)), float(quantile)
 
 
-def _estimate(value: float, items: _Variance, runs: Sequence[_Variance]) -> Estimate:
+def _estimate(value: float, items: _Variance, runs: _Variance) -> Estimate:
     error, quantile = _error(items, runs)
     return Estimate(float(value), error, (float(value - quantile * error), float(value + quantile * error)))

@@ -63,6 +63,8 @@ def test_one_hmm_or_one_draw_of_scenes_on_each_side_gets_no_verdict(small_corpus
         assert {row.verdict for row in comparison.differences} == {None} and cause in comparison.refused[0]
     comparison = compare_runs({"first": run(hmms), "other": run(hmms, seed=1)})
     assert all(row.verdict for row in comparison.differences) and "2 HMMs" in comparison.notes[0]
+    assert "So few HMMs make them wide" in comparison.notes[0]
+    assert max(abs(end) for row in comparison.differences for end in row.interval) <= 1
 
 
 def test_scores_are_compared_without_running_a_model_file(lsrl, small_corpus, hmm):

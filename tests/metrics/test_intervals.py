@@ -7,6 +7,7 @@ import pytest
 
 from lsrl_ppl.metrics.bootstrap import bootstrap, interval
 from lsrl_ppl.metrics.intervals import (
+    Estimate,
     Sample,
     difference,
     restart_difference,
@@ -56,12 +57,15 @@ WORLDS = {
     "four HMMs": World(hmms=4, hmm=0.02, run=0.02, model_by_item=0.1),
     "three HMMs, unevenly": World(hmms=3, hmm=0.02, run=0.03, model_by_item=0.1),
     "few items": World(items=15, run=0.02, model_by_item=0.1),
+    "eight HMMs": World(runs=24, hmms=8, hmm=0.05, run=0.05, model_by_item=0.1),
+    "three HMMs that matter most": World(hmms=3, hmm=0.1, run=0.02, model_by_item=0.1),
+    **{f"{hmms} HMMs that do not matter": World(runs=24, hmms=hmms, run=0.1) for hmms in (3, 4, 8)},
 }
 
 
-def misses(make, truth=0.0):
+def misses(make, truth=0.0, trials=TRIALS):
     rng = np.random.default_rng(0)
-    return np.mean([not low <= truth <= high for low, high in (make(rng) for _ in range(TRIALS))])
+    return np.mean([not low <= truth <= high for low, high in (make(rng) for _ in range(trials))])
 
 
 @pytest.mark.parametrize("world", WORLDS.values(), ids=WORLDS)
@@ -73,7 +77,44 @@ def test_no_difference_is_called_one_at_the_stated_rate(world, paired):
 
 @pytest.mark.parametrize("world", WORLDS.values(), ids=WORLDS)
 def test_a_score_is_covered_at_the_stated_rate(world):
-    assert 0.02 <= misses(lambda rng: share_interval(next(world.samples(rng))), 0.5) <= 0.08
+    # Three like HMMs miss about 2.4% of the time, which takes more trials to tell from 2%.
+    trials = 5 * TRIALS if (world.hmms, world.hmm) == (3, 0) else TRIALS
+    assert 0.02 <= misses(lambda rng: share_interval(next(world.samples(rng))), 0.5, trials) <= 0.08
+
+
+@pytest.mark.parametrize(("hmm", "run"), [(0, 0.1), (0.08, 0.1), (0.1, 0.02)])
+def test_two_hmms_err_on_the_wide_side(hmm, run):
+    world = World(runs=12, hmms=2, hmm=hmm, run=run, model_by_item=0.1)
+    assert misses(lambda rng: difference(*world.samples(rng)).interval) <= 0.08
+    assert misses(lambda rng: difference(*world.samples(rng, False, False)).interval) <= 0.08
+    assert misses(lambda rng: share_interval(next(world.samples(rng))), 0.5) <= 0.08
+
+
+@pytest.mark.parametrize("hmms", [2, 3, 4])
+@pytest.mark.parametrize("same_hmms", [True, False])
+def test_hmm_means_that_agree_do_not_hide_the_noise_between_runs(hmms, same_hmms):
+    def sample(mean, seed):
+        runs = mean + np.repeat([-0.1, 0.1], 12)
+        names = tuple(f"{number % hmms}-{seed * (not same_hmms)}" for number in range(24))
+        return Sample(np.tile(runs, (50, 1)), names, tuple(range(seed, seed + 24)))
+
+    error = 0.1 / np.sqrt(24 - hmms)
+    found = difference(sample(0.55, 0), sample(0.5, 1))
+    assert found.standard_error == pytest.approx(np.sqrt(2) * error) and found.interval[0] < 0
+    low, high = share_interval(sample(0.5, 0))
+    assert high - low == pytest.approx(2 * 2.07 * error, rel=0.02)
+
+
+def test_an_interval_is_cut_to_what_is_possible():
+    assert Estimate(0.1, 0.1, (-1.5, 1.7)).within(-1, 1) == Estimate(0.1, 0.1, (-1, 1))
+    assert Estimate(0.1).within(-1, 1) == Estimate(0.1)
+
+
+def test_noise_that_paired_runs_share_cancels():
+    first, _ = World(hmms=4, run=0.1).samples(np.random.default_rng(0))
+    assert difference(replace(first, values=first.values + 0.01), first).interval == pytest.approx(
+        (0.01, 0.01)
+    )
 
 
 @pytest.mark.parametrize(

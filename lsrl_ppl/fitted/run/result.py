@@ -289,7 +289,8 @@ def coverage(runs: int, hmms: int, items: str = "test sentences") -> str:
         return (
             f"Intervals cover the {items} and the runs. They hold for this one HMM; give several to vary it."
         )
-    return f"Intervals cover the {items}, the runs and the {hmms} HMMs."
+    few = " So few HMMs make them wide; give four or more." * (hmms < 4)
+    return f"Intervals cover the {items}, the runs and the {hmms} HMMs.{few}"
 
 
 def report_of(run: Run) -> dict[str, Any]:
