@@ -49,10 +49,13 @@ def _describe(summary: "Summary") -> str:
         ("  sentences with one predicate", summary.simple_sentences),
         ("  their noun arguments", summary.noun_arguments),
     ]
+    kept = {path: f", {original}" for path, original in summary.originals.items()}
     sections = {
         "Role labels": fill(", ".join(f"{label} {count:,}" for label, count in summary.labels.items()), 100),
         "Skipped": table(summary.skipped.items()),
-        "Files passed over": _some([f"{path}: {reason}" for path, reason in summary.ignored]),
+        "Files passed over": _some(
+            [f"{path}: {reason}{kept.get(path, '')}" for path, reason in summary.ignored]
+        ),
         "Bad utterances": _some([f"{bad.path}, line {bad.line}: {bad.reason}" for bad in summary.problems]),
     }
     parts = (f"{title}\n{indent(text, '  ')}" for title, text in sections.items() if text)

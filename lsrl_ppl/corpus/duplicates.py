@@ -1,7 +1,9 @@
 """Finding the copies of one recording, whatever their names and formats."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
@@ -40,26 +42,32 @@ class Fingerprinted(NamedTuple):
         return self.prints[self.transcript.text.lengths >= _LEAST_TOKENS]
 
 
-def copies(found: Sequence[Fingerprinted]) -> set[int]:
-    """The indices of the transcripts that repeat another.
+def recordings(found: Sequence[Fingerprinted]) -> tuple[Transcript, ...]:
+    """One transcript of each recording, in order, with the others as its `copies`.
 
-    The copy to keep is the one with roles, then with tags, then known as a test transcript, then first.
+    The one to keep has roles, then tags, then is known as a test transcript, then has the fewest words in
+    its name, then comes first.
     """
     holders: dict[object, deque[int]] = defaultdict(lambda: deque(maxlen=_MOST_HOLDERS))
-    repeated = set()
+    copies: dict[int, list[Transcript]] = {}
     for index in sorted(range(len(found)), key=lambda index: _rank(found[index].transcript)):
         keys = {found[index].prints.tobytes(), *np.sort(found[index].telling())[:_INDEXED].tolist()}
         others = {other for key in keys for other in holders.get(key, ())}
-        if any(_same(found[index], found[other]) for other in others):
-            repeated.add(index)
+        if same := [other for other in others if _same(found[index], found[other])]:
+            copies[min(same)].append(found[index].transcript)
         else:
+            copies[index] = []
             for key in keys:
                 holders[key].append(index)
-    return repeated
+    return tuple(replace(found[index].transcript, copies=tuple(copies[index])) for index in sorted(copies))
 
 
 def is_same_recording(one: Transcript, other: Transcript) -> bool:
     """Whether they are editions of one recording. A shared name alone is no sign of that."""
+    return any(_is_edition(first, second) for first in one.editions for second in other.editions)
+
+
+def _is_edition(one: Transcript, other: Transcript) -> bool:
     if not _may_be_same(one, other):
         return False
     is_dated = one.child and None not in (one.age, other.age)
@@ -75,8 +83,9 @@ def fingerprints(text: Text) -> np.ndarray:
     return np.concatenate([_fingerprints(text.take(block), codes) for block in blocks])
 
 
-def _rank(transcript: Transcript) -> tuple[bool, ...]:
-    return not _has_roles(transcript), not transcript.sentences, not is_test_transcript(transcript)
+def _rank(transcript: Transcript) -> tuple[int, ...]:
+    words = len(re.findall(r"[^\W_]+", transcript.name))
+    return not _has_roles(transcript), not transcript.sentences, not is_test_transcript(transcript), words
 
 
 def _may_be_same(one: Transcript, other: Transcript) -> bool:

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterable, Sequence
 
 from lsrl_ppl import defaults
-from lsrl_ppl.corpus.duplicates import Fingerprinted, copies
+from lsrl_ppl.corpus.duplicates import Fingerprinted, recordings
 from lsrl_ppl.corpus.files.cache import Cache
 from lsrl_ppl.corpus.files.sources import Paths, Source, encoded, matches, walk
 from lsrl_ppl.corpus.readers.collector import NotACorpus
@@ -50,9 +50,8 @@ def read_corpus(paths: Paths, *, encoding: str = defaults.ENCODING, exclude: Ite
     for glob in sorted(unused):
         _log.warning("--exclude '%s' matches no file", glob)
 
-    repeated = copies(found)
-    ignored += [(found[index].transcript.path, COPY) for index in sorted(repeated)]
-    kept = tuple(one.transcript for index, one in enumerate(found) if index not in repeated)
+    kept = recordings(found)
+    ignored += [(copy.path, COPY) for transcript in kept for copy in transcript.copies]
     corpus = Corpus(kept, tuple(ignored))
     if not any(len(transcript.text) or transcript.sentences for transcript in kept):
         raise _nothing_in(corpus, ", ".join(map(str, paths)))
@@ -115,7 +114,7 @@ def as_corpus(source: Paths | Corpus, *, exclude: Sequence[str] = ()) -> Corpus:
     if isinstance(source, Corpus):
         return source
     corpus = read_corpus(source, exclude=exclude)
-    if copies := list(dict.fromkeys(path for path, reason in corpus.ignored if reason == COPY)):
+    if copies := [f"{path} (a copy of {kept})" for path, kept in corpus.originals.items()]:
         more = f" and {len(copies) - 5} more (see `lsrl corpus`)" * (len(copies) > 5)
-        _log.warning("left out as copies of other transcripts: %s%s", ", ".join(copies[:5]), more)
+        _log.warning("left out: %s%s", ", ".join(copies[:5]), more)
     return corpus

@@ -38,7 +38,12 @@ class Split:
 
 
 def is_test_transcript(transcript: Transcript) -> bool:
-    """Whether the default split tests on it. Another corpus's Adam or Eve is never taken for Brown's."""
+    """Whether the default split names it, or any copy of it."""
+    return any(map(_is_default_test, transcript.editions))
+
+
+def _is_default_test(transcript: Transcript) -> bool:
+    """Another corpus's Adam or Eve is never taken for Brown's."""
     path = PurePath(transcript.path.lower())
     collection = transcript.collection
     if not collection and any(map(_BROWN_FOLDERS.match, path.parts[-3:-1])):
@@ -66,7 +71,7 @@ def _is_test_age(collection: str, child: str, age: float) -> bool:
 
 
 def split(corpus: Corpus, test: Sequence[str] = ()) -> Split:
-    """Test on the transcripts whose names match the globs in `test`, or else on the default ones."""
+    """Test on the transcripts that the globs in `test` name, by any copy, or else on the default ones."""
     globs = [test] if isinstance(test, str) else test
     transcripts = corpus.transcripts
     for glob in globs:
@@ -90,4 +95,4 @@ def split(corpus: Corpus, test: Sequence[str] = ()) -> Split:
 
 
 def _is_called(transcript: Transcript, globs: Sequence[str]) -> bool:
-    return matches(transcript.path, globs, also=transcript.name)
+    return any(matches(edition.path, globs, also=edition.name) for edition in transcript.editions)

@@ -19,6 +19,7 @@ class Summary:
     `propositions` are those of verbs, and `other_propositions` of "be" and prepositions.
     `simple_sentences` have exactly one proposition, with a predicate; `noun_arguments` are theirs.
     `ignored` holds the path and reason of each file passed over, and `problems` the bad lines.
+    `originals` gives the file that was kept for each copy among them.
     """
 
     files: int
@@ -37,6 +38,7 @@ class Summary:
     skipped: dict[str, int]
     problems: tuple[BadLine, ...]
     ignored: tuple[tuple[str, str], ...]
+    originals: dict[str, str]
 
 
 def summarise(paths: Paths, *, encoding: str = defaults.ENCODING, exclude: Iterable[str] = ()) -> Summary:
@@ -65,4 +67,5 @@ def summary_of(corpus: Corpus) -> Summary:
         skipped=corpus.skipped,
         problems=tuple(bad for transcript in transcripts for bad in transcript.bad_lines),
         ignored=corpus.ignored,
+        originals=corpus.originals,
     )

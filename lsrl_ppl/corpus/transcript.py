@@ -28,7 +28,8 @@ class Transcript:
     `name` is the file's name in lower case, without extensions (`adam21`). `text` is the speech kept
     for the HMM, and `sentences` are those with gold tags or roles. `age` is the child's, in months.
     `skipped` counts what the filters dropped, by reason, and includes `bad_lines`. `child` and
-    `collection` (`brown`) are in lower case, and empty where the file does not say.
+    `collection` (`brown`) are in lower case, and empty where the file does not say. `copies` are the
+    other transcripts of this recording, which were left out in its favour.
     """
 
     name: str
@@ -42,6 +43,11 @@ class Transcript:
     bad_lines: tuple[BadLine, ...] = ()
     collection: str = ""
     format: str = ""
+    copies: tuple["Transcript", ...] = ()
+
+    @property
+    def editions(self) -> tuple["Transcript", ...]:
+        return self, *self.copies
 
     @cached_property
     def digest(self) -> str:
@@ -66,6 +72,11 @@ class Corpus(Result):
     @property
     def sentences(self) -> list[Sentence]:
         return [sentence for transcript in self.transcripts for sentence in transcript.sentences]
+
+    @property
+    def originals(self) -> dict[str, str]:
+        """For the path of each copy that was left out, the path that was kept."""
+        return {copy.path: kept.path for kept in self.transcripts for copy in kept.copies}
 
     @property
     def skipped(self) -> dict[str, int]:

@@ -8,7 +8,8 @@ from click.testing import CliRunner
 from corpus_samples import CHAT, HEAD, SAMPLES, SPEECH, SRL_CHAT, TEXT, speech, write
 
 from lsrl_ppl.cli.main import lsrl
-from lsrl_ppl.corpus.read import COPY, EXCLUDED, NOT_A_CORPUS, read_corpus
+from lsrl_ppl.corpus.read import COPY, EXCLUDED, NOT_A_CORPUS, as_corpus, read_corpus
+from lsrl_ppl.corpus.splits import split
 from lsrl_ppl.errors import LsrlError
 
 STORY = [f"the dog saw {count} little birds today" for count in range(10, 50)]
@@ -86,6 +87,29 @@ def test_copies_in_every_format_count_once_and_the_labelled_one_stays(tmp_path):
     (transcript,) = corpus.transcripts
     assert speech(transcript) == SPEECH and transcript.sentences[0].is_simple
     assert corpus.skipped[COPY] == 2 * len(SAMPLES) - 1
+
+
+@pytest.mark.parametrize(
+    ("stray", "kept"), [("a0", "a0"), ("a3 copy", "a3"), ("Copy of a3", "a3"), ("a3 (1)", "a3"), ("a4", "a3")]
+)
+def test_naming_any_copy_holds_the_recording_out(tmp_path, caplog, stray, kept):
+    for name, animal in (("a1", "cat"), ("a2", "cow"), ("a3", "dog"), (stray, "dog")):
+        write(tmp_path, f"{name}.cha", chat(line.replace("dog", animal) for line in STORY))
+    corpus = as_corpus(tmp_path)
+    for glob, others in (("a3", []), (stray, []), ("a[23]", ["a2"])):
+        assert {t.name for t in split(corpus, glob).test} == {kept, *others}
+    copy, original = (tmp_path / f"{name}.cha" for name in (stray if kept == "a3" else "a3", kept))
+    assert f"{copy} (a copy of {original})" in caplog.text
+    assert f"{copy}: {COPY}, {original}" in CliRunner().invoke(lsrl, ["corpus", str(tmp_path)]).stdout
+
+
+def test_the_default_split_holds_out_a_labelled_copy_of_its_transcript(tmp_path):
+    write(tmp_path, "brown/eve20.txt", "\n".join(f"{line} ." for line in STORY))
+    write(tmp_path, "brown/eve01.txt", TEXT)
+    write(
+        tmp_path, "mine.srl", "\n".join(f"{line} .".replace("dog saw", "[A0 dog] [V saw]") for line in STORY)
+    )
+    assert [t.name for t in split(read_corpus(tmp_path)).test] == ["mine"]
 
 
 def test_a_revised_edition_under_another_name_counts_once(tmp_path):
