@@ -42,7 +42,7 @@ def statements_behind(source: str, names: Iterable[str]) -> list[str]:
     return sorted(map(ast.unparse, imports)) + [ast.unparse(node) for node in kept if node not in imports]
 
 
-def files_read(source: str, load: Callable[[], Mapping[str, Any]]) -> tuple[Path, ...]:
+def files_read(source: str, folder: Path, load: Callable[[], Mapping[str, Any]]) -> tuple[Path, ...]:
     """The user's files that the source names or imports, or opens when it is loaded and its pieces run."""
     load()
     modules = _own_modules(source)
@@ -52,6 +52,7 @@ def files_read(source: str, load: Callable[[], Mapping[str, Any]]) -> tuple[Path
     with _recording() as opened, sandbox():
         _exercise(load())
     named = {node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant)}
+    named |= {str(folder / name) for name in named if isinstance(name, str)}
     names = {re.sub(r"__pycache__.([^.]+)\..*", r"\1.py", name) for name in opened}
     paths = {*modules.values(), *filter(None, map(own_file, names | named))}
     return tuple(sorted(paths))

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import importlib.util
+import os
 import re
 import sys
 import traceback
@@ -13,6 +14,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, unquote_to_bytes
 
 from lsrl_ppl.errors import LsrlError, cause_of, unknown_name
 from lsrl_ppl.models.pieces import PROGRAMS, pieces_of
@@ -25,11 +27,13 @@ SHIPPED = Path(__file__).parent / "shipped"
 class ModelFile:
     """A model file as source text, which is how it is saved and how it reaches workers.
 
-    The default overrides nothing. Nothing is executed until `pieces` is called.
+    The default overrides nothing. Nothing is executed until `pieces` is called. `location` is the absolute
+    path that it was read from, percent-encoded so that any name survives being saved.
     """
 
     name: str = "stock"
     source: str = field(default="", repr=False)
+    location: str = field(default="", repr=False)
 
     @classmethod
     def find(cls, model: "str | Path | ModelFile | None") -> "ModelFile":
@@ -40,7 +44,8 @@ class ModelFile:
         shipped = shipped_models()
         if Path(model).is_file():
             try:
-                return cls(legible(Path(model).name), importlib.util.decode_source(Path(model).read_bytes()))
+                source = importlib.util.decode_source(Path(model).read_bytes())
+                return cls(legible(Path(model).name), source, quote(os.fsencode(Path(model).absolute())))
             except (SyntaxError, UnicodeError) as error:
                 raise LsrlError(f"{model}: not UTF-8 Python source ({error})") from None
         if str(model) not in shipped:
@@ -50,6 +55,11 @@ class ModelFile:
     @classmethod
     def shipped(cls, name: str) -> "ModelFile":
         return cls(name, shipped_models()[name].read_text(encoding="utf-8"))
+
+    @property
+    def path(self) -> Path:
+        """Its `__file__`. One that came from no file counts as lying in the current folder."""
+        return Path(os.fsdecode(unquote_to_bytes(self.location)) or self.name).absolute()
 
     @property
     def is_shipped(self) -> bool:
@@ -88,7 +98,7 @@ class ModelFile:
         from lsrl_ppl.models.dependencies import files_read
 
         vars(self).pop("_definitions", None)
-        return files_read(self.source, lambda: copy(self)._definitions)
+        return files_read(self.source, self.path.parent, lambda: copy(self)._definitions)
 
     @cached_property
     def digest(self) -> str:
@@ -122,7 +132,7 @@ class ModelFile:
             raise self._error(lines[-1] or 1, cause) from None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ModelFile, (self.name, self.source)
+        return ModelFile, (self.name, self.source, self.location)
 
     @property
     def _filename(self) -> str:
@@ -140,7 +150,7 @@ class ModelFile:
         if not self.source:
             return {}
         valid = piece_names()
-        namespace: dict[str, Any] = {"__name__": __name__}
+        namespace: dict[str, Any] = {"__name__": __name__, "__file__": str(self.path)}
         with self.blamed():
             tree = ast.parse(self.source, self._filename)
             exec(compile(tree, self._filename, "exec"), namespace)

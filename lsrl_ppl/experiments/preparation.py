@@ -15,7 +15,7 @@ from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
 from lsrl_ppl.errors import unknown_name
-from lsrl_ppl.experiments.relevance import check_given, check_hmm_options, check_options, idle
+from lsrl_ppl.experiments.relevance import check_given, check_hmm_options, check_options, idle, idle_on
 from lsrl_ppl.experiments.settings import SETTING_TYPES, Settings
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
@@ -107,6 +107,7 @@ class Preparation:
         options, hmms = self.options, list(hmms)
         check_hmm_options(hmms, self.assumptions.model, options.function_words)
         parts = split(as_corpus(corpus), options.test)
+        check_given(options.settings.given, idle_on(parts))
         check_training(parts, options.allow_test_text)
         for hmm in hmms:
             check_hmm(hmm, parts, options.allow_test_text)

@@ -7,10 +7,12 @@ from functools import lru_cache
 
 import numpy as np
 
+from lsrl_ppl.corpus.splits import Split
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
+from lsrl_ppl.fitted.run.selection import examples_of
 from lsrl_ppl.inference.learner.lattice import compile_program
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.learner.program import Learner
@@ -91,6 +93,14 @@ def idle(assumptions: Assumptions, hmms: int = 1, seeds_hmm: bool = False) -> di
         ),
     ]
     return {name: reason for names, holds, reason in reversed(rules) if holds for name in names}
+
+
+def idle_on(parts: Split) -> dict[str, str]:
+    """Each setting that these training sentences give nothing to act on, with the reason."""
+    sentences = (sentence.of_verbs() for transcript in parts.train for sentence in transcript.sentences)
+    if any(examples_of([sentence], True) for sentence in sentences if not sentence.is_simple):
+        return {}
+    return {"whole_sentences": "no training sentence has several verbs"}
 
 
 @lru_cache(maxsize=256)

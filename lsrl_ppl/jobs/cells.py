@@ -23,7 +23,7 @@ from lsrl_ppl.jobs.measures import Measured
 from lsrl_ppl.jobs.workers import Failure, Task
 from lsrl_ppl.jobs.workspace import Workspace
 from lsrl_ppl.models.files import ModelFile
-from lsrl_ppl.storage.saved import MANIFEST, fingerprint, manifest_for, read_json
+from lsrl_ppl.storage.saved import fingerprint, manifest_for, saved_checksums
 
 # Raise this when the same inputs come to give a cell other contents.
 CELL_VERSION = 4
@@ -170,7 +170,7 @@ def saved_hmms(sources: Sequence[str | Path | FittedHmm]) -> dict[str, FittedHmm
 
 def _checksums(source: str | Path | FittedHmm) -> dict[str, str]:
     if not isinstance(source, FittedHmm):
-        return read_json(Path(source) / MANIFEST)["files"]
+        return saved_checksums(source)
     with TemporaryDirectory() as folder:
         source.write(Path(folder))
         return manifest_for(Path(folder), "hmm")["files"]

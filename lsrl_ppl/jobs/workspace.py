@@ -58,7 +58,8 @@ class Workspace:
         elif not self.overwrite and not set(marker["steps"]) <= set(steps):
             raise LsrlError(
                 f"{self.folder} holds results for settings or inputs "
-                f"that this {self.kind} lacks; choose another "
+                f"that this {self.kind} lacks. Usually a setting has changed, or a corpus, a model file "
+                "or a file that the model reads has been edited. Choose another "
                 "folder, or pass --overwrite to replace its tables (finished cells are reused)"
             )
 

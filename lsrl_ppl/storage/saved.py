@@ -71,6 +71,10 @@ def saved_kind(path: str | Path) -> str:
     return _manifest(Path(path))[1]["kind"]
 
 
+def saved_checksums(path: str | Path) -> dict[str, str]:
+    return _manifest(Path(path))[1]["files"]
+
+
 @contextmanager
 def opened(path: str | Path, kind: str) -> Iterator[Path]:
     """Check a saved folder's version, kind and checksums, and give its path to read from."""
@@ -119,6 +123,8 @@ def _manifest(folder: Path) -> tuple[Path, dict[str, Any]]:
             raise LsrlError(f"{folder}: no such folder")
         folder = displaced(folder)
     if not (folder / MANIFEST).is_file():
+        if files := _hmm_of_a_run(folder.resolve()):
+            return folder, {"kind": "hmm", "files": files}
         raise LsrlError(f"{folder} is not a folder saved by lsrl, or is damaged: it has no {MANIFEST}")
     try:
         manifest = read_json(folder / MANIFEST)
@@ -130,6 +136,13 @@ def _manifest(folder: Path) -> tuple[Path, dict[str, Any]]:
         return folder, {"kind": str(manifest["kind"]), "files": dict(manifest["files"])}
     except UNREADABLE as error:
         raise LsrlError(f"{folder} is damaged: {MANIFEST} cannot be read ({error})") from error
+
+
+def _hmm_of_a_run(folder: Path) -> dict[str, str]:
+    """The checksums of this folder's files, if it is one of a saved run's HMMs, which have no manifest."""
+    above, prefix = own_manifest(folder.parent), f"{folder.name}/"
+    files = saved_checksums(folder.parent) if above and above.kind == "run" else {}
+    return {name.removeprefix(prefix): value for name, value in files.items() if name.startswith(prefix)}
 
 
 def checksum_of(path: Path) -> str:

@@ -8,8 +8,10 @@ from lsrl_ppl.corpus.generate import generate
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments import train as training
+from lsrl_ppl.experiments.develop import develop
 from lsrl_ppl.experiments.hmm import fit_hmm
 from lsrl_ppl.experiments.settings import SETTING_TYPES, Settings
+from lsrl_ppl.experiments.sweep.run import sweep
 from lsrl_ppl.experiments.train import train
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.learner.conditions import CONDITIONS
@@ -145,3 +147,24 @@ def test_one_file_serves_the_hmm_and_the_learner_while_its_hmm_pieces_stand(tiny
     )
     with pytest.raises(LsrlError, match="`states` would have no effect"):
         train(tiny, hmm=fitted, model=model(8, 2), settings=settings)
+
+
+def test_whole_sentences_need_a_sentence_with_several_verbs(small_corpus, hmm, hmm_folder, tmp_path):
+    def thinned(count):
+        """Its first transcripts have only sentences with one verb."""
+        early, late = small_corpus.transcripts[:count], small_corpus.transcripts[count:]
+        early = [replace(t, sentences=tuple(s for s in t.sentences if s.is_simple)) for t in early]
+        return Corpus((*early, *late))
+
+    none, late = thinned(-2), thinned(-3)
+    options = {"hmm": hmm_folder, "condition": "full", "epochs": 1, "whole_sentences": True}
+    for command in (train, develop):
+        with pytest.raises(LsrlError, match="`whole_sentences`.* no training sentence has several verbs"):
+            command(none, tmp_path / "refused", **options)
+    with pytest.raises(LsrlError, match="`whole_sentences` would have no effect in any cell"):
+        sweep({"corpus": none, **options}, tmp_path / "refused")
+    for grid in (
+        develop(late, tmp_path / "ages", jobs=1, **options),
+        sweep({"grid": {"corpus": [none, late]}, **options}, tmp_path / "grid", jobs=1),
+    ):
+        assert len(grid.results) > 1 and all(result.values["role_f1"] for result in grid.results)

@@ -101,8 +101,9 @@ def test_an_edited_model_file_is_run_again(grid, hmm_folder, tmp_path):
         "import sys\nsys.path.insert(0, FOLDER)\nfrom my_helper import most as max_arguments",
         "import pyro\ndef few(reading):\n    most = int(open(FOLDER + '/most.txt').read())\n"
         "    pyro.factor('few', -99.0 * (reading.count > most))\nstanding = [few]",
+        "from pathlib import Path\nmax_arguments = int(Path(__file__).with_name('most.txt').read_text())",
     ],
-    ids=["opened", "imported", "opened in a constraint"],
+    ids=["opened", "imported", "opened in a constraint", "beside the model"],
 )
 def test_a_cell_is_run_again_when_a_file_that_its_model_reads_changes(
     grid, hmm_folder, tmp_path, source, monkeypatch
@@ -116,6 +117,9 @@ def test_a_cell_is_run_again_when_a_file_that_its_model_reads_changes(
         grids.append(sweep(file, tmp_path / "out", jobs=1, overwrite=True))
     assert [one.reused for one in grids] == [0, 0, 1]
     assert grids[0].results[0].values["role_f1"] < grids[1].results[0].values["role_f1"]
+    (tmp_path / "most.txt").write_text("2")
+    with pytest.raises(LsrlError, match="a file that the model reads has been edited"):
+        sweep(file, tmp_path / "out", jobs=1)
 
 
 def test_keys_follow_the_decoded_text(tmp_path):
@@ -318,3 +322,19 @@ def test_reproduce_resumes_and_sets_published_figures_beside_ours(lsrl, corpus_f
     *curve, bound = (float(row["argument_f1"]) for row in table("out/figure3.csv"))
     assert curve[0] < curve[-1] <= max(curve) <= bound
     assert Path("out/report.html").read_text().count("data:image/png") == 3
+
+
+def test_the_hmm_inside_a_saved_run_serves_while_it_is_unchanged(lsrl, grid, corpus_folder, hmm_folder):
+    def train_with(hmm, out, code=0):
+        options = "--condition", "full", "--runs", 1, "--overwrite"
+        return lsrl("train", corpus_folder, "--hmm", hmm, *options, "--out", out, code=code).stderr
+
+    train_with(hmm_folder, "run")
+    train_with("run/hmm0", "again")
+    assert Path("run/predictions.jsonl").read_bytes() == Path("again/predictions.jsonl").read_bytes()
+    lsrl("sweep", grid("hmm = 'run/hmm0'\ncondition = 'full'"), "--out", "out", "--jobs", 1)
+    assert "input" in train_with("run/hmm0", "run", 1)
+    assert load_hmm(Path(__file__).parents[1] / "format1/hmm0").tokens
+    with Path("run/hmm0/hmm.json").open("a") as file:
+        file.write(" ")
+    assert "hmm.json has changed since it was saved" in train_with("run/hmm0", "third", 1)

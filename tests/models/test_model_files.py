@@ -1,6 +1,7 @@
 """Model files: each piece takes effect, mistakes are named, and saved code never runs unasked."""
 
 import json
+import pickle
 import re
 
 import numpy as np
@@ -276,3 +277,18 @@ def test_check_tells_natural_gradient_from_ordinary_svi():
     sites = {site.name: site.fitted_by for site in check_model("learned-concentration").sites}
     assert sites["content/emission"] == "natural-gradient SVI"
     assert sites["content/concentration"].startswith("ordinary SVI")
+
+
+def test_a_model_finds_files_beside_it_in_workers_and_when_trusted(small_corpus, hmm, tmp_path):
+    (tmp_path / "most.txt").write_text("2")
+    (tmp_path / "rare.txt").write_text("")
+    (tmp_path / "mine.py").write_text(
+        "from pathlib import Path\nhere = Path(__file__).parent\n"
+        "max_arguments = int((here / 'most.txt').read_text())\n"
+        "def _seldom():\n    return (here / 'rare.txt').read_text()"
+    )
+    model = ModelFile.find(tmp_path / "mine.py")
+    assert [path.name for path in model.files] == ["most.txt", "rare.txt"]
+    assert pickle.loads(pickle.dumps(model)).pieces("learner") == {"max_arguments": 2}
+    train(small_corpus, tmp_path / "run", hmm=hmm, model=model, condition="full", runs=2, jobs=2)
+    assert load_run(tmp_path / "run", True).assumptions.model.pieces("learner") == {"max_arguments": 2}

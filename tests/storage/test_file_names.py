@@ -27,7 +27,7 @@ def test_fit_train_label_and_probe(lsrl, corpus_folder):
     Path(CAFE).mkdir()
     for number, file in enumerate(sorted(corpus_folder.iterdir())):
         shutil.copy(file, f"{CAFE}/{CAFE}{number}.xml")
-    Path(f"{CAFE}.py").write_text("max_arguments = 3")
+    Path(f"{CAFE}.py").write_text("max_arguments = 3 * bool(open(__file__).read())")
     assert "café/café0.xml" in lsrl("corpus", CAFE, "--exclude", "café0").stdout
     test, hmm, run = ("--test", f"{CAFE}1"), f"hmm-{CAFE}", f"run-{CAFE}"
     lsrl("hmm", "fit", CAFE, "--exclude", test[1], "--restarts", 1, "--out", hmm)
@@ -35,4 +35,7 @@ def test_fit_train_label_and_probe(lsrl, corpus_folder):
     assert json.loads(Path(run, "predictions.jsonl").read_bytes().splitlines()[0])["file"] == "café1"
     lsrl("label", run, f"{CAFE}/{CAFE}0.xml", "--trust-model", "--format", "csv", "--out", f"{CAFE}.csv")
     lsrl("probe", run, "--trust-model", "--out", f"probe-{CAFE}")
+    lsrl("diagnose", run, f"{run}/hmm0", "--trust-model", "--draws", 20, "--out", f"report-{CAFE}")
+    assert "run-café" in Path(f"report-{CAFE}/report.html").read_text(encoding="utf-8")
+    assert Path(f"report-{CAFE}/posterior.nc").stat().st_size
     assert Path(f"{CAFE}.csv").stat().st_size and Path(f"probe-{CAFE}/probe.png").exists()

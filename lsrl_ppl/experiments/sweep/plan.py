@@ -11,7 +11,7 @@ from lsrl_ppl.corpus.read import as_corpus
 from lsrl_ppl.corpus.splits import split
 from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.relevance import check_hmm_options, idle, idle_pieces
+from lsrl_ppl.experiments.relevance import check_hmm_options, idle, idle_on, idle_pieces
 from lsrl_ppl.experiments.settings import SETTING_TYPES, Settings
 from lsrl_ppl.experiments.sweep.file import SweepFile
 from lsrl_ppl.fitted.hmm.result import FittedHmm, HmmSettings
@@ -52,10 +52,11 @@ def plan_sweep(described: SweepFile, models: dict[str, ModelFile]) -> Plan:
     for model in models.values():
         check_hmm_options(given.values(), model)
         model.require(*(("learner",) if given else ("learner", "hmm")))
-    points, partly_idle = _effective(described.points, models, len(given))
     splits = {
         name: split(as_corpus(named("corpus", name)), described.test) for name in described.grid["corpus"]
     }
+    by_corpus = {name: idle_on(parts) for name, parts in splits.items()}
+    points, partly_idle = _effective(described.points, models, len(given), by_corpus)
     for parts in splits.values():
         check_training(parts)
         for hmm in given.values():
@@ -109,7 +110,7 @@ def _recipe(point: Point) -> Recipe:
 
 
 def _effective(
-    points: list[Point], models: dict[str, ModelFile], saved: int
+    points: list[Point], models: dict[str, ModelFile], saved: int, by_corpus: dict[str, dict[str, str]]
 ) -> tuple[list[Point], tuple[str, ...]]:
     """Each point less the keys that cannot matter there, and those keys. One that never does is refused."""
     offered = {name for model in models.values() for name in conditions_of(model)}
@@ -122,7 +123,7 @@ def _effective(
             effective.append(point)
             continue
         hmms = saved or point.get("hmms", 1)
-        reasons = idle(Assumptions.of(recipe, model), hmms)
+        reasons = by_corpus[point["corpus"]] | idle(Assumptions.of(recipe, model), hmms)
         pieces, unused = [*model.pieces("learner"), *model.pieces("hmm")], idle_pieces(model, reasons)
         for key in point:
             verdicts[f"`{key}`"].append(reasons.get(key))
