@@ -204,6 +204,9 @@ def test_psis_loo_is_exact_leave_one_out_and_sees_one_wild_draw():
     wild[0, 0, 0] = -25
     values, k = psis_loo(wild)
     assert k[0] > 1 and (values[1], k[1]) == (-1, 0)
+    wild[0, :, 0] = -25
+    values, k = psis_loo(wild)
+    assert k[0] == np.inf and values[0] == pytest.approx(-25 + np.log(4))
 
 
 WRONG_PRIOR = """import pyro, pyro.distributions as dist

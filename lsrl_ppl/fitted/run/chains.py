@@ -69,6 +69,11 @@ def psis_loo(log_likelihood: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values, k = log_likelihood[0, 0].astype(float), np.zeros(log_likelihood.shape[-1])
     # An observation that no draw bears on has no tail to fit.
     varies = np.ptp(log_likelihood, axis=(0, 1)) > 1e-4
+    # Nor has one whose worst draws are all alike, as when a chain sticks, and on those ArviZ 1 raises.
+    ordered = np.sort(log_likelihood.reshape(-1, len(k)), axis=0).astype(float)
+    stuck = varies & (ordered[0] == ordered[int(min(len(ordered) / 5, 3 * len(ordered) ** 0.5)) - 1])
+    values[stuck], k[stuck] = np.log(len(ordered)) - np.logaddexp.reduce(-ordered[:, stuck], axis=0), np.inf
+    varies &= ~stuck
     if not varies.any():
         return values, k
     draws = xr.Dataset({"y": (("chain", "draw", "observation"), log_likelihood[..., varies].astype(float))})
