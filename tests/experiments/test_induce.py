@@ -90,20 +90,20 @@ def test_a_new_verb_takes_the_linking_of_the_known_ones(tmp_path, texts):
 
 
 def test_saved_code_runs_only_when_trusted_and_needed(tmp_path, texts):
-    ran = tmp_path / "ran"
     for name, piece in (
         ("keys", "argument_key = lambda argument: argument.side"),
         ("prior", "repeat_prior = lambda: 0.1"),
     ):
-        (tmp_path / f"{name}.py").write_text(f"open({str(ran)!r}, 'w').close()\n{piece}\n")
+        (tmp_path / f"{name}.py").write_text(f"open(__file__ + '.ran', 'w').close()\n{piece}\n")
         run(texts[0], "--model", tmp_path / f"{name}.py", "--out", tmp_path / name)
-        ran.unlink()
+        (tmp_path / f"{name}.py.ran").unlink()
     run(texts[0], "--using", tmp_path / "prior")
     assert "--trust-model" in run(texts[0], "--using", tmp_path / "keys", status=1)
-    assert not ran.exists()
+    assert not list(tmp_path.glob("*.ran"))
     assert run(texts[0], "--using", tmp_path / "keys", "--trust-model") == (
         (tmp_path / "keys/labelled/first.conllu").read_text()
     )
+    assert (tmp_path / "keys.py.ran").exists()
 
 
 def test_a_prior_in_a_model_file_changes_the_roles(tmp_path, texts):

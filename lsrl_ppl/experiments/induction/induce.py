@@ -63,7 +63,7 @@ def induce(
         return _crosslingual(paths, parallel.bound(encoding), options)
     language = prepare(_checked(read_treebanks(paths), options), options)
     partition = _learn(language, options)[1].partition if options.learns else language.data.singletons
-    return Induced(options, (_roles(language, partition, seed),), options.model.name, options.model.source)
+    return Induced(options, (_roles(language, partition, seed),), options.model)
 
 
 def label(
@@ -86,8 +86,7 @@ def label(
         )
     partition = by_verb.partition(text.data)
     roles = LanguageRoles(text, partition, by_verb, evaluate(text, partition, seed))
-    model = stored.model
-    return Induced(options, (roles,), model.name, model.source, using=stored.name)
+    return Induced(options, (roles,), stored.model, using=stored.name)
 
 
 def _learn(language: Language, options: Options) -> "tuple[SearchSpace, Solution]":
@@ -126,9 +125,7 @@ def _crosslingual(paths: Paths, parallel: Parallel, options: Options) -> Induced
         for language, solution, before in zip(languages, solutions, alone, strict=True)
     )
     mapping = tuple(role_mapping(languages, [each.partition for each in roles], pairs, leaders))
-    return Induced(
-        options, roles, options.model.name, options.model.source, mapping, pharaoh(alignments, one.sentences)
-    )
+    return Induced(options, roles, options.model, mapping, pharaoh(alignments, one.sentences))
 
 
 def _with_parallel(paths: Paths, parallel: AnyPath) -> tuple[list[Treebank], int]:

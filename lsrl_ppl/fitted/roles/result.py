@@ -17,6 +17,7 @@ from lsrl_ppl.fitted.roles.scoring import Evaluation
 from lsrl_ppl.fitted.roles.store import MEASURES, SIDES, InducedRoles
 from lsrl_ppl.fitted.roles.verb_roles import VerbRoles, role_name
 from lsrl_ppl.metrics.induction import Score, Scores
+from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.storage.file_names import legible
 from lsrl_ppl.storage.outputs import csv_text, json_text
 
@@ -76,14 +77,13 @@ class LanguageRoles:
 class Induced(InducedRoles):
     """The roles of one language or two. With two, `alignments` is their text in Pharaoh format.
 
-    `model_name` and `model_source` are those of the model file that the roles were induced with.
+    `induced_with` is the model file that made the roles.
     `using` names the roles that they came from, if this text was only labelled.
     """
 
     options: Options
     languages: tuple[LanguageRoles, ...]
-    model_name: str
-    model_source: str
+    induced_with: ModelFile
     mapping: tuple[RoleLink, ...] = ()
     alignments: str = ""
     using: str | None = None
@@ -91,7 +91,7 @@ class Induced(InducedRoles):
     def record(self) -> dict[str, Any]:
         """The first language's figures at the top, and the second's under `second`."""
         options = self.options
-        summary = {"method": options.method, "keys": options.keys_name, "model": self.model_name}
+        summary = {"method": options.method, "keys": options.keys_name, "model": self.induced_with.name}
         summary |= self.languages[0].record()
         if len(self.languages) == 1:
             return summary
@@ -111,8 +111,8 @@ class Induced(InducedRoles):
 
         options, checksums = self.options, self._checksums
         texts = {"summary.json": json_text(self.record()), "report.html": page(self)}
-        if self.model_source:
-            texts["model.py"] = self.model_source
+        if self.induced_with.source:
+            texts["model.py"] = self.induced_with.source
         if self.mapping:
             texts |= {
                 "alignments.txt": self.alignments,
@@ -124,7 +124,8 @@ class Induced(InducedRoles):
             "keys": options.keys_name,
             "arguments": [roles.language.source_of_arguments for roles in self.languages],
             "seed": options.seed,
-            "model": self.model_name,
+            "model": self.induced_with.name,
+            "model_location": self.induced_with.location,
             "using": self.using,
             "inputs": [{"path": path, "sha256": checksum} for path, checksum in checksums],
         }

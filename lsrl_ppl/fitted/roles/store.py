@@ -100,7 +100,8 @@ class InducedRoles(Result):
 
     @property
     def model(self) -> ModelFile:
-        return ModelFile(self.record()["model"], self.files.get("model.py", b"").decode())
+        location = json.loads(self.files["settings.json"]).get("model_location", "")
+        return ModelFile(self.record()["model"], self.files.get("model.py", b"").decode(), location)
 
     def labelling_options(self, arguments: str | None, seed: int, trust_model: bool) -> Options:
         """Options that give the saved keys. Only custom keys need the model file."""
