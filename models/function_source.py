@@ -3,6 +3,7 @@
 import __future__
 
 import ast
+import builtins
 import dis
 import linecache
 import sys
@@ -79,7 +80,7 @@ def captured(function: FunctionType, definition: Definition) -> tuple[dict[str, 
             closed[name] = cell.cell_contents
         except ValueError:
             names[name] = None
-    if missing := [name for name in names if name not in outer and name not in function.__builtins__]:
+    if missing := [name for name in names if name not in outer and name not in vars(builtins)]:
         raise LsrlError(f"`{code.co_name}` uses `{missing[0]}`; define that before making the model")
     paths = dotted_names(definition)
     outer, closed = (

@@ -68,14 +68,14 @@ def word_lists(data: Path) -> dict[str, str]:
 def _treebank_tags(data: Path) -> Iterator[tuple[str, bool]]:
     for source in walk(sorted((data / "induction" / "en_ewt_pb").glob("train*.conllu"))):
         for form, lemma, tag in re.findall(
-            r"^\d+\t([^\t]+)\t([^\t]+)\t[^\t]+\t([^\t]+)", source.text(), re.MULTILINE
+            r"^\d+\t([^\t]+)\t([^\t]+)\t[^\t]+\t([^\t]+)", source.decode(source.read()), re.MULTILINE
         ):
             yield normalise(form), tag in FUNCTION_TAGS or lemma == "be"
 
 
 def _mor_tags(data: Path) -> Iterator[tuple[str, str]]:
     for source in walk(path for path in sorted((data / "childes").iterdir()) if path.name != "Brown"):
-        for tier in re.findall(r"^%mor:.*(?:\n\t.*)*", source.text(), re.MULTILINE):
+        for tier in re.findall(r"^%mor:.*(?:\n\t.*)*", source.decode(source.read()), re.MULTILINE):
             for tag, stem in re.findall(r"(?<=\s)([a-z:]+)\|([\w']+)", tier):
                 yield normalise(stem), tag
 

@@ -19,6 +19,7 @@ from lsrl_ppl.experiments.relevance import check_given, check_hmm_options, check
 from lsrl_ppl.experiments.settings import SETTING_TYPES, Settings
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
+from lsrl_ppl.fitted.run.recipe import Recipe
 from lsrl_ppl.fitted.run.result import WordLists
 from lsrl_ppl.models.files import ModelFile
 
@@ -49,7 +50,15 @@ class TrainingOptions:
             name: wordlists.bound(getattr(options, name), options.encoding)
             for name in ("seed_nouns", "function_words", "animate_nouns")
         }
-        return replace(options, settings=replace(options.settings, **settings), **lists)
+        return replace(options, settings=replace(_as_settings(options.settings), **settings), **lists)
+
+
+def _as_settings(settings: Settings | Recipe) -> Settings:
+    """A run's recipe counts as given only where it departs from the defaults."""
+    if isinstance(settings, Settings):
+        return settings
+    usual = vars(Settings(learner=settings.learner).resolved()) | {"learner": defaults.TRAINING["learner"]}
+    return Settings(**{name: value for name, value in vars(settings).items() if value != usual[name]})
 
 
 def with_training_options(function: Function) -> Function:

@@ -24,7 +24,7 @@ def test_babysrl_counts(data):
     assert (adam.files, adam.parsed_sentences, adam.propositions) == (23, 3621, 4476)
     assert (eve.files, eve.parsed_sentences, eve.propositions) == (20, 3944, 4819)
     assert 4650 < adam.noun_arguments < 4800
-    assert [bad.reason for bad in adam.bad_lines + eve.bad_lines] == ["label with the unknown role ARGV-R"]
+    assert [bad.reason for bad in adam.problems + eve.problems] == ["label with the unknown role ARGV-R"]
 
 
 def test_adams_split(data):

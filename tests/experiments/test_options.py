@@ -7,6 +7,7 @@ import pytest
 from lsrl_ppl.corpus.generate import generate
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.experiments import preparation
 from lsrl_ppl.experiments import train as training
 from lsrl_ppl.experiments.develop import develop
 from lsrl_ppl.experiments.hmm import fit_hmm
@@ -90,8 +91,9 @@ def test_each_option_changes_the_outcome_or_is_refused(tiny, hmm, condition, lea
         except LsrlError as error:
             assert f"`{name}` would have no effect" in str(error)
             with monkeypatch.context() as unchecked:
+                unchecked.setattr(training, "check_given", lambda *_: None)
                 for check in ("check_options", "check_given"):
-                    unchecked.setattr(training, check, lambda *_: None)
+                    unchecked.setattr(preparation, check, lambda *_: None)
                 assert trained(name) == usual, f"{name} is refused, but matters"
 
 

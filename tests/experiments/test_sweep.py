@@ -307,8 +307,9 @@ def test_reproduce_resumes_and_sets_published_figures_beside_ours(lsrl, corpus_f
     lsrl(*arguments)
     tables, cells = Path("out/tables.csv").read_text(), sorted(Path("out/cells").iterdir())
     stamps = [cell.stat().st_mtime_ns for cell in cells[3:]]
-    for lost in (*cells[:3], Path("out/tables.csv")):
-        lost.unlink()
+    for lost in cells[:3]:
+        shutil.rmtree(lost)
+    Path("out/tables.csv").unlink()
     lsrl(*arguments)
     assert Path("out/tables.csv").read_text() == tables and stamps == [
         cell.stat().st_mtime_ns for cell in cells[3:]

@@ -155,7 +155,10 @@ def test_a_split_of_the_users_own(small_corpus):
     ("options", "message"),
     [
         ({"method": "em", "model": "flat"}, "flat: `initial_prior`, `transition_prior`, `emission_prior`"),
-        ({"split": False, "model": model("def word_class(word, usual):\n    return usual")}, "`word_class`"),
+        (
+            {"no_function_words": True, "model": model("def word_class(word, usual):\n    return usual")},
+            "`word_class`",
+        ),
         ({"model": model("states = 9\ndef word_class(word, usual):\n    return usual")}, "`word_class`"),
     ],
 )
