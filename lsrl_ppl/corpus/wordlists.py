@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
+from math import isclose
 from pathlib import Path
 
 from lsrl_ppl.corpus.files.sources import AnyPath, EncodedPath, read_text
@@ -18,6 +19,7 @@ LISTS = Path(__file__).parent / "lists"
 WordList = AnyPath | Iterable[str]
 
 _HEADING = re.compile(r"((seed|function|animate)[ _-]?)?(word|noun|token|form|lemma)s?|definition|seeds")
+_TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum:?", re.IGNORECASE)
 _COMMENT = re.compile(r'(^[ \t"]*|[ \t])#.*|\Asep=.', re.MULTILINE)
 _log = logging.getLogger(__name__)
 
@@ -108,7 +110,26 @@ def _entries(table: list[tuple[int, list[str]]], path: EncodedPath) -> list[tupl
 
 
 def _column(table: list[tuple[int, list[str]]], column: int) -> list[tuple[int, str]]:
+    table = table[: len(table) - _ends_in_total(table, column)]
     return [(line, cells[column]) for line, cells in table if column < len(cells)]
+
+
+def _ends_in_total(table: list[tuple[int, list[str]]], column: int) -> bool:
+    """Whether the last row is labelled as a total, and has a column's sum or a figure that no word has."""
+    cells = [row if row[1:] else row[0].rsplit(maxsplit=1) for _, row in table]
+    if len(cells) < 2 or not _TOTAL.fullmatch("".join(cells[-1][column : column + 1]).strip()):
+        return False
+    for *above, last in zip_longest(*(map(_number, row) for row in cells)):
+        numbers = [number for number in above if number is not None]
+        if last is not None and (isclose(last, sum(numbers), rel_tol=0.01) or not numbers):
+            return True
+    return False
+
+
+def _number(cell: str) -> float | None:
+    """A comma groups thousands where three digits follow it, and is a decimal mark elsewhere."""
+    digits = re.sub(r"[\s%]|(?<!\b0),(?=\d{3}\b)", "", cell).replace(",", ".")
+    return float(digits) if re.fullmatch(r"-?\d+(\.\d+)?", digits) else None
 
 
 def _has_letters(text: str) -> bool:

@@ -101,3 +101,22 @@ def test_a_word_is_not_an_input_path_and_a_list_is_not_printed(tmp_path, monkeyp
     assert hmm.layout.function_words == {"the", "a"}
     with pytest.raises(LsrlError, match="^the given word list: none of these seed nouns"):
         describe_states(hmm, seed_nouns=["wug", "blicket"])
+
+
+@pytest.mark.parametrize(
+    ("content", "is_word"),
+    [
+        ("word,count\ndog,30\ncat,12\nTotal,42\n", False),
+        ('dog,"1,030"\ncat,12\nTOTAL:,"1,042"\n,\n', False),
+        ("word;share\ndog;0,667\ncat;0,333\nGrand Total;1\n", False),
+        ("word,\ndog,\ncat,\nTotal,2\n", False),
+        ("dog 30\ncat 12\nTotal 42\n", False),
+        ("word,count\ndog,30\ncat,12\ntotal,3\n", True),
+        ("word,count\ndog,30\ntotal,30\ncat,12\n", True),
+        ("dog\ncat\nTotal\n", True),
+    ],
+    ids=range(8),
+)
+def test_a_row_of_totals_is_no_word(tmp_path, content, is_word, caplog):
+    assert seed_nouns(write(tmp_path, "list.csv", content)) == {"dog", "cat", *["total"] * is_word}
+    assert not caplog.text

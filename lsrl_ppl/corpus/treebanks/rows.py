@@ -17,10 +17,14 @@ GLOBAL_COLUMNS = re.compile(r"\s*#\s*global\.columns\s*=(.*)")
 _CONLLU = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL")
 _IDS = tuple(str(number) for number in range(1, MAX_TOKENS + 1))
 _TOKENS = {"0": ROOT} | {name: token for token, name in enumerate(_IDS)}
-_PADDING = (" \t", "\t ", " \n", "\n ", "\t\n", "\n\t")
+# A space or a tab at the edge of a cell. Each starts with a rare character, which makes the search quick.
+_PADDING = re.compile(r" (?:[\t\n]|(?<![^\t\n] ))"), re.compile(r"\n(?:\t|(?<=\t\n))")
 # Comments, then rows up to a blank line, a comment or the start of a new count.
 _STRETCH = re.compile(r"(?=.)(?:#.*\n*)*((?:(?:1-|0\.).*\n+(?=\d))*.+(?:\n(?!#|1[-\t]|0\.).+)*)?")
 _NUMBER = re.compile(r"(?!1[-\t])[0-9]{1,6}(?=[-.\t])")
+_OPENING = re.compile(r"1[-\t]|0\.")
+_FIRST_ROW = re.compile(r"^1\t.*", re.MULTILINE)
+_SECOND_ROW = re.compile(r"(?:\n\d+\..*)*\n(\d+)[-\t]")
 _NOT_A_WORD = re.compile(r"$|#|\d+[-.]\d+(\t|$)")
 _NAME = re.compile(r"#\s*((?:source_)?sent_id)\b\s*=?\s*(.*)")
 _INDUCED = re.compile(r"_|\d+:R\d+(\|\d+:R\d+)*")
@@ -88,21 +92,45 @@ class Parsed(NamedTuple):
 
 def blocks(text: str) -> Iterator[Block]:
     """Each sentence, less its multiword tokens and empty nodes. One ends where the count of its rows does."""
-    if any(padding in text for padding in _PADDING) or text.startswith(" "):
+    if any(padding.search(text) for padding in _PADDING):
         lines = (line.strip() for line in text.split("\n"))
         text = "\n".join(
             "\t".join(map(str.strip, line.split("\t"))) if " " in line else line for line in lines
         )
-    line, start, end = 1, 0, 0
+    spaced = "\n\n" in text.strip()
+    line, start, end, opening = 1, 0, 0, None
     for stretch in _STRETCH.finditer(text):
-        if stretch.lastindex:
-            if not (end and _counts_on(text, end, stretch.start(1))):
-                if end:
-                    yield _block(line, text[start:end].split("\n"))
-                line, start = line + text.count("\n", start, stretch.start()), stretch.start()
-            end = stretch.end()
+        if not stretch.lastindex:
+            continue
+        row = _FIRST_ROW.search(text, *stretch.span(1))
+        if not end or (
+            not _counts_on(text, end, stretch.start(1))
+            and (text.find("\n\n", end, stretch.start()) >= 0 or _opens(stretch, row, opening, spaced))
+        ):
+            if end:
+                yield _block(line, text[start:end].split("\n"))
+            line, start, opening = line + text.count("\n", start, stretch.start()), stretch.start(), None
+        end, opening = stretch.end(), opening or row
     if end:
         yield _block(line, text[start:end].split("\n"))
+
+
+def _opens(
+    stretch: re.Match[str], row: re.Match[str] | None, opening: re.Match[str] | None, spaced: bool
+) -> bool:
+    """Whether a stretch with no blank line before it is a new sentence, and not a slip in the last.
+
+    `row` is its row 1, and `opening` the last sentence's. A `spaced` text has blank lines elsewhere.
+    """
+    if not (row and opening and _OPENING.match(stretch[1])):
+        return False
+    if stretch.start() < stretch.start(1):
+        return True
+    second = _SECOND_ROW.match(stretch.string, row.end(), stretch.end())
+    if not second:
+        return not spaced
+    is_repeat = row[0] == opening[0] and (spaced or row.start() == opening.end() + 1)
+    return second[1] == "2" and not is_repeat
 
 
 def _counts_on(text: str, end: int, start: int) -> bool:

@@ -299,3 +299,37 @@ def test_a_sentence_ends_where_its_count_does(tmp_path, text, old, new):
 def test_a_sentence_without_its_first_row_spoils_no_other(tmp_path):
     (bank,) = read_treebanks(saved(tmp_path, ENGLISH + ENGLISH.split("\n", 1)[1] + ENGLISH))
     assert (bank.positions, bank.sentences) == ((0, 2), 3)
+
+
+def _row(text, number):
+    return next(line for line in text.splitlines(keepends=True) if line.startswith(f"{number}\t"))
+
+
+@pytest.mark.parametrize("text", [CONLLU, ENGLISH, CONLL2009])
+@pytest.mark.parametrize(
+    "slip",
+    [
+        lambda text: "junk\n" + text,
+        lambda text: "# a note\njunk\n" + text,
+        lambda text: text.replace(_row(text, 1), _row(text, 1) * 2),
+        lambda text: text.replace(_row(text, 3), _row(text, 1) + _row(text, 3)),
+        lambda text: text[:-1] + _row(text, 1) + "\n",
+        lambda text: text.replace("\n2\t", "\n1\t"),
+        lambda text: text.replace("\n3\t", "\n# a note\n7\t"),
+    ],
+    ids=["junk", "junk among comments", "row 1 twice", "row 1 later", "row 1 last", "2 as 1", "3 as 7"],
+)
+def test_a_slip_within_a_sentence_shifts_no_position(tmp_path, text, slip):
+    (bank,) = read_treebanks(saved(tmp_path, text + slip(text) + text))
+    assert (bank.positions, bank.sentences) == ((0, 2), 3)
+
+
+def test_sentences_are_told_apart_where_a_blank_line_is_lost(tmp_path):
+    other, alone = ENGLISH.replace("Zoë", "Kim"), tabbed("1 Yes yes INTJ _ _ 0 root _ _")
+    twice = _row(ENGLISH, 1) + ENGLISH
+    for text, positions in [
+        (ENGLISH + ENGLISH[:-1] + other + CONLLU[:-1] + CONLLU, (0, 1, 2, 3, 4)),
+        ((ENGLISH + alone + alone + twice + other).replace("\n\n", "\n"), (0, 1, 2, 4)),
+    ]:
+        (bank,) = read_treebanks(saved(tmp_path, text))
+        assert (bank.positions, bank.sentences) == (positions, 5)
