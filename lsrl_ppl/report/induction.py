@@ -57,10 +57,13 @@ def induce_roles(
     else:
         work = partial(label, files, using, language=language or defaults.LANGUAGE, trust_model=trust_model)
     work = partial(work, arguments=arguments, seed=seed, encoding=encoding)
+    if out is None:
+        return work()
+    if isinstance(made_by := using.model if isinstance(using, InducedRoles) else model, ModelFile):
+        made_by.check_savable()
     # A shipped model's name may also be that of the output.
     model_file = model if isinstance(model, str | Path) and Path(model).is_file() else None
-    inputs = (files, parallel, alignments, second, using, model_file)
-    return work() if out is None else save(work, out, overwrite, inputs=inputs)
+    return save(work, out, overwrite, inputs=(files, parallel, alignments, second, using, model_file))
 
 
 def save(

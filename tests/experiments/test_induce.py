@@ -3,14 +3,18 @@ import hashlib
 import json
 import random
 import re
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+import lsrl_ppl as door
 from lsrl_ppl.cli.main import lsrl
 from lsrl_ppl.corpus.treebank_generated import generate_parallel
 from lsrl_ppl.experiments.induction.induce import Parallel, induce, label
 from lsrl_ppl.report.induction import save
+
+FORMAT_1 = Path(__file__).parents[1] / "format1_roles"
 
 
 def run(*arguments, status=0):
@@ -179,3 +183,39 @@ def test_scores_on_real_treebanks(data, files, options, least, gain):
     assert not summary["skipped"]
     if "*" in files:
         assert summary["baselines"]["syntax"]["f1"] == pytest.approx(0.775, abs=0.0005)
+
+
+def test_roles_of_format_1_open_whole(tmp_path):
+    """The fixture is 0.1.0's, from `generate_parallel(24)` and the model file inside it."""
+    manifest = json.loads((FORMAT_1 / "manifest.json").read_text())
+    old = door.load(FORMAT_1)
+    assert manifest["format"] == 1 and old.model.source == "agreement_weight = 0.2\n"
+    assert {frozenset(map(str, keys)) for keys in old.by_verb().roles["blame"]} == LINKING
+    assert old.summary().loc[("first", "monolingual", "f1"), "score"] == pytest.approx(0.81, abs=0.005)
+    for language, text in zip(("first", "second"), generate_parallel(24).write(tmp_path), strict=False):
+        again = door.induce(text, using=FORMAT_1, language=language)
+        assert len(old.labels(language)) == 63 and again.labels().equals(old.labels(language))
+    old.save(tmp_path / "copy")
+    assert json.loads((tmp_path / "copy/manifest.json").read_text())["files"] == manifest["files"]
+
+
+def test_a_model_that_cannot_be_written_out_induces_in_memory_only(tmp_path, texts, monkeypatch):
+    class Sides:
+        def of(self, argument):
+            return "left" if argument.token < argument.predicate else "right"
+
+    sides = Sides()
+    model = door.Model(argument_key=lambda argument: sides.of(argument))
+    induced = door.induce(texts[0], model=model, method="keys")
+    assert set(induced.roles()["keys"]) == {("left",), ("right",)}
+    assert "purity" in induced._repr_html_()
+    assert door.induce(texts[0], using=induced).labels().equals(induced.labels())
+    monkeypatch.setattr("lsrl_ppl.experiments.induction.induce.prepare", lambda *_: pytest.fail("work began"))
+    for saving in (
+        induced.save,
+        lambda out: door.induce(texts[0], out, model=model),
+        lambda out: door.induce(texts[0], out, using=induced),
+    ):
+        with pytest.raises(door.LsrlError, match="works in memory, but cannot be saved"):
+            saving(tmp_path / "roles")
+    assert not (tmp_path / "roles").exists()

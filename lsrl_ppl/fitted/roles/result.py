@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from lsrl_ppl.corpus.treebanks.write import with_roles
+from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.roles.language import Language
 from lsrl_ppl.fitted.roles.options import Options
 from lsrl_ppl.fitted.roles.parallel import RoleLink
@@ -102,6 +104,10 @@ class Induced(InducedRoles):
         }
 
     @property
+    def model(self) -> ModelFile:
+        return self.induced_with
+
+    @property
     def inputs(self) -> list[str | None]:
         return [self.using, *(path for path, _ in self._checksums)]
 
@@ -111,8 +117,10 @@ class Induced(InducedRoles):
 
         options, checksums = self.options, self._checksums
         texts = {"summary.json": json_text(self.record()), "report.html": page(self)}
-        if self.induced_with.source:
-            texts["model.py"] = self.induced_with.source
+        # A model that exists only in memory has no source. Its roles are then refused by `write` alone.
+        with suppress(LsrlError):
+            if self.induced_with.source:
+                texts["model.py"] = self.induced_with.source
         if self.mapping:
             texts |= {
                 "alignments.txt": self.alignments,

@@ -86,6 +86,7 @@ class InducedRoles(Result):
             self.write(draft.folder, Path(path))
 
     def write(self, draft: Path, target: Path) -> None:
+        self.model.check_savable()
         check_place(target, self.inputs)
         for name, content in self.files.items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)

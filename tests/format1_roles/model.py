@@ -1,0 +1,1 @@
+agreement_weight = 0.2
