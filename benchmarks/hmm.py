@@ -18,7 +18,7 @@ from lsrl_ppl.inference.hmm.em import Em
 from lsrl_ppl.inference.hmm.sites import plan_for
 from lsrl_ppl.inference.hmm.svi import Svi
 from lsrl_ppl.inference.scope import own_state
-from lsrl_ppl.jobs.cells import Speech, without_tests
+from lsrl_ppl.jobs.cells import Speech
 from lsrl_ppl.models.hmm.kernel import Parameters, log_likelihood
 from lsrl_ppl.models.hmm.program import Hmm
 
@@ -26,7 +26,7 @@ SEEDS = range(5)
 
 
 def measure(data: Path, scratch: Path) -> Iterator[Row]:
-    text = Speech.of(without_tests(read_corpus(data / "childes").transcripts, [])).text
+    text = Speech.for_testing(read_corpus(data / "childes").transcripts, []).text
     ours, parameters, prepared = _em_pass(text, Hmm(), split=True)
     yield "EM pass, 80 states, function-word split", f"{ours:.2f} s for {len(prepared.text.ids):,} tokens", ""
     peers = {

@@ -3,8 +3,9 @@
 import io
 import json
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,26 +20,40 @@ UNWRAPPED = 10**6
 PATH = click.Path(path_type=Path)
 POSITIVE = click.IntRange(min=1)
 
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+
+def stacked(*options: Decorator) -> Decorator:
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
+
+
+def path_option(name: str, help: str, **settings: Any) -> Decorator:
+    return click.option(name, type=PATH, help=help, **settings)
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**31), default=defaults.SEED, help="Seed of the random numbers."
 )
-out_option = click.option("--out", type=PATH, required=True, help="Folder to write.")
+out_option = path_option("--out", "Folder to write.", required=True)
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace an earlier result at --out.")
 encoding_option = click.option("--encoding", default=defaults.ENCODING, help="Encoding of the input files.")
 model_option = click.option("--model", metavar="FILE|NAME", help="A model file, or a shipped model's name.")
 trust_option = click.option("--trust-model", is_flag=True, help="Let the saved model file's code run.")
 jobs_option = click.option("--jobs", type=POSITIVE, help="Parallel workers.  [default: one per core]")
+# The last options of each command that reads files and writes a result.
+file_options = stacked(encoding_option, overwrite_option, json_option)
 
+text_option = path_option(
+    "--text", "Transcripts to fit the HMMs to. Repeatable.  [default: CORPUS's own]", multiple=True
+)
 test_option = click.option(
     "--test", multiple=True, metavar="GLOB", help="Test on these transcripts, not the chapter's. Repeatable."
 )
-seed_nouns_option = click.option(
-    "--seed-nouns", type=PATH, help="Your list of nouns that the child knows.  [default: English]"
+seed_nouns_option = path_option(
+    "--seed-nouns", "Your list of nouns that the child knows.  [default: English]"
 )
-function_words_option = click.option(
-    "--function-words", type=PATH, help="Your list of function words.  [default: English]"
-)
+function_words_option = path_option("--function-words", "Your list of function words.  [default: English]")
 noun_rule_option = click.option(
     "--noun-rule",
     type=click.Choice(["share", "printed"]),

@@ -12,16 +12,11 @@ from lsrl_ppl.cli.sweep import show_grid
 @click.command("develop")
 @click.argument("corpus", type=common.PATH)
 @common.out_option
-@click.option("--hmm", type=common.PATH, multiple=True, help="A saved HMM, used at every age. Repeatable.")
+@common.path_option("--hmm", "A saved HMM, used at every age. Repeatable.", multiple=True)
 @click.option(
     "--hmms", type=common.POSITIVE, help="How many HMMs to fit and spread the runs over.  [default: 1]"
 )
-@click.option(
-    "--text",
-    type=common.PATH,
-    multiple=True,
-    help="Transcripts to fit the HMM to. Repeatable.  [default: CORPUS's own]",
-)
+@common.text_option
 @click.option("--growing-hmm", is_flag=True, help="Refit the HMM at each age, to speech heard by then.")
 @training.options
 def command(corpus: Path, out: Path, as_json: bool, **options: Any) -> None:
@@ -33,5 +28,4 @@ def command(corpus: Path, out: Path, as_json: bool, **options: Any) -> None:
     """
     from lsrl_ppl.report.grid import develop_with_plots
 
-    settings = training.take_settings(options)
-    show_grid(develop_with_plots(corpus, out, settings=settings, **options), out, as_json)
+    show_grid(develop_with_plots(corpus, out, **training.typed(options)), out, as_json)

@@ -28,9 +28,7 @@ MARKS = {True: "ok  ", False: "BAD ", None: "    "}
 @common.seed_nouns_option
 @common.trust_option
 @common.seed_option
-@common.encoding_option
-@common.overwrite_option
-@common.json_option
+@common.file_options
 def command(runs: tuple[Path, ...], out: Path, as_json: bool, **options: Any) -> None:
     """Check saved runs or HMMs, and compare each with the first. Writes posterior.nc and report.html.
 

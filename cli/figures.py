@@ -16,6 +16,11 @@ def bracketed(interval: tuple[float, float] | None) -> str:
     return f"({span(interval, 2)})" if interval else ""
 
 
+def held_out(test_files: tuple[str, ...], left_out: tuple[str, ...]) -> list[str]:
+    unheard = [f"Left out of the HMM's text: {', '.join(left_out)}"] * bool(left_out)
+    return [f"Test transcripts: {', '.join(test_files)}", *unheard]
+
+
 def comparison_lines(comparison: "Comparison") -> list[str]:
     header = ("measure", "of", "less that of", "difference", "standard error", "95% interval", "verdict")
     rows = [

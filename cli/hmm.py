@@ -47,9 +47,7 @@ def command() -> None:
 @common.model_option
 @click.option("--device", default=defaults.DEVICE, help="cpu or cuda.")
 @common.seed_option
-@common.encoding_option
-@common.overwrite_option
-@common.json_option
+@common.file_options
 def fit(text: tuple[Path, ...], out: Path, as_json: bool, **options: Any) -> None:
     """Fit an HMM to the parents' speech in TEXT: files, folders or zips.
 

@@ -20,7 +20,7 @@ _FOUND = "The rules found arguments with precision {precision:.1%} and recall {r
 
 @click.command("induce")
 @click.argument("files", nargs=-1, type=PATH)
-@click.option("--out", type=PATH, help="Folder for the roles, the labelled text and the report.")
+@common.path_option("--out", "Folder for the roles, the labelled text and the report.")
 @click.option(
     "--method",
     type=click.Choice(["syntax", "keys", "factored", "coupled"]),
@@ -41,26 +41,18 @@ _FOUND = "The rules found arguments with precision {precision:.1%} and recall {r
     metavar="FIRST SECOND",
     help="Parsed files that translate each other; FIRST is in the language of FILES.",
 )
-@click.option(
-    "--alignments", type=PATH, help="Their word alignments (Pharaoh).  [default: made by the align extra]"
-)
-@click.option(
-    "--second", type=PATH, multiple=True, help="More parsed text in the second language; repeatable."
-)
+@common.path_option("--alignments", "Their word alignments (Pharaoh).  [default: made by the align extra]")
+@common.path_option("--second", "More parsed text in the second language; repeatable.", multiple=True)
 @common.model_option
-@click.option(
-    "--using", type=PATH, metavar="SAVED", help="Label FILES with saved roles; without --out, to stdout."
-)
+@common.path_option("--using", "Label FILES with saved roles; without --out, to stdout.", metavar="SAVED")
 @click.option(
     "--language",
     type=click.Choice(["first", "second"]),
     help=f"Which of SAVED's.  [default: {defaults.LANGUAGE}]",
 )
 @common.trust_option
-@common.encoding_option
 @common.seed_option
-@common.overwrite_option
-@common.json_option
+@common.file_options
 def command(files: tuple[Path, ...], out: Path | None, as_json: bool, **options: Any) -> None:
     """Induce semantic roles from parsed text, without labels.
 

@@ -17,14 +17,12 @@ from lsrl_ppl.cli import common
     type=click.Choice(["text", "jsonl", "csv", "conll"]),
     help=f"A readable view, JSON Lines, CSV or CoNLL-2005 columns.  [default: {defaults.LABEL_FORMAT}]",
 )
-@click.option("--out", type=common.PATH, help="File to write.  [default: standard output]")
+@common.path_option("--out", "File to write.  [default: standard output]")
 @click.option(
     "--member", "--run", type=click.IntRange(0), help="Which of the runs to use.  [default: the most typical]"
 )
 @common.trust_option
-@common.encoding_option
-@common.overwrite_option
-@common.json_option
+@common.file_options
 def command(
     run: Path, file: Path, out: Path | None, format: str | None, as_json: bool, **options: Any
 ) -> None:

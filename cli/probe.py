@@ -13,22 +13,16 @@ SHOWN_SHARE = 0.01
 
 @click.command("probe")
 @click.argument("run", type=common.PATH)
-@click.option(
-    "--templates",
-    type=common.PATH,
-    help="More templates, a line each, such as 'passive: {noun} is {verb}ed by {noun}.'",
+@common.path_option(
+    "--templates", "More templates, a line each, such as 'passive: {noun} is {verb}ed by {noun}.'"
 )
-@click.option(
-    "--nouns",
-    type=common.PATH,
-    help="Your list of familiar animate nouns.  [default: family names that the learner heard]",
+@common.path_option(
+    "--nouns", "Your list of familiar animate nouns.  [default: family names that the learner heard]"
 )
-@click.option("--out", type=common.PATH, help="Folder for probe.png and probe.csv.")
+@common.path_option("--out", "Folder for probe.png and probe.csv.")
 @common.trust_option
 @common.seed_option
-@common.encoding_option
-@common.overwrite_option
-@common.json_option
+@common.file_options
 def command(run: Path, out: Path | None, as_json: bool, **options: Any) -> None:
     """Test a run on made-up verbs: how does it read "Adam krads Mommy" and "Adam and Mommy krad"?
 

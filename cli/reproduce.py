@@ -7,24 +7,18 @@ from typing import Any
 import click
 
 from lsrl_ppl.cli import common
+from lsrl_ppl.cli.figures import held_out
 
 
 @click.command("reproduce")
 @click.argument("corpus", type=common.PATH)
-@click.option(
-    "--text",
-    type=common.PATH,
-    multiple=True,
-    help="Transcripts to fit the HMMs to. Repeatable.  [default: CORPUS's own]",
-)
+@common.text_option
 @common.out_option
 @click.option("--quick", is_flag=True, help="Two runs a row and small samples, to see that all works.")
 @common.test_option
 @common.seed_option
 @common.jobs_option
-@common.encoding_option
-@common.overwrite_option
-@common.json_option
+@common.file_options
 def command(corpus: Path, out: Path, as_json: bool, **options: Any) -> None:
     """Make the chapter's Tables 4 to 7 and Figures 2 and 3, with the marginal learner beside them.
 
@@ -54,17 +48,11 @@ def command(corpus: Path, out: Path, as_json: bool, **options: Any) -> None:
             "published role_f1" * name.startswith("table"),
         )
         blocks.append(f"{TITLES[name]}\n{common.table(cells, header)}\n")
-    held_out = [f"Test transcripts: {', '.join(result.test_files)}"]
-    if result.left_out:
-        held_out.append(f"Left out of the HMMs' text: {', '.join(result.left_out)}")
     report = out / "report.html"
+    record: dict[str, Any] = {"scores": list(map(asdict, result.scores)), "test_files": result.test_files}
+    record |= {"left_out": result.left_out, "report": str(report)}
     common.show(
         as_json,
-        {
-            "scores": [asdict(score) for score in result.scores],
-            "test_files": result.test_files,
-            "left_out": result.left_out,
-            "report": str(report),
-        },
-        "\n".join([*blocks, *held_out, f"Saved {report}"]),
+        record,
+        "\n".join([*blocks, *held_out(result.test_files, result.left_out), f"Saved {report}"]),
     )

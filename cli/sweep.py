@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lsrl_ppl.cli import common
-from lsrl_ppl.cli.figures import bracketed
+from lsrl_ppl.cli.figures import bracketed, held_out
 
 if TYPE_CHECKING:
     from lsrl_ppl.jobs.grid import Grid
@@ -15,16 +15,12 @@ if TYPE_CHECKING:
 @click.command("sweep")
 @click.argument("file", type=common.PATH)
 @common.out_option
-@click.option(
-    "--data",
-    type=common.PATH,
-    help="Folder that the file's `corpus` and `text` paths start from.  [default: the file's]",
+@common.path_option(
+    "--data", "Folder that the file's `corpus` and `text` paths start from.  [default: the file's]"
 )
 @common.jobs_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
-@common.encoding_option
-@common.overwrite_option
-@common.json_option
+@common.file_options
 def command(file: Path, out: Path, as_json: bool, **options: Any) -> None:
     """Train over the grid in FILE.toml, and write one tidy CSV and plots. Finished cells are skipped.
 
@@ -60,22 +56,17 @@ def show_grid(grid: "Grid", out: Path, as_json: bool) -> None:
         "summary": str(out / "summary.csv"),
         "results": str(out / "results.csv"),
     }
-    notes = [*([grid.coverage] if grid.measured else []), f"Test transcripts: {', '.join(grid.test_files)}"]
-    if grid.left_out:
-        notes.append(f"Left out of the HMM's text: {', '.join(grid.left_out)}")
+    notes = [*([grid.coverage] if grid.measured else []), *held_out(grid.test_files, grid.left_out)]
     if grid.idle:
         notes.append(f"Without effect in some cells: {', '.join(grid.idle)}")
     if grid.repeated:
         notes.append(f"{grid.repeated} of the cells are the same as another, and each such set was run once.")
-    summary = "".join(f"{note}\n" for note in notes) + (
-        f"{len(grid.points)} cells, of which {grid.reused} were "
-        f"already finished. Saved to {result['results']}"
+    notes.append(
+        f"{len(grid.points)} cells, of which {grid.reused} were already finished. "
+        f"Saved to {result['results']}"
     )
-    common.show(
-        as_json,
-        result,
-        common.table(rows, [*(grid.axes[place] for place in varied), *shown]) + f"\n{summary}",
-    )
+    table = common.table(rows, [*(grid.axes[place] for place in varied), *shown])
+    common.show(as_json, result, "\n".join([table, *notes]))
     if failures:
         raise click.ClickException(
             f"{len(failures)} of the cells failed; see {out / 'failures.csv'}. "

@@ -30,8 +30,7 @@ def command(corpus: Path, out: Path, as_json: bool, **options: Any) -> None:
     from lsrl_ppl.experiments.train import train
     from lsrl_ppl.fitted.run.result import report_of
 
-    settings = training.take_settings(options)
-    report = report_of(train(corpus, out, settings=settings, **options))
+    report = report_of(train(corpus, out, **training.typed(options)))
     common.show(as_json, report | {"out": str(out)}, f"{_describe(report)}\nSaved to {out}")
 
 

@@ -1,8 +1,6 @@
 """The options that `train` and `develop` share."""
 
-from collections.abc import Callable
-from functools import reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -10,12 +8,9 @@ from click.core import ParameterSource
 from lsrl_ppl.cli import common
 from lsrl_ppl.defaults import TRAINING
 
-if TYPE_CHECKING:
-    from lsrl_ppl.experiments.settings import Settings
-
 SHARE = click.FloatRange(0, 1)
 
-_OPTIONS = [
+options = common.stacked(
     click.option(
         "--condition", default=TRAINING["condition"], help="The feedback; `lsrl model list` describes each."
     ),
@@ -88,22 +83,11 @@ _OPTIONS = [
     ),
     common.seed_option,
     common.jobs_option,
-    common.encoding_option,
-    common.overwrite_option,
-    common.json_option,
-]
+    common.file_options,
+)
 
 
-def options(command: Callable[..., None]) -> Callable[..., None]:
-    return reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), command)
-
-
-def take_settings(given: dict[str, Any]) -> "Settings":
-    """Remove from `given` the options that are settings. Those that were not typed stay unset."""
-    from lsrl_ppl.experiments.settings import SETTING_TYPES, Settings
-
+def typed(given: dict[str, Any]) -> dict[str, Any]:
+    """Without the defaults, since an option that is given and can have no effect is refused."""
     source = click.get_current_context().get_parameter_source
-    values = {name: given.pop(name) for name in SETTING_TYPES if name in given}
-    return Settings.of(
-        {name: value for name, value in values.items() if source(name) != ParameterSource.DEFAULT}
-    )
+    return {name: value for name, value in given.items() if source(name) != ParameterSource.DEFAULT}

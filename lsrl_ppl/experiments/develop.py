@@ -13,8 +13,8 @@ from lsrl_ppl.experiments.preparation import Preparation, TrainingOptions, with_
 from lsrl_ppl.experiments.relevance import check_given
 from lsrl_ppl.experiments.train import HmmSource
 from lsrl_ppl.fitted.hmm.result import HmmSettings
-from lsrl_ppl.jobs.cells import Cell, HmmJob, Speech, run_cells, saved_hmms
-from lsrl_ppl.jobs.grid import Grid
+from lsrl_ppl.jobs.cells import Cell, HmmJob, Speech, saved_hmms
+from lsrl_ppl.jobs.grid import Grid, run_grid
 from lsrl_ppl.jobs.workspace import workspace
 
 
@@ -51,9 +51,7 @@ def develop(
         parts = ready.split(corpus, given.values())
         _check_ages(parts.train, "development")
         everything = (
-            Speech.for_testing(as_corpus(text).transcripts, [parts], waived)
-            if text
-            else Speech.of(parts.train)
+            Speech.for_testing(as_corpus(text).transcripts, [parts], waived) if text else Speech(parts.train)
         )
         if growing_hmm:
             _check_ages([t for t in everything.transcripts if len(t.text)], "--growing-hmm")
@@ -73,19 +71,9 @@ def develop(
             # A young HMM knows few words by design, so only the oldest is checked against the corpus.
             check = age == ages[-1] and not given
             cells.append(Cell(earlier, keys, recipe, model, ready.lists, ("probe",), check, waived))
-        space.claim(cell.key for cell in cells)
-        fitted_hmms = space.hmms({key: job.task for key, job in fits.items()}) | given
-        results, reused = run_cells(space, cells, fitted_hmms)
-        grid = Grid(
-            ("age_months",),
-            tuple((round(age, 2),) for age in ages),
-            tuple(results),
-            reused,
-            tuple(transcript.name for transcript in parts.test),
-            everything.left_out,
-        )
-        grid.save(space, cells)
-    return grid
+        points, tested = tuple((round(age, 2),) for age in ages), tuple(t.name for t in parts.test)
+        grid = Grid(("age_months",), points, test_files=tested, left_out=everything.left_out)
+        return run_grid(space, grid, cells, fits, given)
 
 
 def _up_to(age: float, transcripts: Sequence[Transcript]) -> tuple[Transcript, ...]:

@@ -37,10 +37,6 @@ class Speech:
     left_out: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, transcripts: Sequence[Transcript]) -> "Speech":
-        return cls(tuple(transcripts))
-
-    @classmethod
     def for_testing(
         cls, transcripts: Sequence[Transcript], splits: Sequence[Split], allow_test_text: bool = False
     ) -> "Speech":

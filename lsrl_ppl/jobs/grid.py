@@ -1,16 +1,16 @@
 """The results of a grid of cells, and its tables."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 from lsrl_ppl.display import DataFrame, Result, counted, frame
+from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.result import coverage
-from lsrl_ppl.jobs.cells import Cell
+from lsrl_ppl.jobs.cells import Cell, HmmJob, run_cells
 from lsrl_ppl.jobs.measures import Measured
 from lsrl_ppl.jobs.workers import Failure
 from lsrl_ppl.jobs.workspace import Workspace
-from lsrl_ppl.storage.outputs import write_csv
 
 SUMMARY = ("measure", "n_runs", "n_hmms", "mean", "sd", "low", "high")
 
@@ -25,8 +25,8 @@ class Grid(Result):
 
     axes: tuple[str, ...]
     points: tuple[tuple[Any, ...], ...]
-    results: tuple[Measured | Failure, ...]
-    reused: int
+    results: tuple[Measured | Failure, ...] = ()
+    reused: int = 0
     test_files: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
     repeated: int = 0
@@ -50,19 +50,14 @@ class Grid(Result):
 
     @property
     def failures(self) -> list[tuple[tuple[Any, ...], str]]:
-        return [
-            (point, result.cause)
-            for point, result in zip(self.points, self.results, strict=True)
-            if isinstance(result, Failure)
-        ]
+        return [(point, failure.cause) for point, failure in self._with(Failure)]
 
     @property
     def measured(self) -> list[tuple[tuple[Any, ...], Measured]]:
-        return [
-            (point, result)
-            for point, result in zip(self.points, self.results, strict=True)
-            if isinstance(result, Measured)
-        ]
+        return self._with(Measured)
+
+    def _with(self, kind: type) -> list[tuple[tuple[Any, ...], Any]]:
+        return [pair for pair in zip(self.points, self.results, strict=True) if isinstance(pair[1], kind)]
 
     @property
     def varied(self) -> list[int]:
@@ -82,28 +77,18 @@ class Grid(Result):
         patterns = sorted({name for _, values in measured for name in values if name.startswith("probe.")})
         for point, values in measured:
             runs = len(values["role_f1"])
-            absent = (
-                {name: [0.0] * runs for name in patterns if name not in values}
-                if not values.keys().isdisjoint(patterns)
-                else {}
-            )
+            absent = {name: [0.0] * runs for name in patterns if name not in values}
+            filled = values if values.keys().isdisjoint(patterns) else values | absent
             for run in range(runs):
-                yield from (
-                    (*point, run, name, round(by_run[run], 6)) for name, by_run in (values | absent).items()
-                )
+                yield from ((*point, run, name, round(by_run[run], 6)) for name, by_run in filled.items())
 
     def summary_rows(self) -> Iterator[tuple[Any, ...]]:
         """A row for each point and measure: its runs and HMMs, mean, standard deviation and 95% interval."""
         for point, result in self.measured:
             for name, bounds in result.intervals.items():
                 figures = (*astuple(result.summary(name)), *(bounds or (None, None)))
-                yield (
-                    *point,
-                    name,
-                    result.runs,
-                    result.hmms,
-                    *(value and round(value, 6) for value in figures),
-                )
+                rounded = (value and round(value, 6) for value in figures)
+                yield *point, name, result.runs, result.hmms, *rounded
 
     @property
     def coverage(self) -> str:
@@ -111,13 +96,23 @@ class Grid(Result):
         results = [result for _, result in self.measured]
         return coverage(min(each.runs for each in results), min(each.hmms for each in results), "sentences")
 
-    def save(self, space: Workspace, cells: Sequence[Cell]) -> None:
-        with space.results.writing("results.csv") as path:
-            write_csv(path, self.header, self.rows())
-        with space.results.writing("summary.csv") as path:
-            write_csv(path, (*self.axes, *SUMMARY), self.summary_rows())
-        with space.results.writing("failures.csv") as path:
-            write_csv(path, (*self.axes, "cause"), ((*point, cause) for point, cause in self.failures))
-        space.record(
-            cell.key for cell, result in zip(cells, self.results, strict=True) if isinstance(result, Measured)
-        )
+
+def run_grid(
+    space: Workspace,
+    grid: Grid,
+    cells: Sequence[Cell],
+    fits: Mapping[str, HmmJob],
+    given: Mapping[str, FittedHmm],
+) -> Grid:
+    """Fit the HMMs, run the cell of each of the grid's points, and write the tables."""
+    space.claim(cell.key for cell in cells)
+    hmms = {**space.hmms({key: job.task for key, job in fits.items()}), **given}
+    results, reused = run_cells(space, cells, hmms)
+    grid, write = replace(grid, results=tuple(results), reused=reused), space.results.write_table
+    write("results.csv", grid.header, grid.rows())
+    write("summary.csv", (*grid.axes, *SUMMARY), grid.summary_rows())
+    write("failures.csv", (*grid.axes, "cause"), ((*point, cause) for point, cause in grid.failures))
+    space.record(
+        cell.key for cell, result in zip(cells, results, strict=True) if isinstance(result, Measured)
+    )
+    return grid

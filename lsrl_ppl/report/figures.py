@@ -6,7 +6,6 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from lsrl_ppl.storage.file_names import legible
-from lsrl_ppl.storage.outputs import replacing
 
 NAMES = {
     "predicate": "Predicate accuracy",
@@ -33,5 +32,4 @@ def literal(text: object) -> str:
 
 
 def save(figure: Figure, path: Path) -> None:
-    with replacing(path) as draft:
-        figure.savefig(draft, dpi=130)
+    figure.savefig(path, dpi=130)

@@ -1,10 +1,8 @@
 """`lsrl reproduce`: the chapter's tables and figures, as CSV and one HTML report."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
 from dataclasses import astuple, fields
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -22,7 +20,6 @@ from lsrl_ppl.jobs.workspace import workspace
 from lsrl_ppl.models.learner.nouns import NOUN_RULES
 from lsrl_ppl.page import embedded, render
 from lsrl_ppl.report.figures import NAMES, panels, save
-from lsrl_ppl.storage.outputs import write_csv
 
 TITLES = {table.name: table.title for table in TABLES} | {
     "baselines": "Baselines, on the words that the marginal learner picks"
@@ -56,19 +53,13 @@ def reproduce(
     with workspace(out, "reproduce", overwrite, jobs, inputs=(corpus, text)) as space:
         parts = split(as_corpus(corpus), test)
         check_training(parts)
-        speech = Speech.for_testing(as_corpus(text).transcripts, [parts]) if text else Speech.of(parts.train)
+        speech = Speech.for_testing(as_corpus(text).transcripts, [parts]) if text else Speech(parts.train)
         result = reproduce_in(space, parts, speech, QUICK if quick else FULL, seed)
-        tables: dict[str, tuple[Sequence[str], Iterable[Sequence[Any]]]] = {
-            "tables": ([field.name for field in fields(Score)], map(astuple, result.scores)),
-            "figure2": (
-                ("method", "utterances", "run", "many_to_one", "variation_of_information"),
-                result.figure2,
-            ),
-            "figure3": (("rule", "seed_nouns", "argument_f1", "sd"), result.figure3),
-        }
-        for name, (header, rows) in tables.items():
-            with space.results.writing(f"{name}.csv") as path:
-                write_csv(path, header, rows)
+        write = space.results.write_table
+        write("tables.csv", [field.name for field in fields(Score)], map(astuple, result.scores))
+        clustering = ("many_to_one", "variation_of_information")
+        write("figure2.csv", ("method", "utterances", "run", *clustering), result.figure2)
+        write("figure3.csv", ("rule", "seed_nouns", "argument_f1", "sd"), result.figure3)
         figures = {"headline": _headline(result), "figure2": _figure2(result), "figure3": _figure3(result)}
         for name, figure in figures.items():
             with space.results.writing(f"{name}.png") as path:

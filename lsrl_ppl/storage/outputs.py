@@ -52,13 +52,6 @@ def new_file(
 
 
 @contextmanager
-def text_file(target: Path) -> Iterator[IO[str]]:
-    """Open a text file that replaces `target` unasked, inside an output that is already claimed."""
-    with replacing(target) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        yield file
-
-
-@contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Give a path to write, which then replaces `target` in one step."""
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -129,8 +122,7 @@ def json_text(value: Any) -> str:
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    with text_file(path) as file:
-        file.write(csv_text(header, rows))
+    path.write_text(csv_text(header, rows), encoding="utf-8", newline="")
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:

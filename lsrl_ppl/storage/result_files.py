@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
@@ -11,7 +11,7 @@ from typing import Any
 
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.storage.locks import locked
-from lsrl_ppl.storage.outputs import replacing, text_file
+from lsrl_ppl.storage.outputs import replacing, write_csv
 from lsrl_ppl.storage.saved import WORKSPACE, checksum_of, read_json
 
 _log = logging.getLogger(__name__)
@@ -51,6 +51,10 @@ class ResultFiles:
             self._record(name, [*self._checksums().get(name, []), checksum])
         self._record(name, [checksum])
 
+    def write_table(self, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        with self.writing(name) as path:
+            write_csv(path, header, rows)
+
     def remove(self, name: str) -> None:
         """Remove a result that the job no longer gives."""
         if name in self._checksums():
@@ -62,8 +66,8 @@ class ResultFiles:
         return read_json(self.folder / WORKSPACE) if (self.folder / WORKSPACE).exists() else {}
 
     def update_marker(self, **fields: Any) -> None:
-        with text_file(self.folder / WORKSPACE) as file:
-            json.dump(self.marker() | fields, file)
+        with replacing(self.folder / WORKSPACE) as draft:
+            draft.write_text(json.dumps(self.marker() | fields), encoding="utf-8")
 
     def _checksums(self) -> dict[str, list[str]]:
         return self.marker().get("files", {})

@@ -126,7 +126,7 @@ def test_keys_follow_the_decoded_text(tmp_path):
     (tmp_path / "a.srl").write_text("[A0 you] [V like] [A1 the café] .", encoding="utf-8")
     keys = [
         HmmJob(
-            Speech.of(read_corpus(tmp_path, encoding=encoding).transcripts),
+            Speech(read_corpus(tmp_path, encoding=encoding).transcripts),
             HmmSettings(),
             ModelFile(),
             frozenset(),

@@ -8,7 +8,7 @@ import pytest
 
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.inference.learner import lattice as problem
+from lsrl_ppl.inference.learner import lattice
 from lsrl_ppl.models.hmm.layout import Layout
 
 SCRIPT = """
@@ -42,7 +42,7 @@ def test_each_limit_holds_under_a_cap(run_folder, corpus_folder, hmm_folder, tmp
     done = subprocess.run(command, cwd=tmp_path, preexec_fn=cap, capture_output=True, text=True, check=True)
     expected = (
         "limit is 1,000",
-        f"{problem.MAX_LABELINGS:,} labelings",
+        f"{lattice.MAX_LABELINGS:,} labelings",
         "limit is 500",
         "1,000,000 characters",
         "100 content words",

@@ -201,8 +201,8 @@ def test_fewer_seed_nouns_mark_fewer_states(corpus, hmm):
 def test_the_dials_do_what_they_say(corpus):
     examples = examples_of(corpus.sentences, False)
 
-    def scenes(**dials):
-        return Scenes.of(examples, CHAPTER_ROLES, SceneSettings(**dials), frozenset())
+    def scenes(**scene):
+        return Scenes.of(examples, CHAPTER_ROLES, SceneSettings(**scene), frozenset())
 
     true = scenes()
     assert (true.superset >= true.labels).all() and (true.superset.sum(1) == 4).all()

@@ -136,8 +136,8 @@ def test_each_run_check_fails_on_a_broken_run(small_corpus, hmm, healthy):
 
 
 def test_scenes_that_teach_nothing_are_not_said_to_teach_agent_first(small_corpus, hmm):
-    def sign(condition, **dials):
-        settings = Settings.of({"condition": condition, "features": "noun-pattern,verb-position", **dials})
+    def sign(condition, **scene):
+        settings = Settings.of({"condition": condition, "features": "noun-pattern,verb-position", **scene})
         training_set = train(small_corpus, hmm=hmm, settings=settings).training_set()
         likelihood = RoleLikelihood.of(
             training_set.compiled.lattice, training_set.learn(0).parameters.u, np.ones(2, bool)

@@ -1,6 +1,6 @@
 """Everything that the chapter measures, and the marginal learner beside it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, fields, replace
 from typing import Any
 
@@ -119,7 +119,7 @@ def reproduce_in(space: Workspace, parts: Split, speech: Speech, scale: Scale, s
     if not Roles.of(training).agent_and_patient:
         raise LsrlError("the chapter's tables score the agent and the patient, and no label names them")
     job = fingerprint(
-        [job.key for job in jobs], Speech.of(parts.train).key, Speech.of(parts.test).key, asdict(scale)
+        [job.key for job in jobs], Speech(parts.train).key, Speech(parts.test).key, asdict(scale)
     )
     space.claim([job])
 
@@ -157,30 +157,16 @@ def reproduce_in(space: Workspace, parts: Split, speech: Speech, scale: Scale, s
     )
 
 
-def _scores(table: str, row: Row, measured: Measured) -> list[Score]:
-    def of(table: str, label: str, prefix: str) -> list[Score]:
-        summaries = [measured.summary(prefix + metric) for metric in METRICS]
-        bounds: list[Any] = [measured.intervals[prefix + metric] or (None, None) for metric in METRICS]
-        return [
-            Score(
-                table,
-                label,
-                metric,
-                measured.runs,
-                summary.mean,
-                summary.sd,
-                *within,
-                *(published or (None, None)),
-            )
-            for metric, summary, within, published in zip(
-                METRICS, summaries, bounds, row.published, strict=True
-            )
-        ]
+def _scores(table: str, row: Row, measured: Measured) -> Iterator[Score]:
+    def of(table: str, label: str, prefix: str) -> Iterator[Score]:
+        for metric, published in zip(METRICS, row.published, strict=True):
+            summary, bounds = measured.summary(prefix + metric), measured.intervals[prefix + metric]
+            figures: tuple[Any, ...] = (*(bounds or (None, None)), *(published or (None, None)))
+            yield Score(table, label, metric, measured.runs, summary.mean, summary.sd, *figures)
 
-    rules = BASELINES.items() if row.baselines and table == "marginal" else ()
-    return of(table, row.label, "") + [
-        score for rule, label in rules for score in of("baselines", label, f"baseline.{rule}.")
-    ]
+    yield from of(table, row.label, "")
+    for rule, label in BASELINES.items() if row.baselines and table == "marginal" else ():
+        yield from of("baselines", label, f"baseline.{rule}.")
 
 
 def _figure2(

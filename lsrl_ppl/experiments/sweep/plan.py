@@ -1,10 +1,9 @@
 """From a sweep file to its cells and HMMs. Whatever is wrong with the grid is refused before any work."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.read import as_corpus
@@ -19,21 +18,19 @@ from lsrl_ppl.fitted.run.assumptions import Assumptions, conditions_of
 from lsrl_ppl.fitted.run.recipe import Recipe
 from lsrl_ppl.fitted.run.result import WordLists
 from lsrl_ppl.jobs.cells import Cell, HmmJob, Speech, saved_hmms
+from lsrl_ppl.jobs.grid import Grid
 from lsrl_ppl.models.files import ModelFile, shipped_models
 
 Point = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Plan:
-    """A cell for each point, and the HMMs to fit or that are given. `idle` keys matter in only some cells."""
+class Plan(NamedTuple):
+    """The grid without its results, a cell for each point, and the HMMs to fit or that are given."""
 
+    grid: Grid
     cells: list[Cell]
     fits: dict[str, HmmJob]
     given: dict[str, FittedHmm]
-    test_files: tuple[str, ...]
-    left_out: tuple[str, ...]
-    idle: tuple[str, ...]
 
 
 def models_of(described: SweepFile) -> dict[str, ModelFile]:
@@ -61,7 +58,7 @@ def plan_sweep(described: SweepFile, models: dict[str, ModelFile]) -> Plan:
         check_training(parts)
         for hmm in given.values():
             check_hmm(hmm, parts)
-    speech = {name: Speech.of(parts.train) for name, parts in splits.items()}
+    speech = {name: Speech(parts.train) for name, parts in splits.items()}
     if described.text:
         texts = [named("text", name) for name in described.text]
         if len(texts) > 1 and described.objects.get("text"):
@@ -95,14 +92,16 @@ def plan_sweep(described: SweepFile, models: dict[str, ModelFile]) -> Plan:
         extras = ("probe",) if point.get("probe") else ()
         return Cell(splits[point["corpus"]], (*given, *needed), _recipe(point), models[model], lists, extras)
 
-    return Plan(
-        [cell_of(point) for point in points],
-        fits,
-        given,
-        tuple(transcript.name for parts in splits.values() for transcript in parts.test),
-        next(iter(speech.values())).left_out,
-        partly_idle,
+    cells = [cell_of(point) for point in points]
+    grid = Grid(
+        tuple(described.grid),
+        tuple(tuple(point.values()) for point in described.points),
+        test_files=tuple(transcript.name for parts in splits.values() for transcript in parts.test),
+        left_out=next(iter(speech.values())).left_out,
+        repeated=len(cells) - len({cell.key for cell in cells}),
+        idle=partly_idle,
     )
+    return Plan(grid, cells, fits, given)
 
 
 def _recipe(point: Point) -> Recipe:

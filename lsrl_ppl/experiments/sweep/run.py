@@ -7,8 +7,7 @@ from typing import Any
 from lsrl_ppl import defaults
 from lsrl_ppl.experiments.sweep.file import blamed_on, read_sweep
 from lsrl_ppl.experiments.sweep.plan import models_of, plan_sweep
-from lsrl_ppl.jobs.cells import run_cells
-from lsrl_ppl.jobs.grid import Grid
+from lsrl_ppl.jobs.grid import Grid, run_grid
 from lsrl_ppl.jobs.workspace import workspace
 
 
@@ -34,19 +33,4 @@ def sweep(
     with workspace(out, "sweep", overwrite, jobs, scheduler, inputs=inputs) as space:
         with blamed_on(file):
             plan = plan_sweep(described, models)
-        cells = plan.cells
-        space.claim(cell.key for cell in cells)
-        hmms = space.hmms({key: job.task for key, job in plan.fits.items()}) | plan.given
-        results, reused = run_cells(space, cells, hmms)
-        grid = Grid(
-            tuple(described.grid),
-            tuple(tuple(point.values()) for point in described.points),
-            tuple(results),
-            reused,
-            plan.test_files,
-            plan.left_out,
-            len(cells) - len({cell.key for cell in cells}),
-            plan.idle,
-        )
-        grid.save(space, cells)
-    return grid
+        return run_grid(space, *plan)

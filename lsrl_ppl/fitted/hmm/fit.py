@@ -137,23 +137,10 @@ def prepare(text: Text, program: Hmm, function_words: frozenset[str], settings: 
                 "no word of the function-word list occurs twice in the text; "
                 "give a list for its language with --function-words, or pass --no-function-words"
             )
-    if (
-        settings.split
-        and "function" in states
-        and (
-            share := np.isin(
-                text.ids, [at for at, word in enumerate(text.types) if word in function_words]
-            ).mean()
-        )
-        < MIN_FUNCTION_SHARE
-    ):
-        logger.warning(
-            (
-                "only %.0f%% of the text is on the function-word list; "
-                "if it is for another language, give --function-words"
-            ),
-            100 * share,
-        )
+    share = np.isin(text.ids, [at for at, word in enumerate(text.types) if word in function_words]).mean()
+    if settings.split and "function" in states and share < MIN_FUNCTION_SHARE:
+        advice = "if it is for another language, give --function-words"
+        logger.warning("only %.0f%% of the text is on the function-word list; %s", 100 * share, advice)
     held_out = Batch(layout.encode(text.take(np.flatnonzero(held))), layout, settings.device)
     return Data(layout.encode(training), held_out, layout, settings.device)
 

@@ -54,13 +54,8 @@ def hmm_groups(hmm: FittedHmm, states: Sequence[State], seed: int) -> dict[str, 
             ]
         return [values.astype(np.float32) for values in (*parameters[:2], emission)]
 
-    means = dict(
-        zip(
-            dims,
-            zip(dims.values(), arrays([tensor.numpy() for tensor in hmm.estimate.mean]), strict=True),
-            strict=True,
-        )
-    )
+    estimates = arrays([tensor.numpy() for tensor in hmm.estimate.mean])
+    means = {name: (dims[name], values) for name, values in zip(dims, estimates, strict=True)}
     described = {
         "occupancy": ("state", [state.share for state in states]),
         "is_noun": ("state", [state.is_noun for state in states]),
@@ -74,16 +69,11 @@ def hmm_groups(hmm: FittedHmm, states: Sequence[State], seed: int) -> dict[str, 
             arrays([draw_parameter(hmm, place, rng) for place in range(2 + len(layout.blocks))])
             for _ in range(HMM_DRAWS)
         ]
-        groups["posterior"] = xr.Dataset(
-            {
-                name: (("chain", "draw", *dims[name]), np.stack(values)[None])
-                for name, values in zip(dims, zip(*draws, strict=True), strict=True)
-            },
-            names | {"chain": [0], "draw": np.arange(HMM_DRAWS)},
-            {
-                "method": (
-                    "independent draws from the variational posterior, on which R-hat and ESS mean nothing"
-                )
-            },
-        )
+        drawn = {
+            name: (("chain", "draw", *dims[name]), np.stack(values)[None])
+            for name, values in zip(dims, zip(*draws, strict=True), strict=True)
+        }
+        method = "independent draws from the variational posterior, on which R-hat and ESS mean nothing"
+        coordinates = names | {"chain": [0], "draw": np.arange(HMM_DRAWS)}
+        groups["posterior"] = xr.Dataset(drawn, coordinates, {"method": method})
     return groups

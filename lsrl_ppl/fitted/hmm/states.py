@@ -68,16 +68,8 @@ def states_of(hmm: FittedHmm, seeds: frozenset[str], noun_rule: str = defaults.N
                 for rank, word in enumerate(top[row])
                 if counts[row, word] >= 0.5
             )
-            states.append(
-                State(
-                    len(states),
-                    block.name,
-                    float(tokens[row]),
-                    float(tokens[row] / total),
-                    bool(nouns[row]),
-                    words,
-                )
-            )
+            size = float(tokens[row]), float(tokens[row] / total)
+            states.append(State(len(states), block.name, *size, bool(nouns[row]), words))
     return states
 
 

@@ -48,7 +48,7 @@ def train_split(
     if len(hmms) > recipe.runs:
         raise LsrlError(f"{len(hmms)} HMMs need at least as many runs; pass --runs {len(hmms)}")
     seeds = [nth_seed(recipe.seed, run) for run in range(recipe.runs)]
-    # Runs share a training_set unless each has its own seed nouns.
+    # Runs share a training set unless each has its own seed nouns.
     groups = len(hmms) if recipe.seed_noun_count is None else recipe.runs
     outcomes: dict[int, Outcome] = {}
     skipped: Counter[str] = Counter()

@@ -29,7 +29,7 @@ class Trained:
 
 
 class Decoder:
-    """Sentences made ready for the runs that share a classes. Gold roles are never looked at.
+    """Sentences made ready for the runs that share word classes. Gold roles are never looked at.
 
     A sentence with more than `limit` candidate words gets no reading, and is marked in `too_long`.
     """
