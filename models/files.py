@@ -17,7 +17,7 @@ from typing import Any
 from urllib.parse import quote, unquote_to_bytes
 
 from lsrl_ppl.errors import LsrlError, cause_of, unknown_name
-from lsrl_ppl.models.pieces import PROGRAMS, pieces_of
+from lsrl_ppl.models.pieces import PROGRAMS, no_distributions, pieces_of
 from lsrl_ppl.storage.file_names import legible
 
 SHIPPED = Path(__file__).parent / "shipped"
@@ -162,7 +162,7 @@ class ModelFile:
                 raise self._error(
                     line, f"nothing in the file uses this, and it is an {unknown_name('piece', name, valid)}"
                 )
-        return {name: namespace[name] for name in valid if name in namespace}
+        return no_distributions({name: namespace[name] for name in valid if name in namespace})
 
 
 def piece_names() -> list[str]:

@@ -14,6 +14,7 @@ import cloudpickle
 from lsrl_ppl.errors import LsrlError, cause_of, unknown_name
 from lsrl_ppl.models.files import ModelFile, piece_names
 from lsrl_ppl.models.function_source import Unwritable, is_library
+from lsrl_ppl.models.pieces import no_distributions
 from lsrl_ppl.models.writer import place_of, write_source
 
 
@@ -40,7 +41,7 @@ class Model(ModelFile):
         if not isinstance(name, str) or not name.strip():
             raise LsrlError(f"a model's name must be some text, not {name!r}")
         # In one order, so that the same pieces give the same source.
-        pieces = {piece: pieces[piece] for piece in valid if piece in pieces}
+        pieces = no_distributions({piece: pieces[piece] for piece in valid if piece in pieces})
         vars(self).update(name=name, _given=tuple(pieces), _source="", _origins={}, _obstacle="")
         try:
             source, origins = write_source(pieces, valid)

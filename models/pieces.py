@@ -6,6 +6,8 @@ from functools import cache
 from importlib import import_module
 from typing import Any, Literal
 
+from lsrl_ppl.errors import LsrlError
+
 # By name, since the programs import torch and some commands need neither.
 PROGRAMS = {
     "hmm": ("hmm.program.Hmm",),
@@ -41,3 +43,14 @@ def pieces_of(program: str) -> dict[str, Piece]:
     places = (name.rpartition(".") for name in PROGRAMS[program])
     classes = (getattr(import_module(f"lsrl_ppl.models.{module}"), name) for module, _, name in places)
     return {part.name: part.metadata["piece"] for own in classes for part in fields(own) if part.metadata}
+
+
+def no_distributions(pieces: dict[str, Any]) -> dict[str, Any]:
+    """Pyro's distributions can be called, so one would pass for the function that samples from it."""
+    for name, value in pieces.items():
+        if hasattr(value, "log_prob"):
+            raise LsrlError(
+                f"`{name}` is a distribution; a prior must be a function that calls pyro.sample "
+                "(see `lsrl model list`)"
+            )
+    return pieces

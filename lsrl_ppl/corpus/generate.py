@@ -6,6 +6,7 @@ from pathlib import Path
 from random import Random
 from xml.sax.saxutils import escape, quoteattr
 
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.grammars import speech as grammar
 from lsrl_ppl.corpus.readers.collector import DAYS_IN_MONTH, Collector
 from lsrl_ppl.corpus.sentence import Sentence
@@ -44,6 +45,7 @@ def generate(n_sentences: int, seed: int = 0, files: int = 10) -> Corpus:
     return Corpus(tuple(transcripts))
 
 
+@checked
 def write_generated(corpus: Corpus, folder: str | Path, overwrite: bool = False) -> None:
     """Write each transcript as BabySRL XML, which reads back to the same sentences."""
     for transcript in corpus.transcripts:

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterable, Sequence
 
 from lsrl_ppl import defaults
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.duplicates import Fingerprinted, recordings
 from lsrl_ppl.corpus.files.cache import Cache
 from lsrl_ppl.corpus.files.sources import Paths, Source, encoded, matches, walk
@@ -22,12 +23,15 @@ COPY = "second copy of a transcript"
 _log = logging.getLogger(__name__)
 
 
+@checked
 def read_corpus(paths: Paths, *, encoding: str = defaults.ENCODING, exclude: Iterable[str] = ()) -> Corpus:
     """Read every transcript at these paths once, with the chapter's filters.
 
     `exclude` holds globs on the names of files, or of the transcripts in a table, to leave out.
     """
     paths = encoded(paths, encoding)
+    if not paths:
+        raise LsrlError("give at least one file or folder of transcripts")
     globs = [exclude] if isinstance(exclude, str) else list(exclude)
     cache = Cache()
     found: list[Fingerprinted] = []

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 
@@ -85,13 +86,17 @@ class Roles:
             else label
             for label in labels
         }
-        roles |= _mapped(labels, mapping or {}, sample)
+        mapped = _mapped(labels, mapping or {}, sample)
+        roles |= mapped
         names = tuple(dict.fromkeys(role for label in taught if (role := roles[label])))
-        if not 0 < len(names) <= MAX_ROLES:
+        if not names:
+            raise LsrlError("no role is left to learn: every label of the training sentences is left out")
+        if len(names) > MAX_ROLES:
             raise LsrlError(
                 f"the training sentences have {len(names)} roles ({', '.join(names[:8])}, ...), "
                 f"and a learner takes 1 to {MAX_ROLES}; a model's `roles` can merge them"
             )
+        _refuse_typos(counts, mapped)
         return cls(names, tuple(roles.items()), sample)
 
     def __len__(self) -> int:
@@ -105,11 +110,11 @@ class Roles:
 
     @cached_property
     def agent(self) -> str | None:
-        return self._first_of(AGENTS)
+        return agent if (agent := self._first_of(AGENTS)) != self._merged else None
 
     @cached_property
     def patient(self) -> str | None:
-        return patient if (patient := self._first_of(PATIENTS)) != self.agent else None
+        return patient if (patient := self._first_of(PATIENTS)) != self._merged else None
 
     @property
     def agent_and_patient(self) -> list[int]:
@@ -125,11 +130,17 @@ class Roles:
         agent or a patient, so that one model file serves all corpora."""
         label = label_name(name) or name
         usual = self.agent if label in AGENTS else self.patient if label in PATIENTS else None
-        for role in (name, self._role_of.get(label), usual):
+        special, own = label in (*AGENTS, *PATIENTS), self._role_of.get(label)
+        for role in (name, None if special and own == self._merged else own, usual):
             if role is not None and role in self.names:
                 return self.names.index(role)
         if self.sample and not is_propbank(label):
             return 0
+        if special:
+            raise LsrlError(
+                f"there is no role '{name}': this condition or model needs an agent and a patient, "
+                f"and the roles are {', '.join(self.names)}; a model's `roles` can map a label to each"
+            )
         raise unknown_name("role", name, self.names)
 
     def relabel(self, sentence: Sentence) -> Sentence:
@@ -151,6 +162,11 @@ class Roles:
     def _role_of(self) -> dict[str, str | None]:
         return dict(self.labels)
 
+    @cached_property
+    def _merged(self) -> str | None:
+        """The role that stands for both agent and patient, and so is neither."""
+        return role if (role := self._first_of(AGENTS)) == self._first_of(PATIENTS) else None
+
     def _first_of(self, usual: tuple[str, ...]) -> str | None:
         found = (role for name in usual for role in (self._role_of.get(name), name))
         return next((role for role in found if role in self.names), None)
@@ -161,6 +177,19 @@ CHAPTER_ROLES = Roles(CHAPTER_LABELS, tuple(zip(CHAPTER_LABELS, CHAPTER_LABELS, 
 
 def label_counts(sentences: Iterable[Sentence]) -> Counter[str]:
     return Counter(a.role for sentence in sentences for p in sentence.propositions for a in p.arguments)
+
+
+def _refuse_typos(counts: Counter[str], mapped: Mapping[str, object]) -> None:
+    """PropBank's labels are passed over, since its real ones differ by a letter."""
+    for label, count in counts.items():
+        if count <= 2 and label not in mapped and not is_propbank(label):
+            commoner = [other for other in counts if counts[other] >= 5 * count]
+            for meant in get_close_matches(label, commoner, n=1, cutoff=0.75):
+                raise LsrlError(
+                    f"the label '{label}' occurs {'once' if count == 1 else 'twice'} in training, and looks "
+                    f"like a slip for '{meant}' ({counts[meant]:,} times); correct it, or to keep it give "
+                    f"the model roles = {{'{label}': '{label}'}}"
+                )
 
 
 def _mapped(labels: list[str], mapping: RoleMap, sample: bool) -> dict[str, str | None]:

@@ -1,10 +1,12 @@
 """`lsrl compare`: the comparisons that need no posterior."""
 
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.diagnostics.compare import Comparison, compare_hmms, compare_runs
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.load import Fits, load_named, named
 
 
+@checked
 def compare(runs: Fits, *, trust_model: bool = False) -> Comparison:
     """Hold each run, or each HMM, against the first. Give a list of them or of paths, or a dict of names."""
     fits = named(runs)

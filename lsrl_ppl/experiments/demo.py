@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lsrl_ppl import defaults
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.generate import generate, write_generated
 from lsrl_ppl.display import DataFrame, Result, frame
 from lsrl_ppl.experiments.hmm import fit_hmm
@@ -58,6 +59,7 @@ class Demo(Result):
         return f"Demo on generated speech; role F1: {', '.join(scores)}"
 
 
+@checked
 def demo(
     out: str | Path = defaults.DEMO_FOLDER, *, seed: int = defaults.SEED, overwrite: bool = False
 ) -> Demo:

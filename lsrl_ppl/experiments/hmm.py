@@ -5,6 +5,7 @@ from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 from lsrl_ppl import defaults
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.files.sources import Paths
 from lsrl_ppl.corpus.read import as_corpus, bound_corpus
@@ -38,6 +39,7 @@ class HmmScore(Result):
         )
 
 
+@checked
 def fit_hmm(
     text: Paths | Corpus,
     out: str | Path | None = None,
@@ -76,6 +78,7 @@ def fit_hmm(
     return fitted
 
 
+@checked
 def score_hmm(
     hmm: str | Path | FittedHmm, corpus: Paths | Corpus, *, encoding: str = defaults.ENCODING
 ) -> HmmScore:

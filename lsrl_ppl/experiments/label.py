@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.fitted.run.labels import BATCH_SIZE, Labelled, label_lines, readers_of
 from lsrl_ppl.fitted.run.result import Run
 
 
+@checked
 def label(
     run: str | Path | Run,
     lines: str | Iterable[str],

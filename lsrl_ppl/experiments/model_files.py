@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from lsrl_ppl import defaults
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.generate import generate
 from lsrl_ppl.corpus.roles import Roles
@@ -121,6 +122,7 @@ class Listing(Result, dict[str, dict[str, str]]):
         return f"Names of {', '.join(self)}"
 
 
+@checked
 def new_model(path: str | Path = defaults.MODEL_FILE, overwrite: bool = False) -> None:
     """Write a short, working model file to start from."""
     with new_file(path, overwrite) as file:
@@ -164,6 +166,7 @@ def list_pieces() -> Listing:
     return Listing(found)
 
 
+@checked
 def check_model(
     model: str | Path | ModelFile, condition: str | None = None, learner: str = TRAINING["learner"]
 ) -> Checked:

@@ -24,6 +24,8 @@ from lsrl_ppl.fitted.run.result import WordLists
 from lsrl_ppl.models.files import ModelFile
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# Keywords that take more than their field keeps.
+_ALSO = {"features": str | Sequence[str] | None, "settings": Settings | Recipe}
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,10 @@ def with_training_options(function: Function) -> Function:
     signature = inspect.signature(function)
     added = (
         inspect.Parameter(
-            option.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=option.type
+            option.name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=default,
+            annotation=_ALSO.get(option.name, option.type),
         )
         for option in (*fields(Settings), *fields(TrainingOptions))
         for default in [None if option.name == "settings" else option.default]

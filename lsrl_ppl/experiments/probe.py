@@ -1,22 +1,27 @@
 """`lsrl probe`"""
 
+import logging
 from pathlib import Path
 
 from lsrl_ppl import defaults
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
-from lsrl_ppl.corpus.files.sources import AnyPath, EncodedPath, read_text
+from lsrl_ppl.corpus.files.sources import AnyPath, read_text
 from lsrl_ppl.corpus.tokens import split_words
-from lsrl_ppl.corpus.wordlists import WordList
+from lsrl_ppl.corpus.wordlists import WordList, Words
 from lsrl_ppl.diagnostics.novel_verbs import NAMES, SLOT, TEMPLATES, Responses, probe_learners
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.store import load_learners
 
+_log = logging.getLogger(__name__)
 
+
+@checked
 def probe(
     run: str | Path | Run,
     *,
-    templates: str | Path | None = None,
+    templates: WordList | None = None,
     nouns: WordList | None = None,
     trust_model: bool = False,
     seed: int = defaults.SEED,
@@ -26,18 +31,25 @@ def probe(
 
     `seed` decides which made-up verb goes with which order, and which orders are kept if they are many.
     """
-    chosen = TEMPLATES | (read_templates(EncodedPath.of(templates, encoding)) if templates else {})
     words = NAMES if nouns is None else sorted(wordlists.animate_nouns(wordlists.bound(nouns, encoding)))
+    chosen = {name: text for name, text in TEMPLATES.items() if text.count("{noun}") <= len(words)}
+    for name in (name for name in TEMPLATES if name not in chosen):
+        _log.warning("template '%s' is left out: it needs more nouns than the %d given", name, len(words))
+    if given := wordlists.bound(templates, encoding):
+        chosen |= read_templates(given)
     return probe_learners(load_learners(run, trust_model), chosen, words, seed)
 
 
-def read_templates(path: AnyPath) -> dict[str, str]:
+def read_templates(given: AnyPath | Words) -> dict[str, str]:
     """Lines of `name: sentence`, with `{noun}` and `{verb}` slots.
 
     Any other word in braces is reported too.
     """
+    path, lines = (
+        ("`templates`", [*given]) if isinstance(given, Words) else (given, read_text(given).split("\n"))
+    )
     templates: dict[str, str] = {}
-    for number, line in enumerate(read_text(path).lower().split("\n"), 1):
+    for number, line in enumerate(map(str.lower, lines), 1):
         if not line.strip() or line.lstrip().startswith("#"):
             continue
         name, _, template = (part.strip() for part in line.partition(":"))

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from lsrl_ppl import defaults
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.display import DataFrame
 from lsrl_ppl.fitted.hmm.result import FittedHmm, load_hmm
@@ -21,6 +22,7 @@ def describe_states(
     return states_of(fitted, seeds_for(fitted, seed_nouns, encoding), noun_rule)
 
 
+@checked
 def tabulate_states(
     hmm: str | Path | FittedHmm,
     *,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.files.sources import Paths
 from lsrl_ppl.corpus.read import bound_corpus
@@ -22,6 +23,7 @@ from lsrl_ppl.storage.outputs import maybe_folder
 HmmSource = str | Path | FittedHmm
 
 
+@checked
 @with_training_options
 def train(
     corpus: Paths | Corpus,

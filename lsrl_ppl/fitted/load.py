@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm, load_hmm
 from lsrl_ppl.fitted.roles.store import KIND, load_roles
@@ -17,6 +18,7 @@ Fit = str | Path | Run | FittedHmm
 Fits = Fit | Iterable[Fit] | Mapping[str, Fit]
 
 
+@checked
 def load(path: str | Path, *, trust_model: bool = False) -> Any:
     """Open a saved run, HMM or induced roles. Without `trust_model`, no code that was saved with it runs."""
     kind = saved_kind(path)

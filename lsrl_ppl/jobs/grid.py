@@ -1,5 +1,6 @@
 """The results of a grid of cells, and its tables."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from typing import Any
@@ -11,8 +12,11 @@ from lsrl_ppl.jobs.cells import Cell, HmmJob, run_cells
 from lsrl_ppl.jobs.measures import Measured
 from lsrl_ppl.jobs.workers import Failure
 from lsrl_ppl.jobs.workspace import Workspace
+from lsrl_ppl.wording import in_shell
 
 SUMMARY = ("measure", "n_runs", "n_hmms", "mean", "sd", "low", "high")
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, repr=False)
@@ -115,4 +119,7 @@ def run_grid(
     space.record(
         cell.key for cell, result in zip(cells, results, strict=True) if isinstance(result, Measured)
     )
+    # The command ends with an error that says the same.
+    if (failures := grid.failures) and not in_shell():
+        _log.warning("%d of the cells failed; see `failures`. The first: %s", len(failures), failures[0][1])
     return grid

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lsrl_ppl import defaults
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.compare import SPREAD, Comparison, compare_hmms, compare_runs
@@ -64,6 +65,7 @@ class Diagnosis(Result):
         return {"subjects": [asdict(subject) for subject in self.subjects], **asdict(self.comparison)}
 
 
+@checked
 def diagnose(
     runs: Fits,
     out: str | Path | None = None,

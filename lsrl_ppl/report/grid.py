@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.experiments.develop import develop
 from lsrl_ppl.experiments.sweep.run import sweep
 from lsrl_ppl.jobs.grid import Grid
@@ -26,12 +27,14 @@ MAX_CATEGORIES = 40
 
 
 # Wrapping lends each the signature of the function that it calls.
+@checked
 @wraps(sweep, assigned=())
 def sweep_with_plots(file: str | Path | Mapping[str, Any], out: str | Path, **options: Any) -> Grid:
     """Train over a grid: a sweep file, or a mapping with the same keys. `out` gets tables and plots."""
     return _plotted(sweep(file, out, **options), Path(out))
 
 
+@checked
 @wraps(develop, assigned=())
 def develop_with_plots(corpus: Any, out: str | Path, **options: Any) -> Grid:
     """Train in transcript order, and score and probe at each age. `out` gets tables and plots."""

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from lsrl_ppl import defaults
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.files.sources import Paths, encoded
 from lsrl_ppl.errors import UsageError
 from lsrl_ppl.experiments.induction.induce import Parallel, induce, label
@@ -14,6 +15,7 @@ from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.storage.outputs import new_folder
 
 
+@checked
 def induce_roles(
     files: Paths = (),
     out: str | Path | None = None,
@@ -66,6 +68,7 @@ def induce_roles(
     return save(work, out, overwrite, inputs=(files, parallel, alignments, second, using, model_file))
 
 
+@checked
 def save(
     work: Induced | Callable[[], Induced],
     out: str | Path,

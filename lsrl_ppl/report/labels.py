@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from lsrl_ppl import defaults
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.files.lines import stream_lines
 from lsrl_ppl.display import DataFrame
 from lsrl_ppl.errors import UsageError, unknown_name
@@ -38,6 +39,7 @@ GLOSSES = {
 }
 
 
+@checked
 def label_text(
     run: str | Path | Run,
     text: Source,
@@ -49,7 +51,7 @@ def label_text(
     encoding: str = defaults.ENCODING,
     overwrite: bool = False,
 ) -> "DataFrame | None":
-    """Who did what to whom in `text`: a string, a list of them, or a Path, where "-" is standard input.
+    """Who did what to whom in `text`: a string, a list of them, a corpus or a Path ("-" is standard input).
 
     It gives a DataFrame, or else writes to `out`, a path or an open file, in constant memory.
     `member` picks one of the runs; the default is the one that agrees most with the others.

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from lsrl_ppl import defaults
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.novel_verbs import Responses
@@ -15,11 +16,12 @@ from lsrl_ppl.storage.outputs import maybe_folder, write_csv
 SHOWN_PATTERNS = 4
 
 
+@checked
 def probe_with_plot(
     run: str | Path | Run,
     out: str | Path | None = None,
     *,
-    templates: str | Path | None = None,
+    templates: WordList | None = None,
     nouns: WordList | None = None,
     trust_model: bool = False,
     seed: int = defaults.SEED,
@@ -27,10 +29,10 @@ def probe_with_plot(
     overwrite: bool = False,
 ) -> Responses:
     """Test a run on made-up verbs. `out` gets `probe.png`, and `probe.csv` with each run's shares."""
-    nouns = wordlists.bound(nouns, encoding)
-    with maybe_folder(out, "probe", overwrite, inputs=(run, templates, nouns)) as draft:
+    nouns, lines = wordlists.bound(nouns, encoding), wordlists.bound(templates, encoding)
+    with maybe_folder(out, "probe", overwrite, inputs=(run, lines, nouns)) as draft:
         responses = probe(
-            run, templates=templates, nouns=nouns, trust_model=trust_model, seed=seed, encoding=encoding
+            run, templates=lines, nouns=nouns, trust_model=trust_model, seed=seed, encoding=encoding
         )
         if draft:
             _write(responses, draft.folder)

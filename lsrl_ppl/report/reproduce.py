@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lsrl_ppl import defaults
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.files.sources import Paths
 from lsrl_ppl.corpus.read import as_corpus, bound_corpus
 from lsrl_ppl.corpus.splits import split
@@ -33,6 +34,7 @@ HEADLINE = (
 )
 
 
+@checked
 def reproduce(
     corpus: Paths | Corpus,
     out: str | Path,

@@ -125,6 +125,11 @@ def _manifest(folder: Path) -> tuple[Path, dict[str, Any]]:
     if not (folder / MANIFEST).is_file():
         if files := _hmm_of_a_run(folder.resolve()):
             return folder, {"kind": "hmm", "files": files}
+        if marks_a_result(WORKSPACE, (folder / WORKSPACE).read_bytes):
+            raise LsrlError(
+                f"{folder} holds the tables of `{read_json(folder / WORKSPACE)['kind']}`, "
+                "and no run or HMM to open; read its CSV files, or repeat the call to reuse its cells"
+            )
         raise LsrlError(f"{folder} is not a folder saved by lsrl, or is damaged: it has no {MANIFEST}")
     try:
         manifest = read_json(folder / MANIFEST)

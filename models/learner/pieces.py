@@ -87,13 +87,32 @@ class LearnerPieces:
 
     @cached_property
     def templates(self) -> Templates:
-        own = self.role_features, self.argument_features, self.predicate_features
-        return self.stock + Templates(*(tuple(Template(f.__name__, f) for f in group) for group in own))
+        # The features of arguments and of predicates share u, and so share their names.
+        structure, arguments = (
+            _named(self.argument_features + self.predicate_features),
+            len(self.argument_features),
+        )
+        return self.stock + Templates(
+            _named(self.role_features), structure[:arguments], structure[arguments:]
+        )
+
+
+def _named(features: Features) -> tuple[Template, ...]:
+    """Lambdas, and closures from one factory, share a name: the second is `name#2`."""
+    names = [getattr(feature, "__name__", type(feature).__name__) for feature in features]
+    repeats = (names[:place].count(name) for place, name in enumerate(names))
+    return tuple(
+        Template(f"{name}#{before + 1}" if before else name, feature)
+        for name, before, feature in zip(names, repeats, features, strict=True)
+    )
 
 
 def _functions(name: str, value: Any) -> tuple[Any, ...]:
+    if callable(value):
+        raise LsrlError(f"`{name}` takes a list of functions; put this one in a list")
     if not isinstance(value, Sequence) or isinstance(value, str) or not all(map(callable, value)):
-        raise LsrlError(
-            f"`{name}` must hold functions, such as [no_repeated_core_role]; see `lsrl model list`"
+        example = (
+            "[lambda part: part.argument.word]" if name.endswith("_features") else "[no_repeated_core_role]"
         )
+        raise LsrlError(f"`{name}` must hold functions, such as {example}; see `lsrl model list`")
     return tuple(value)

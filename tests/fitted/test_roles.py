@@ -71,7 +71,7 @@ def test_a_mapping_renames_merges_and_drops():
     for mapping, cause in (
         ({"agnet": "A0"}, "label 'agnet'"),
         ({"A0": 3}, "one word"),
-        ({"*": None}, "0 roles"),
+        ({"*": None}, "no role is left"),
     ):
         with pytest.raises(LsrlError, match=cause):
             Roles.of(labelled("A0"), mapping=mapping)
@@ -112,7 +112,7 @@ def test_roles_with_no_known_agent_get_no_figures_about_one(small_corpus, hmm_fo
     assert list(report["metrics"]) == ["predicate", "argument_f1", "role_f1"]
     assert "agent" not in lsrl("diagnose", "run", "--draws", 20, "--svi-steps", 10, "--out", "d").stdout
     assert (
-        "unknown role 'A0'"
+        "needs an agent and a patient"
         in lsrl("train", folder, *options, "--model", "agent-first", "--out", "r", code=1).stderr
     )
 
@@ -126,3 +126,13 @@ def test_a_bracket_without_its_label_is_still_a_bad_line(tmp_path):
     Path(tmp_path / "a.srl").write_text("\n".join(lines))
     corpus = read_corpus(tmp_path / "a.srl")
     assert corpus.skipped == {"label with the unknown role THE": 1} and len(corpus.sentences) == 3
+
+
+def test_a_rare_near_miss_of_a_common_label_is_refused_unless_named():
+    common = labelled("agent", "goal") * 10
+    for typo, meant in (("agnet", "agent"), ("gaol", "goal")):
+        with pytest.raises(LsrlError, match=f"'{typo}' occurs once.*'{meant}'.*roles = "):
+            Roles.of(common + labelled(typo))
+    assert "agnet" in Roles.of(common + labelled("agnet"), mapping={"agnet": "agnet"}).names
+    assert {"agnet", "place"} <= {*Roles.of(common + labelled("agnet") * 3 + labelled("place"))}
+    assert "AM-PRD" in Roles.of(labelled("AM-PRP") * 10 + labelled("AM-PRD")).names

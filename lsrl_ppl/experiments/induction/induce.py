@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lsrl_ppl import defaults
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.files.sources import AnyPath, EncodedPath, Paths, encoded
 from lsrl_ppl.corpus.treebanks.alignments import align, pharaoh, read_alignments
 from lsrl_ppl.corpus.treebanks.read import read_treebanks
@@ -66,6 +67,7 @@ def induce(
     return Induced(options, (_roles(language, partition, seed),), options.model)
 
 
+@checked
 def label(
     paths: Paths,
     saved: str | Path | InducedRoles,

@@ -53,4 +53,9 @@ def _name(key: str, item: Any) -> str:
     if isinstance(item, Words):
         more = len(item.entries) - 3
         return " ".join(item.entries[:3]) + f" and {more} more" * (more > 0) or "no words"
+    if isinstance(item, Corpus):
+        folders = {Path(transcript.path).parent.absolute() for transcript in item.transcripts}
+        # Generated transcripts have no folder.
+        if any(transcript.path != transcript.name for transcript in item.transcripts):
+            return Path(os.path.commonpath(folders)).name.strip() or key
     return item.name.strip() if isinstance(item, ModelFile) else key

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from lsrl_ppl import defaults
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.display import DataFrame, Result, counted, frame
@@ -103,6 +104,7 @@ class FittedHmm(Result):
         columns = ("restart", "passes", "converged", "objective", "held_out_perplexity", "kept")
         return frame(rows, columns, ["restart"])
 
+    @checked
     def states(
         self,
         *,
@@ -119,6 +121,7 @@ class FittedHmm(Result):
         )
         return frame(rows, ("state", "block", "tokens", "share", "is_noun", "words"), ["state"])
 
+    @checked
     def to_arviz(self, *, seed_nouns: WordList | None = None, seed: int = defaults.SEED) -> Any:
         """Draws of `initial`, `transition` and `emission` from the variational posterior."""
         from lsrl_ppl.fitted.export import as_arviz
@@ -129,6 +132,7 @@ class FittedHmm(Result):
             raise LsrlError("an HMM that was fitted by --method em has no posterior; use --method vb")
         return as_arviz(hmm_groups(self, states_of(self, seeds_for(self, seed_nouns)), seed))
 
+    @checked
     def save(self, path: str | Path, overwrite: bool = False) -> None:
         """Write the folder that `lsrl hmm fit --out` writes."""
         with new_folder(path, "hmm", overwrite) as draft:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lsrl_ppl import defaults
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.treebanks.write import written_roles
 from lsrl_ppl.display import DataFrame, Result, counted, ends, frame
 from lsrl_ppl.errors import LsrlError, unknown_name
@@ -59,6 +60,7 @@ class InducedRoles(Result):
         index = ("language", "roles", "measure")
         return frame(rows, (*index, "score", "low", "high"), index).astype(float)
 
+    @checked
     def roles(self, language: str = defaults.LANGUAGE) -> DataFrame:
         """A row for each role of each verb, with its argument keys."""
         rows = (
@@ -68,6 +70,7 @@ class InducedRoles(Result):
         )
         return frame(rows, ("verb", "role", "keys"))
 
+    @checked
     def labels(self, language: str = defaults.LANGUAGE) -> DataFrame:
         """A row for each argument of the text. Sentences and tokens count from 0."""
         folder = self._folder(language) + "labelled/"
@@ -80,6 +83,7 @@ class InducedRoles(Result):
         words = ("predicate_token", "predicate", "argument_token", "argument")
         return frame(rows, ("file", "sentence", *words, "role"))
 
+    @checked
     def save(self, path: str | Path, overwrite: bool = False) -> None:
         """Write the folder that `lsrl induce --out` writes."""
         with new_folder(path, KIND, overwrite) as draft:

@@ -10,6 +10,7 @@ from lsrl_ppl.corpus.files.limits import MAX_SENTENCE_TOKENS
 from lsrl_ppl.corpus.files.lines import file_lines
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.tokens import split_sentences
+from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.display import DataFrame, frame
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.explanation import Explanation
@@ -26,7 +27,7 @@ COLUMNS = (
 )
 
 # A string is the text itself, and a Path names a file.
-Source = str | os.PathLike[str] | Iterable[str]
+Source = str | os.PathLike[str] | Iterable[str] | Corpus
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,13 +57,15 @@ def label_lines(
 
 
 def lines_of(text: Source, encoding: str) -> tuple[Iterable[str], str]:
-    """The lines of a file or of Python's strings, and what messages call them."""
+    """The lines of a file, a corpus or Python's strings, and what messages call them."""
+    if isinstance(text, Corpus):
+        return map(" ".join, text.text), "the corpus"
     if isinstance(text, os.PathLike):
         return file_lines(Path(text), encoding), os.fspath(text)
     # A table would give its headings.
     if not isinstance(text, Iterable) or getattr(text, "ndim", 1) != 1:
         raise LsrlError(
-            f"sentences are a string, a list or column of them, or a Path; got {type(text).__name__}"
+            f"sentences are a string, a list or column of them, a corpus or a Path; got {type(text).__name__}"
         )
     # Text is never opened as a file, since it may be anyone's.
     if isinstance(text, str) and len(text.split()) == 1 and os.path.isfile(text):  # noqa: PTH113

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lsrl_ppl import defaults
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.display import DataFrame, Result, counted, ends, frame
@@ -95,6 +96,7 @@ class Run(Result):
         )
         return frame(rows, ("measure", "mean", "sd", "low", "high"), ["measure"]).astype(float)
 
+    @checked
     def weights(self, site: str = "w", *, member: int | None = None) -> DataFrame:
         """The weights of `w` by feature and role, or of `u`, which finds predicates and arguments.
 
@@ -109,20 +111,23 @@ class Run(Result):
         table = frame(getattr(trained.parameters, site).reshape(len(names), -1).tolist(), list(columns))
         return table.set_axis(list(names)).rename_axis("feature")
 
+    @checked
     def label(
         self, text: "Source", *, member: int | None = None, encoding: str = defaults.ENCODING
     ) -> DataFrame:
-        """A row for each argument of each verb in a string, a list of strings, or the file at a Path."""
+        """A row for each argument of each verb in a string, a list of them, a corpus or a Path's file."""
         from lsrl_ppl.fitted.run.labels import label_frame, label_lines, lines_of, readers_of
 
         return label_frame(label_lines(readers_of(self, member), *lines_of(text, encoding)))
 
+    @checked
     def explain(self, sentence: str, *, member: int | None = None) -> "Explanation":
         """The reading that `label` gives, its nearest rivals, and the features that decided."""
         from lsrl_ppl.fitted.run.labels import explain, readers_of
 
         return explain(readers_of(self, member), sentence)
 
+    @checked
     def to_arviz(
         self,
         *,
@@ -137,6 +142,7 @@ class Run(Result):
 
         return as_arviz(sample_posterior(self, SamplerSettings(chains, draws, svi_steps, seed)))
 
+    @checked
     def save(self, path: str | Path, overwrite: bool = False) -> None:
         """Write the folder that `lsrl train --out` writes."""
         from lsrl_ppl.fitted.run.store import write_run
@@ -152,7 +158,7 @@ class Run(Result):
         )
 
     def _remarks(self) -> list[str]:
-        return [coverage(len(self.outcomes), self.hmm_count)]
+        return [coverage(len(self.outcomes), self.hmm_count), f"Roles: {', '.join(self.roles)}"]
 
     @property
     def examples(self) -> list[Example]:
