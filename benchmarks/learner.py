@@ -16,7 +16,6 @@ from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
 from lsrl_ppl.fitted.hmm.result import load_hmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
-from lsrl_ppl.fitted.run.selection import examples_of
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.inference.learner.perceptron import best_reading
 from lsrl_ppl.inference.learner.scoring import score_structures, work_for
@@ -36,7 +35,7 @@ COUPLED = ModelFile(
 
 def measure(data: Path, scratch: Path) -> Iterator[Row]:
     corpus, hmm = read_corpus(data / "babysrl" / "Adam"), load_hmm(fitted_hmm(data, scratch))
-    examples = examples_of([s for transcript in split(corpus).train for s in transcript.sentences], False)
+    examples = [s for transcript in split(corpus).train for s in transcript.sentences if s.is_simple]
     # Full feedback has no factor that couples roles, so it is the condition in which Pyro is fastest.
     for learner, peer in (("latent-classifier", _map_seconds), ("marginal", _gradient_seconds)):
         settings = Settings("full", learner)

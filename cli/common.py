@@ -54,6 +54,12 @@ seed_nouns_option = path_option(
     "--seed-nouns", "Your list of nouns that the child knows.  [default: English]"
 )
 function_words_option = path_option("--function-words", "Your list of function words.  [default: English]")
+structure_option = click.option(
+    "--structure",
+    type=click.Choice(["nouns", "events"]),
+    default=defaults.TRAINING["structure"],
+    help="The chapter's one verb and its nouns, or every predicate with all its arguments.",
+)
 noun_rule_option = click.option(
     "--noun-rule",
     type=click.Choice(["share", "printed"]),

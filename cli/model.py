@@ -62,11 +62,12 @@ def new(file: Path, overwrite: bool, as_json: bool) -> None:
 @click.argument("model", metavar="FILE|NAME")
 @click.option(
     "--condition",
-    help=f"The condition to try it under.  [default: the file's own, or {defaults.TRAINING['condition']}]",
+    help="The condition to try it under.  [default: the file's own, or as for train]",
 )
-@click.option("--learner", default=defaults.TRAINING["learner"], help="The learner to describe the fit for.")
+@click.option("--learner", help="The learner to describe the fit for.  [default: as for train]")
+@common.structure_option
 @common.json_option
-def check(model: str, condition: str | None, learner: str, as_json: bool) -> None:
+def check(model: str, condition: str | None, learner: str | None, structure: str, as_json: bool) -> None:
     """Run a model file on a few generated sentences, and show how each site will be fitted.
 
     \b
@@ -75,7 +76,7 @@ def check(model: str, condition: str | None, learner: str, as_json: bool) -> Non
     """
     from lsrl_ppl.experiments.model_files import check_model
 
-    checked = check_model(model, condition, learner)
+    checked = check_model(model, condition, learner, structure)
     lines = [
         f"{model} sets: {', '.join(checked.pieces) or 'nothing'}\n",
         common.table(map(astuple, checked.sites), ("program", "site", "what", "how it is fitted")),

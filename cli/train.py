@@ -28,7 +28,7 @@ def command(corpus: Path, out: Path, as_json: bool, **options: Any) -> None:
       lsrl train DATA/babysrl/Adam --hmm hmm --condition superset-hmm --runs 20 --out run
     """
     from lsrl_ppl.experiments.train import train
-    from lsrl_ppl.fitted.run.result import report_of
+    from lsrl_ppl.fitted.run.report import report_of
 
     report = report_of(train(corpus, out, **training.typed(options)))
     common.show(as_json, report | {"out": str(out)}, f"{_describe(report)}\nSaved to {out}")
@@ -47,8 +47,19 @@ def _describe(report: dict[str, Any]) -> str:
             [f"  {name}", summary["mean"], summary["sd"], span(part["intervals"][name])]
             for name, summary in part["metrics"].items()
         ]
+    whole = report["whole"]
+    figures = {name: whole[name] for name in ("predicate_f1", "role_f1")} | report["baselines"]
+    rows.append([f"all sentences ({whole['sentences']})", "mean", "sd over runs", "95% interval"])
+    rows += [
+        [
+            f"  {name.replace('word_order', 'by word order')}",
+            *summary.values(),
+            span(whole["intervals"][name]),
+        ]
+        for name, summary in figures.items()
+    ]
     lines = [
-        f"{report['learner']} under {report['condition']}; runs: {report['runs']}",
+        f"{report['learner']} on {report['structure']} under {report['condition']}; runs: {report['runs']}",
         f"Roles: {', '.join(report['roles'])}",
         f"Training sentences: {report['training_sentences']:,}",
         *(f"  skipped, {reason}: {count:,}" for reason, count in report["skipped"].items()),

@@ -6,22 +6,32 @@ import click
 from click.core import ParameterSource
 
 from lsrl_ppl.cli import common
-from lsrl_ppl.defaults import TRAINING
+from lsrl_ppl.defaults import EVENTS, TRAINING
 
 SHARE = click.FloatRange(0, 1)
 
+
+def _default(name: str) -> dict[str, Any]:
+    return {"default": TRAINING[name], "show_default": f"{TRAINING[name]}; for events, {EVENTS[name]}"}
+
+
 options = common.stacked(
+    common.structure_option,
     click.option(
-        "--condition", default=TRAINING["condition"], help="The feedback; `lsrl model list` describes each."
+        "--predicates",
+        type=click.Choice(["verbs", "all"]),
+        default=TRAINING["predicates"],
+        help='With all, events also have "be" and prepositions.',
     ),
     click.option(
-        "--learner", default=TRAINING["learner"], help="latent-classifier, purely-latent or marginal."
+        "--condition", **_default("condition"), help="The feedback; `lsrl model list` describes each."
     ),
+    click.option("--learner", **_default("learner"), help="latent-classifier, purely-latent or marginal."),
     click.option(
         "--features",
         metavar="GROUPS",
         help="Comma-separated, from words, noun-pattern, verb-position, context, extended and locality; "
-        "or chapter, or all.  [default: chapter; for marginal, chapter,extended]",
+        "or chapter, or all.  [default: chapter; for marginal, chapter,extended; for events, all]",
     ),
     click.option(
         "--runs",
@@ -51,14 +61,14 @@ options = common.stacked(
     click.option(
         "--superset",
         type=click.IntRange(0, 12),
-        default=TRAINING["superset"],
+        **_default("superset"),
         help="Roles in a superset scene.",
     ),
     click.option(
         "--distractors",
-        type=click.Choice(["uniform", "frequency"]),
-        default=TRAINING["distractors"],
-        help="How a superset's extra roles are drawn.",
+        type=click.Choice(["uniform", "frequency", "neighbours"]),
+        **_default("distractors"),
+        help="How a superset's extra roles are drawn; or else the events before and after.",
     ),
     click.option(
         "--wrong-scenes",

@@ -39,4 +39,13 @@ TRAINING: dict[str, Any] = {
     "wrong_scenes": 0.0,
     "missing_roles": 0.0,
     "scene_seed": 0,
+    "structure": "nouns",
+    "predicates": "verbs",
+}
+# What differs under the event structure.
+EVENTS: dict[str, Any] = {
+    "condition": "superset-hmm-soft",
+    "learner": "marginal",
+    "superset": 5,
+    "distractors": "frequency",
 }

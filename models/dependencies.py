@@ -18,8 +18,8 @@ from typing import Any
 import lsrl_ppl
 from lsrl_ppl.models.learner.features import Templates
 from lsrl_ppl.models.learner.program import Learner
-from lsrl_ppl.models.learner.trial import fields_read, sandbox
 from lsrl_ppl.models.pieces import PROGRAMS, pieces_of
+from lsrl_ppl.models.trial import fields_read, sandbox
 
 _opened: ContextVar[set[str] | None] = ContextVar("opened", default=None)
 

@@ -91,11 +91,12 @@ def test_exit_codes_and_quiet_pipes(lsrl, corpus_folder, hmm_folder):
 
 def test_the_demo_shows_the_finding(lsrl):
     trials = json.loads(lsrl("demo", "--out", "demo", "--json").stdout)["trials"]
-    full, alone, helped, summed = (
+    full, alone, helped, summed, events = (
         {name: score["mean"] for name, score in trial["metrics"].items()} for trial in trials
     )
     assert (
         alone["role_f1"] < 0.35 and helped["role_f1"] > alone["role_f1"] + 0.2 and helped["predicate"] > 0.85
     )
     assert summed["role_f1"] > full["role_f1"] - 0.1
-    assert "A0 (agent) = Adam" in lsrl("label", "demo/marginal", input="Adam krads the dog.").stdout
+    assert events["role_f1"] > summed["role_f1"] + 0.05
+    assert "A0 (agent) = Adam" in lsrl("label", "demo/events", input="Adam krads the dog.").stdout

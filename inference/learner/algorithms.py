@@ -1,6 +1,7 @@
 """The learners, by name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from lsrl_ppl.errors import unknown_name
 
@@ -20,6 +21,7 @@ class Algorithm:
     epochs: int
     features: str
     minimum_risk: bool = True
+    epochs_a_stage: int = 0
 
     @property
     def learns_structure(self) -> bool:
@@ -30,12 +32,26 @@ LEARNERS = {
     "latent-classifier": Algorithm("the chapter's Algorithm 2", False, 0.2, 0.1, 10, "chapter"),
     "purely-latent": Algorithm("the chapter's Algorithm 1", False, 0.0, 0.1, 10, "chapter"),
     "marginal": Algorithm(
-        ("gradient ascent with structures and roles summed out"), True, 0.1, 0.1, 8, "chapter,extended"
+        ("gradient ascent with structures and roles summed out"),
+        True,
+        0.1,
+        0.1,
+        8,
+        "chapter,extended",
+        epochs_a_stage=1,
     ),
 }
 
 
-def algorithm_of(learner: str) -> Algorithm:
+# What differs under the event structure.
+_ON_EVENTS: dict[str, dict[str, Any]] = {
+    "latent-classifier": {"features": "all", "epochs_a_stage": 2},
+    "purely-latent": {"features": "all", "epochs_a_stage": 2},
+    "marginal": {"features": "all", "epochs_a_stage": 2, "w_rate": 0.2},
+}
+
+
+def algorithm_of(learner: str, structure: str = "nouns") -> Algorithm:
     if learner not in LEARNERS:
         raise unknown_name("learner", learner, LEARNERS)
-    return LEARNERS[learner]
+    return replace(LEARNERS[learner], **_ON_EVENTS[learner] if structure == "events" else {})

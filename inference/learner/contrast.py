@@ -5,15 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import scipy.optimize
 
-from lsrl_ppl.inference.learner.summed import RoleLikelihood
+from lsrl_ppl.inference.learner.summed import Likelihood
 
 # What a fit pays for each squared unit by which the contrast has the wrong sign.
 WALL = 200.0
 
 
-def evidence_for(
-    likelihood: RoleLikelihood, contrast: np.ndarray, starts: Sequence[np.ndarray]
-) -> np.ndarray:
+def evidence_for(likelihood: Likelihood, contrast: np.ndarray, starts: Sequence[np.ndarray]) -> np.ndarray:
     """Each sentence's log-likelihood under the best w with `contrast` . w above 0, less the best below 0.
 
     Ambiguous scenes can support both signs equally, each in a mode of its own. A prior then picks one,

@@ -9,7 +9,8 @@ import torch
 from lsrl_ppl.corpus.text import offsets_of, ranges
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.learner.labelings import count_labelings, list_labelings
-from lsrl_ppl.inference.learner.sites import Program, Sites, log_factor, read_sites, traced
+from lsrl_ppl.inference.learner.sites import Program, Sites, read_sites, traced
+from lsrl_ppl.inference.weights import log_factor
 from lsrl_ppl.models.learner.design import Design
 from lsrl_ppl.models.learner.scene import Scenes
 from lsrl_ppl.models.learner.space import NO_PART, SLOTS

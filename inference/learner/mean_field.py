@@ -8,9 +8,9 @@ import pyro.distributions as dist
 import torch
 from pyro.infer import SVI, TraceMeanField_ELBO
 
-from lsrl_ppl.inference.learner.sites import Prior
-from lsrl_ppl.inference.learner.summed import RoleLikelihood
+from lsrl_ppl.inference.learner.summed import Likelihood
 from lsrl_ppl.inference.scope import own_state
+from lsrl_ppl.inference.weights import Prior
 from lsrl_ppl.progress import track
 
 
@@ -24,7 +24,7 @@ class MeanField:
 
 
 def fit_mean_field(
-    likelihood: RoleLikelihood, prior: Prior, start: np.ndarray, steps: int, seed: int
+    likelihood: Likelihood, prior: Prior, start: np.ndarray, steps: int, seed: int
 ) -> MeanField:
     """`prior` and `start` cover all of w; the result covers the likelihood's features."""
     mean, sd = (

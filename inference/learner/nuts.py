@@ -14,9 +14,9 @@ import scipy.optimize
 import torch
 from pyro.infer import NUTS
 
-from lsrl_ppl.inference.learner.sites import Prior
-from lsrl_ppl.inference.learner.summed import RoleLikelihood
+from lsrl_ppl.inference.learner.summed import Likelihood
 from lsrl_ppl.inference.scope import own_state
+from lsrl_ppl.inference.weights import Prior
 from lsrl_ppl.progress import track
 
 SEARCHES = 6
@@ -38,7 +38,7 @@ class Chains:
 class _Target:
     """The posterior over flattened weights, measured from the prior's mean in units of its scale."""
 
-    likelihood: RoleLikelihood
+    likelihood: Likelihood
     mean: np.ndarray
     sd: np.ndarray
 
@@ -61,7 +61,7 @@ class _Chart:
 
 
 def sample_chains(
-    likelihood: RoleLikelihood, prior: Prior, start: np.ndarray, chains: int, draws: int, seed: int
+    likelihood: Likelihood, prior: Prior, start: np.ndarray, chains: int, draws: int, seed: int
 ) -> Chains:
     """`prior` and `start` cover all of w. Chains begin in different modes, if there are several."""
     rows, rng = likelihood.features, np.random.default_rng(seed)

@@ -12,9 +12,10 @@ from scipy.special import log_softmax
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.learner.lattice import Compiled, Lattice
 from lsrl_ppl.inference.learner.scoring import score_roles, score_structures, work_for
-from lsrl_ppl.inference.learner.sites import Prior, Program, Trace, log_factor, traced
+from lsrl_ppl.inference.learner.sites import Program, Trace, traced
 from lsrl_ppl.inference.scope import own_state
-from lsrl_ppl.inference.traces import CHECK_SEED, Site, inner
+from lsrl_ppl.inference.traces import CHECK_SEED
+from lsrl_ppl.inference.weights import check_weights, log_factor
 from lsrl_ppl.models.learner.design import Design, Parameters
 from lsrl_ppl.models.learner.scene import Scenes
 from lsrl_ppl.models.learner.space import NO_PART, SLOTS, Space
@@ -69,8 +70,8 @@ def check_learner(
         for given, terms in ((scenes, fast.all_factors), (None, fast.standing)):
             trace = traced(program, design, given, *rows, weights)
             trace.require([factor for factor in sites.factors if factor.standing or given is not None])
-            _check_weights(trace.u, sites.u, parameters.u)
-            _check_weights(trace.w, sites.w, parameters.w)
+            check_weights(trace.u, sites.u, parameters.u)
+            check_weights(trace.w, sites.w, parameters.w)
             _check_choices(trace, readings, fast)
             own = _factors(trace, len(readings.sentence))
             wrong = _differing(own, terms, floor=terms[:, 0] + UNDERFLOW if given is None else -np.inf)
@@ -155,20 +156,6 @@ def _fast_scores(
     on_roles = log_softmax(on_roles, -1) if normalised else on_roles
     chosen = np.take_along_axis(on_roles, readings.roles[..., None], -1)[..., 0]
     return FastScores(structure, chosen * (parts != NO_PART), standing, all_factors)
-
-
-def _check_weights(site: Site, prior: Prior, given: np.ndarray) -> None:
-    normal = inner(site["fn"])
-    if not (
-        torch.equal(normal.loc.float(), torch.from_numpy(prior.mean))
-        and torch.equal((normal.scale**2).float(), torch.from_numpy(prior.variance))
-    ):
-        raise LsrlError(
-            f"the prior of site '{site['name']}' changes from one run of the program to the next; "
-            "it cannot depend on another site, on the sentences or on unseeded random numbers"
-        )
-    if not torch.equal(site["value"], torch.from_numpy(given)):
-        raise LsrlError(f"the program alters the value of site '{site['name']}', which it must use unchanged")
 
 
 @torch.no_grad()

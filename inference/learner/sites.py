@@ -4,27 +4,25 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pyro
-import pyro.distributions as dist
 import torch
-from pyro import poutine
 
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.inference.traces import Site, depends_on, inner, is_plain, sample_sites
+from lsrl_ppl.inference.traces import Site, is_plain
+from lsrl_ppl.inference.weights import (
+    EARLY,
+    Prior,
+    check_factor,
+    log_factor,
+    prior_of,
+    sites_given,
+    take_weights,
+)
 from lsrl_ppl.models.learner.design import Design
 from lsrl_ppl.models.learner.distributions import LogLinear, RoleChoice, RoleLimit, Structures
 from lsrl_ppl.models.learner.scene import Scenes
 from lsrl_ppl.models.learner.space import NO_PART, SLOTS
 
 Program = Callable[[Design, torch.Tensor, Scenes | None], None]
-
-
-@dataclass(frozen=True)
-class Prior:
-    """Independent Normals. Online learners start at `mean`, and scale each weight's steps by `variance`."""
-
-    mean: np.ndarray
-    variance: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -91,13 +89,7 @@ def traced(
     names = [f"roles_{slot}" for slot in range(design.space.slots)]
     values = {"structure": torch.from_numpy(structures)} | dict(zip(names, roles, strict=False))
     rows = torch.from_numpy(sentences)
-    with _Given(values, weights or {}), pyro.get_param_store().scope():
-        trace = poutine.trace(program).get_trace(design, rows, scenes)
-    if trace.param_nodes:
-        raise LsrlError(
-            f"pyro.param '{trace.param_nodes[0]}' cannot be fitted: the learners fit only u and w"
-        )
-    sites = sample_sites(trace)
+    sites = sites_given(values, weights, program, design, rows, scenes)
     parts = design.space.parts(rows, values["structure"])[1]
     structure = _choice(sites, "structure", Structures, design, rows)
     labels = [
@@ -108,8 +100,8 @@ def traced(
             raise LsrlError(f"site '{label['name']}' must take the same w as 'roles_0', unchanged")
         if label["fn"].normalised != structure["fn"].normalised:
             raise LsrlError(f"sites '{label['name']}' and 'structure' must both be normalised, or neither")
-    u = _weights("structure_prior", sites, structure["fn"].weights)
-    w = _weights("role_prior", sites, labels[0]["fn"].weights)
+    u = take_weights("structure_prior", sites, structure["fn"].weights)
+    w = take_weights("role_prior", sites, labels[0]["fn"].weights)
     for site in sites.values():
         _check_factor(site, (u, w), [label["value"] for label in labels], parts)
     return Trace(u, w, structure, tuple(labels), sites)
@@ -123,28 +115,11 @@ def read_sites(program: Program, design: Design, scenes: Scenes | None) -> Sites
     ]
     trace = traced(program, design, scenes, sentences, np.zeros(2, np.int64), roles)
     return Sites(
-        _prior(trace.u, (len(design.names.structure),)),
-        _prior(trace.w, (len(design.names.role), len(design.roles))),
+        prior_of(trace.u, (len(design.names.structure),)),
+        prior_of(trace.w, (len(design.names.role), len(design.roles))),
         trace.structure["fn"].normalised,
         tuple(_factor(site, len(design.roles)) for site in trace.factors.values()),
     )
-
-
-def log_factor(site: Site) -> torch.Tensor:
-    """A factor's values, in the smallest shape that broadcasts to them."""
-    values = site["fn"].log_prob(site["value"])
-    if values.dtype == torch.bool:
-        raise LsrlError(
-            f"factor '{site['name']}' holds truth values; multiply them by a weight, or pass them to require"
-        )
-    if not is_plain(site):
-        values = dist.util.scale_and_mask(values, site["scale"], site["mask"])
-    values = values[tuple(slice(None) if stride else slice(1) for stride in values.stride())].detach().float()
-    if not values.max() < torch.inf:
-        raise LsrlError(
-            f"factor '{site['name']}' is NaN or +inf for some readings; a hard factor is 0 or -inf"
-        )
-    return values
 
 
 def _choice(
@@ -162,32 +137,13 @@ def _choice(
     return site
 
 
-def _weights(piece: str, sites: dict[str, Site], weights: object) -> Site:
-    """Take the site of u or w out of `sites`."""
-    name = next((name for name, site in sites.items() if site["value"] is weights), None)
-    if name is None:
-        raise LsrlError(f"{piece} must return the value of one pyro.sample, for the program to use unchanged")
-    site = sites.pop(name)
-    normal = inner(site["fn"])
-    if type(normal) not in (dist.Normal, torch.distributions.Normal):
-        raise LsrlError(
-            f"site '{name}' has a {type(normal).__name__} prior; the online learners take only a plain Normal"
-        )
-    if site["is_observed"] or not is_plain(site):
-        raise LsrlError(f"site '{name}' must be a plain Normal: not observed, scaled or masked")
-    return site
-
-
 def _check_factor(
     site: Site, weights: Sequence[Site], labels: Sequence[torch.Tensor], parts: Sequence[torch.Tensor]
 ) -> None:
     name = site["name"]
-    if not site["is_observed"]:
-        raise LsrlError(
-            f"site '{name}' is a latent variable; the learners fit only u and w, and sum over the rest"
-        )
-    if not name.startswith(("standing/", "feedback/")):
-        raise LsrlError(f"factor '{name}' is outside any constraint; state a prior on u or w as its Normal")
+    check_factor(site, name, weights)
+    if EARLY in name:
+        raise LsrlError(f"factor '{name}' is early feedback, which only --structure events has")
     if isinstance(site["fn"], RoleLimit):
         arguments = site["fn"].arguments
         every = len(arguments) >= len(labels) and all(
@@ -196,13 +152,6 @@ def _check_factor(
         )
         if type(site["fn"]) is not RoleLimit or not every or not is_plain(site):
             raise LsrlError(f"limit '{name}' must cover all of a reading's arguments, with no mask or scale")
-    elif isinstance(site["fn"], dist.Unit):
-        for prior in weights:
-            if depends_on([site["fn"].log_factor], prior["value"]):
-                raise LsrlError(
-                    f"factor '{name}' depends on '{prior['name']}', "
-                    "but constraints are evaluated once, before the weights are learned"
-                )
 
 
 def _factor(site: Site, roles: int) -> Factor:
@@ -226,28 +175,3 @@ def _factor(site: Site, roles: int) -> Factor:
             "or list the constraint under `feedback`"
         )
     return Factor(name, standing, slots, False)
-
-
-def _prior(site: Site, shape: tuple[int, ...]) -> Prior:
-    name, normal = site["name"], inner(site["fn"])
-    if normal.loc.shape != shape or not (normal.loc.isfinite().all() and normal.scale.isfinite().all()):
-        raise LsrlError(
-            f"site '{name}' must be finite and have shape {shape}; build it with weights.full(...)"
-        )
-    mean, variance = (
-        values.detach().float().contiguous().numpy().copy() for values in (normal.loc, normal.scale**2)
-    )
-    return Prior(mean, variance)
-
-
-class _Given(poutine.messenger.Messenger):
-    def __init__(self, values: dict[str, torch.Tensor], weights: Mapping[torch.Size, torch.Tensor]) -> None:
-        super().__init__()
-        self.values, self.weights = values, weights
-
-    def _pyro_sample(self, msg: Site) -> None:
-        if msg["name"] in self.values:
-            msg["value"] = self.values[msg["name"]]
-        elif not msg["is_observed"] and isinstance(inner(msg["fn"]), torch.distributions.Normal):
-            mean = msg["fn"].mean
-            msg["value"] = self.weights.get(mean.shape, mean).detach().requires_grad_()

@@ -4,6 +4,7 @@ Once u is fixed, parts with the same role features are one part, and structures 
 are one structure. Merging them leaves a much smaller lattice for the same likelihood code.
 """
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -27,10 +28,22 @@ def pointwise(lattice: Lattice, parameters: Parameters) -> np.ndarray:
     return _pointwise(lattice, parameters.u, parameters.w, work_for(lattice))
 
 
-@dataclass(frozen=True, eq=False)
-class RoleLikelihood:
+class Likelihood(ABC):
     """`features` are the rows of w that it takes, and `sentences` those that have a reading."""
 
+    features: np.ndarray
+    sentences: np.ndarray
+
+    @abstractmethod
+    def evaluate(self, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each sentence's log-likelihood, and the gradient of their sum, for w [features, roles]."""
+
+    def __call__(self, w: torch.Tensor) -> torch.Tensor:
+        return _Total.apply(w, self)
+
+
+@dataclass(frozen=True, eq=False)
+class RoleLikelihood(Likelihood):
     lattice: Lattice
     features: np.ndarray
     sentences: np.ndarray
@@ -59,19 +72,15 @@ class RoleLikelihood:
         return cls(small, features, sentences, work_for(small, parts=len(part_features)))
 
     def evaluate(self, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each sentence's log-likelihood, and the gradient of their sum, for w [features, roles]."""
         w = np.ascontiguousarray(w, np.float32)
         self.work.ready[:] = False
         values = _pointwise(self.lattice, np.zeros(0, np.float32), w, self.work)
         return values, _gradient(self.lattice.role_features, self.work, np.zeros(w.shape))
 
-    def __call__(self, w: torch.Tensor) -> torch.Tensor:
-        return _Total.apply(w, self)
-
 
 class _Total(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, w: torch.Tensor, likelihood: RoleLikelihood) -> torch.Tensor:
+    def forward(ctx: Any, w: torch.Tensor, likelihood: Likelihood) -> torch.Tensor:
         values, gradient = likelihood.evaluate(w.detach().numpy())
         ctx.gradient = torch.from_numpy(gradient).to(w)
         return w.new_tensor(values.sum())

@@ -143,6 +143,10 @@ class Roles:
             )
         raise unknown_name("role", name, self.names)
 
+    def or_none(self) -> "Roles":
+        """With a last column for having no role."""
+        return replace(self, names=(*self.names, "none"))
+
     def relabel(self, sentence: Sentence) -> Sentence:
         """With each label replaced by its role."""
         if all(self._role_of[a.role] == a.role for p in sentence.propositions for a in p.arguments):

@@ -46,6 +46,11 @@ class Sentence:
         """Whether the chapter uses it: exactly one proposition, which has a predicate."""
         return len(self.propositions) == 1 and bool(self.propositions[0].predicate)
 
+    @property
+    def predicates(self) -> list[Proposition]:
+        """The propositions whose predicate is marked."""
+        return [proposition for proposition in self.propositions if proposition.predicate]
+
     def of_verbs(self) -> "Sentence":
         """With only the propositions of verbs."""
         verbs = tuple(proposition for proposition in self.propositions if proposition.is_verb)
@@ -58,6 +63,14 @@ class Sentence:
             while head + 1 in argument.tokens and self.tags[head + 1].startswith("NN"):
                 head += 1
         return head
+
+    def phrase_head(self, argument: GoldArgument) -> int | None:
+        """The noun that heads it, past any possessor. A clause has none, nor has a phrase with no noun."""
+        tags = [self.tags[token] for token in argument.tokens]
+        if any(tag.startswith(("VB", "AUX", "MD")) for tag in tags):
+            return None
+        owned = argument.tokens[tags.index("POS") + 1 :] if "POS" in tags else ()
+        return self.noun_head(replace(argument, tokens=owned)) or self.noun_head(argument)
 
     def noun_arguments(self, proposition: Proposition) -> list[tuple[int, str]]:
         """The head and role of each argument that has a noun, in sentence order."""

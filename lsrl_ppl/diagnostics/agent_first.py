@@ -8,7 +8,7 @@ from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.diagnostics.finding import Finding
 from lsrl_ppl.fitted.run.posterior import Sampled
 from lsrl_ppl.inference.learner.contrast import evidence_for
-from lsrl_ppl.inference.learner.summed import RoleLikelihood
+from lsrl_ppl.inference.learner.summed import Likelihood
 from lsrl_ppl.metrics.bootstrap import interval
 
 QUESTION = "Does the feedback teach that the first of two nouns is the agent?"
@@ -18,12 +18,12 @@ PLACES = (("noun_pattern=1 of 2", "noun_pattern=2 of 2"), ("verb_position=before
 CHANCE_GAIN = 1.92
 
 
-def contrast_of(features: Sequence[str], roles: Roles) -> np.ndarray:
+def contrast_of(features: Sequence[str], roles: Roles, columns: int) -> np.ndarray:
     """[features, roles]: the log odds of agent against patient for the first noun, less the second.
 
     Against the second noun, because the first one's own odds also hold how common each role is.
     """
-    contrast = np.zeros((len(features), len(roles)))
+    contrast = np.zeros((len(features), columns))
     for pair in PLACES:
         if set(pair) <= set(features) and roles.agent_and_patient:
             contrast[np.ix_(list(map(features.index, pair)), roles.agent_and_patient)] = [[1, -1], [-1, 1]]
@@ -31,7 +31,7 @@ def contrast_of(features: Sequence[str], roles: Roles) -> np.ndarray:
 
 
 def taught_sign(
-    likelihood: RoleLikelihood, contrast: np.ndarray, pair: list[int], fit: np.ndarray
+    likelihood: Likelihood, contrast: np.ndarray, pair: list[int], fit: np.ndarray
 ) -> tuple[int, float]:
     """The contrast's sign if the sentences clearly favour one, else 0, and the nats in favour of +1."""
     places, roles = fit.astype(float), fit.astype(float)
@@ -46,7 +46,7 @@ def taught_sign(
 
 def agent_first(nuts: Sampled) -> Finding | None:
     """The answer, or None for a learner whose features cannot hold one."""
-    if not (contrast := contrast_of(nuts.features, nuts.roles)).any():
+    if not (contrast := contrast_of(nuts.features, nuts.roles, nuts.chains.w.shape[-1])).any():
         return None
     if not nuts.mixing.sound:
         return Finding("agent_first", None, f"{QUESTION} No answer, as the NUTS chains are not sound.")

@@ -9,17 +9,15 @@ import numpy as np
 from lsrl_ppl.display import DataFrame, Result, ends, frame
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm
+from lsrl_ppl.fitted.run.predict import Trained
 from lsrl_ppl.fitted.run.result import Run, coverage, sample_of
-from lsrl_ppl.fitted.run.selection import examples_of
-from lsrl_ppl.fitted.run.training_set import MAX_TRAINED_CANDIDATES
 from lsrl_ppl.metrics import intervals
 from lsrl_ppl.metrics.intervals import Estimate, Interval
 from lsrl_ppl.models.learner import priors
-from lsrl_ppl.models.learner.conditions import CONDITIONS
-from lsrl_ppl.models.learner.scene import Scenes, SceneSettings
 from lsrl_ppl.wording import worded
 
 SPREAD = "role_f1_sd"
+WHOLE = "whole_role_f1"
 
 
 @dataclass(frozen=True)
@@ -139,26 +137,19 @@ def compare_hmms(hmms: Mapping[str, FittedHmm]) -> Comparison:
 def gold_log_likelihood(run: Run) -> np.ndarray:
     """The log probability of each test sentence's gold structure and roles: [sentences, runs]."""
     # Imported here so that comparing perceptrons does not wait for numba.
-    from lsrl_ppl.inference.learner.lattice import compile_program
-    from lsrl_ppl.inference.learner.summed import pointwise
+    from lsrl_ppl.fitted.run.events import training as events
+    from lsrl_ppl.fitted.run.nouns import training as nouns
 
     # Priors have no part in it, and saved ones fit only the first run's features.
     program = replace(
-        run.assumptions.program,
-        feedback=CONDITIONS["gold"].feedback,
-        structure_prior=priors.structure_prior,
-        role_prior=priors.role_prior,
+        run.assumptions.program, structure_prior=priors.structure_prior, role_prior=priors.role_prior
     )
-    scenes = Scenes.of(examples_of(run.test, False), run.roles, SceneSettings(), run.lists.animate)
-    lattices, values = {}, []
-    for trained in run.learners:
-        if trained.classes not in lattices:
-            design, _ = run.assumptions.design(
-                trained.classes, run.test, trained.names, MAX_TRAINED_CANDIDATES
-            )
-            lattices[trained.classes] = compile_program(program, design, scenes).lattice
-        values.append(pointwise(lattices[trained.classes], trained.parameters))
-    return np.column_stack(values)
+    assumptions, values = replace(run.assumptions, program=program), dict[Trained, np.ndarray]()
+    of_peers = events.gold_log_likelihood if assumptions.recipe.events else nouns.gold_log_likelihood
+    for classes in dict.fromkeys(trained.classes for trained in run.learners):
+        peers = [trained for trained in run.learners if trained.classes is classes]
+        values |= zip(peers, of_peers(assumptions, run.test, peers), strict=True)
+    return np.column_stack([values[trained] for trained in run.learners])
 
 
 def _answers(run: Run) -> list[object]:
@@ -176,6 +167,8 @@ def _scores(name: str, run: Run, reference: str, first: Run) -> Comparison:
     estimates = {
         metric: intervals.difference(own[metric], against[metric]) for metric in own if metric in against
     }
+    if run.whole and first.whole and run.annotated == first.annotated:
+        estimates[WHOLE] = intervals.difference(run.whole.samples["role_f1"], first.whole.samples["role_f1"])
     spread = intervals.spread_difference(own["role_f1"], against["role_f1"])
     estimates |= {SPREAD: spread} if spread else {}
     cause = _obstacle(run, first)
@@ -203,6 +196,10 @@ def _obstacle(run: Run, first: Run) -> str | None:
 
 def _likelihoods(runs: Mapping[str, Run]) -> Comparison:
     causes = {name: _no_likelihood(run) for name, run in runs.items()}
+    structure = next((runs[name].assumptions.recipe.structure for name in runs if not causes[name]), None)
+    for name, run in runs.items():
+        if run.assumptions.recipe.structure != structure:
+            causes[name] = causes[name] or "under the two structures the gold readings are not the same"
     able = {name: run for name, run in runs.items() if not causes[name]}
     any_sums = any(run.assumptions.recipe.algorithm.probabilistic for run in runs.values())
     refused = [f"No held-out log-likelihood for {name}: {cause}." for name, cause in causes.items() if cause]

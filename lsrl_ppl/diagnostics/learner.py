@@ -50,7 +50,7 @@ class RunDiagnosis:
         if run.assumptions.guesses:
             return cls(name, run, None, np.empty(0))
         training_set, classes = run.training_set(), run.learners[0].classes
-        decoder = Decoder(run.assumptions, classes, training_set.design.names, run.test)
+        decoder = Decoder.of(run.assumptions, classes, training_set.design.names, run.test)
         curves = [
             [
                 scores(run.tallies_of(decoder.single(replace(trained, parameters=late))).sum(0))
@@ -138,7 +138,7 @@ class RunDiagnosis:
                 f"{verdict}: role F1 has a standard deviation of "
                 f"{score.sd:.2f} over {len(run.outcomes)} runs.",
             )
-        share = sum(run.skipped.values()) / len(run.examples)
+        share = sum(run.skipped.values()) / run.examples
         yield Finding(
             "coverage",
             share <= 0.25,

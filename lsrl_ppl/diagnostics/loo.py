@@ -1,14 +1,12 @@
 """Comparing two runs' posteriors by PSIS-LOO."""
 
 import hashlib
-from dataclasses import replace
 
 import numpy as np
 
 from lsrl_ppl.diagnostics.compare import Comparison, Difference
 from lsrl_ppl.fitted.run.posterior import ABSTRACT, Posterior, Sampled
 from lsrl_ppl.fitted.run.training_set import TrainingSet
-from lsrl_ppl.inference.learner.lattice import compile_program
 from lsrl_ppl.metrics.intervals import Estimate
 
 MAX_SWAYING = 0.02
@@ -54,13 +52,5 @@ def _unfit(*samples: Sampled) -> str | None:
 
 def _feedback(training_set: TrainingSet) -> bytes:
     """A digest of what the posterior observed: the sentences, and the feedback's value for every reading."""
-    program = replace(training_set.assumptions.program, standing=())
-    lattice = compile_program(program, training_set.design, training_set.scenes).lattice
-    arrays = (
-        training_set.design.space.heard.text.ids,
-        training_set.compiled.usable,
-        lattice.feedback,
-        lattice.labelings,
-        lattice.bonus,
-    )
+    arrays = training_set.design.space.heard.text.ids, training_set.compiled.usable, *training_set.observed()
     return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).digest()

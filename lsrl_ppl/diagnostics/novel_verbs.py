@@ -80,7 +80,7 @@ def probe_learners(
     learners: Learners, templates: Mapping[str, str] = TEMPLATES, nouns: Sequence[str] = NAMES, seed: int = 0
 ) -> Responses:
     vocabularies = [trained.classes.hmm.layout.index for trained in learners.trained]
-    heard = learners.trained[0].verbs.words
+    heard = learners.trained[0].words
     familiar = [noun for noun in nouns if noun in heard] if nouns is NAMES else list(nouns)
     # A child who hears few names in labelled sentences still knows others from the rest of its input.
     if len(familiar) < 3:
@@ -102,7 +102,7 @@ def probe_learners(
         readings, decoder = [], {}
         for trained in learners.trained:
             if trained.classes not in decoder:
-                decoder[trained.classes] = Decoder(
+                decoder[trained.classes] = Decoder.of(
                     learners.assumptions, trained.classes, trained.names, sentences
                 )
             roles = [

@@ -22,12 +22,13 @@ LABELLED = 4_000
 RUNS = 20
 # The grammar has a few hundred words, too few for the chapter's 80 states.
 SMALL_HMM = ModelFile("demo", 'states = {"punctuation": 2, "function": 16, "content": 24}')
-SENTENCES = ("Adam krads the dog.", "Did you put the cookie in the box?")
+SENTENCES = ("Adam krads the dog.", "Did you put the cookie in the box?", "You can't want to eat it now.")
 TRIALS = {
     "full": ("full labels", "full", "latent-classifier"),
     "superset": ("ambiguous scenes alone", "superset", "latent-classifier"),
     "superset-hmm": ("ambiguous scenes and seed nouns", "superset-hmm", "latent-classifier"),
     "marginal": ("the same, summing over readings", "superset-hmm-soft", "marginal"),
+    "events": ("harder scenes, every argument of every verb", "superset-hmm-soft", "marginal"),
 }
 
 
@@ -63,7 +64,7 @@ class Demo(Result):
 def demo(
     out: str | Path = defaults.DEMO_FOLDER, *, seed: int = defaults.SEED, overwrite: bool = False
 ) -> Demo:
-    """Generate speech, cluster its words and train under four kinds of feedback, saving all at `out`."""
+    """Generate speech, cluster its words and train under five kinds of feedback, saving all at `out`."""
     with new_folder(out, "demo", overwrite) as draft:
         corpus = generate(LABELLED, seed)
         write_generated(corpus, draft.folder / "corpus")
@@ -77,6 +78,7 @@ def demo(
                 draft.folder / folder,
                 hmm=hmm,
                 settings=Settings(condition, learner, runs=RUNS, seed=seed),
+                structure="events" if folder == "events" else "nouns",
             )
             trials.append(Trial(folder, description, condition, learner, run.metrics))
         return Demo(tuple(trials), tuple(label(run, SENTENCES)), run.test_files)

@@ -2,9 +2,10 @@
 
 import ast
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 
@@ -19,17 +20,20 @@ from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.fitted.hmm.fit import fit_text, prepare
 from lsrl_ppl.fitted.hmm.result import HmmSettings
 from lsrl_ppl.fitted.run.assumptions import Assumptions
-from lsrl_ppl.fitted.run.selection import examples_of
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.inference.hmm.parity import checked_plan
 from lsrl_ppl.inference.learner.algorithms import LEARNERS
-from lsrl_ppl.inference.learner.sites import Prior
 from lsrl_ppl.inference.scope import own_state
+from lsrl_ppl.inference.weights import Prior
+from lsrl_ppl.models.events import constraints as event_constraints
+from lsrl_ppl.models.events.conditions import CONDITIONS as EVENT_CONDITIONS
+from lsrl_ppl.models.events.conditions import EventCondition
+from lsrl_ppl.models.events.features import GROUPS as EVENT_GROUPS
 from lsrl_ppl.models.files import ModelFile, shipped_models
 from lsrl_ppl.models.hmm.program import Hmm
 from lsrl_ppl.models.learner import constraints, feedback
-from lsrl_ppl.models.learner.conditions import CONDITIONS
+from lsrl_ppl.models.learner.conditions import CONDITIONS, Condition
 from lsrl_ppl.models.learner.features import GROUPS, STRUCTURE, Templates
 from lsrl_ppl.models.learner.priors import Weights
 from lsrl_ppl.models.pieces import PROGRAMS, pieces_of
@@ -135,40 +139,31 @@ def list_pieces() -> Listing:
         name: _summary(ast.get_docstring(ast.parse(path.read_bytes())))
         for name, path in shipped_models().items()
     }
-    functions = [
-        pair
-        for module in (constraints, feedback)
-        for pair in vars(module).items()
-        if getattr(pair[1], "__module__", "") == module.__name__
-    ]
-    conditions = {
-        name: " + ".join(piece.__name__ for piece in (*condition.standing, *condition.feedback))
-        or "no training: it guesses"
-        for name, condition in CONDITIONS.items()
-    }
     found = {
         "shipped models": shipped,
         **{
             f"{program} pieces": {name: piece.description for name, piece in pieces_of(program).items()}
             for program in PROGRAMS
         },
-        "constraints": {
-            _call(function): _summary(function.__doc__)
-            for name, function in functions
-            if not name.startswith("_")
-        },
-        "conditions": conditions,
+        "constraints": _constraints(constraints, feedback),
+        "conditions": _conditions(CONDITIONS),
+        "event constraints": _constraints(event_constraints),
+        "event conditions": _conditions(EVENT_CONDITIONS),
         "learners": {name: algorithm.description for name, algorithm in LEARNERS.items()},
         "feature groups": {
             name: _template_names(group) for name, group in (GROUPS | {"(always)": STRUCTURE}).items()
         },
+        "event feature groups": {name: _template_names(group) for name, group in EVENT_GROUPS.items()},
     }
     return Listing(found)
 
 
 @checked
 def check_model(
-    model: str | Path | ModelFile, condition: str | None = None, learner: str = TRAINING["learner"]
+    model: str | Path | ModelFile,
+    condition: str | None = None,
+    learner: str | None = None,
+    structure: str = TRAINING["structure"],
 ) -> Checked:
     """Run a model file on a few generated sentences, and say how each of its sites will be fitted."""
     model = ModelFile.find(model)
@@ -184,13 +179,12 @@ def check_model(
     sentences = [sentence for sentence in corpus.sentences if sentence.is_simple][:SAMPLE_SENTENCES]
     skipped: dict[str, int] = {}
     own = named["learner"].get("conditions")
-    for name in (
-        [condition] if condition else list(own) if own and isinstance(own, dict) else [TRAINING["condition"]]
-    ):
-        assumptions = _lenient(Assumptions.of(Settings(name, learner, "all").resolved(), model))
+    for chosen in list(own) if own and isinstance(own, dict) and not condition else [condition]:
+        recipe = Settings(chosen, learner, "all", structure=structure).resolved()
+        assumptions, name = _lenient(Assumptions.of(recipe, model)), recipe.condition
         with model.blamed():
             roles = Roles.of(sentences, mapping=assumptions.program.roles, sample=True)
-        examples = examples_of(list(map(roles.relabel, sentences)), False)
+        examples = list(map(roles.relabel, sentences))
         training_set = TrainingSet.of(assumptions, classes, examples, roles, wordlists.animate_nouns())
         sites += _learner_sites(f"learner, {name}", training_set)
         skipped |= {f"{name}: {reason}": count for reason, count in training_set.skipped.items()}
@@ -211,19 +205,24 @@ def _lenient(assumptions: Assumptions) -> Assumptions:
 
     program = assumptions.program
     priors = {"structure_prior": lenient(program.structure_prior), "role_prior": lenient(program.role_prior)}
-    return replace(assumptions, program=replace(program, **priors))  # type: ignore[arg-type]
+    return replace(assumptions, program=replace(program, **priors))
 
 
 def _learner_sites(program: str, training_set: TrainingSet) -> Iterator[Site]:
     sites, algorithm = training_set.compiled.sites, training_set.assumptions.recipe.algorithm
-    online = "starts at the mean; steps scale with the variance"
+    online = "starts at the mean; steps grow with the scale"
     online += "; drawn back to the mean" if algorithm.probabilistic else ""
     search = "summed out" if algorithm.probabilistic else "maximised"
     yield Site(program, "u", _normal(sites.u), online if algorithm.learns_structure else "stays at the mean")
     yield Site(program, "w", _normal(sites.w), online)
-    most = training_set.assumptions.program.max_arguments
-    yield Site(program, "structure", f"one predicate and 1 to {most} arguments", f"enumerated and {search}")
-    yield Site(program, "roles", "one role for each argument", f"enumerated and {search}")
+    choices = {
+        "structure": f"one predicate and 1 to {training_set.assumptions.program.max_arguments} arguments",
+        "roles": "one role for each argument",
+    }
+    if training_set.assumptions.recipe.events:
+        yield Site(program, "evenness", "Uniform(0, 1)", "EM, after each epoch")
+        choices = {"predicate": "whether each candidate is one", "role": "one or none for each other word"}
+    yield from (Site(program, name, what, f"enumerated and {search}") for name, what in choices.items())
     for factor in sites.factors:
         when = "always applies" if factor.standing else "training only"
         yield Site(program, factor.name, factor.description, f"evaluated once into arrays; {when}")
@@ -234,6 +233,25 @@ def _normal(prior: Prior) -> str:
         return " to ".join(dict.fromkeys(f"{bound:.3g}" for bound in (values.min(), values.max())))
 
     return f"Normal({span(prior.mean)}, {span(np.sqrt(prior.variance))}) {list(prior.mean.shape)}"
+
+
+def _constraints(*modules: ModuleType) -> dict[str, str]:
+    return {
+        _call(function): _summary(function.__doc__)
+        for module in modules
+        for name, function in vars(module).items()
+        if getattr(function, "__module__", "") == module.__name__ and not name.startswith("_")
+    }
+
+
+def _conditions(conditions: Mapping[str, Condition]) -> dict[str, str]:
+    def parts(condition: Condition) -> list[str]:
+        view = [f"the {condition.view} view"] if isinstance(condition, EventCondition) else []
+        return [*view, *(piece.__name__ for piece in (*condition.standing, *condition.feedback))]
+
+    return {name: " + ".join(parts(each)) for name, each in conditions.items()} | {
+        "random": "no training: it guesses"
+    }
 
 
 def _summary(docstring: str | None) -> str:

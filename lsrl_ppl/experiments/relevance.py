@@ -17,8 +17,8 @@ from lsrl_ppl.inference.learner.lattice import compile_program
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.learner.program import Learner
 from lsrl_ppl.models.learner.space import SLOTS
-from lsrl_ppl.models.learner.trial import NOUN_FIELDS, sandbox, trial_design
 from lsrl_ppl.models.pieces import pieces_of
+from lsrl_ppl.models.trial import NOUN_FIELDS, sandbox, trial_design
 
 logger = logging.getLogger(__name__)
 
@@ -38,9 +38,9 @@ def idle(assumptions: Assumptions, hmms: int = 1, seeds_hmm: bool = False) -> di
     read, under = assumptions.fields_read, f"under the condition '{recipe.condition}'"
     learned = [*_TRAINING, *(name for name in pieces_of("learner") if name not in _SPACE)]
     reads_nouns, has_seeds = not read.isdisjoint(NOUN_FIELDS), recipe.seed_noun_count != 0
-    pads = "superset" in read and recipe.superset > 0
-    last_stage = max((template.stage for template in program.templates.role), default=0)
-    staged_epochs = min(last_stage, epochs - 1) * algorithm.probabilistic
+    pads = "superset" in read and recipe.superset > 0 and recipe.distractors != "neighbours"
+    in_stages = replace(assumptions, recipe=replace(recipe, staged=True)).schedule
+    neighbours = recipe.distractors == "neighbours"
     is_fixed = algorithm.probabilistic and recipe.in_order and not assumptions.guesses
     is_fixed = is_fixed and not (reads_nouns and recipe.seed_noun_count)
     rules: list[tuple[Sequence[str], object, str]] = [
@@ -51,7 +51,10 @@ def idle(assumptions: Assumptions, hmms: int = 1, seeds_hmm: bool = False) -> di
             f"the condition is '{recipe.condition}'; choose one of the file's with --condition",
         ),
         (("superset", "distractors"), "superset" not in read, f"{under} no constraint reads the superset"),
-        (("distractors",), not pads, "a superset of 0 has no distractors"),
+        (("superset",), neighbours, "the distractors are the neighbours' whole events"),
+        (("whole_sentences",), recipe.events, "the event structure trains on every sentence"),
+        (("decoding", "max_arguments"), recipe.events, "it applies to --structure nouns alone"),
+        (("distractors",), not (pads or neighbours), "a superset of 0 has no distractors"),
         (
             ("wrong_scenes", "missing_roles", "scene_seed"),
             read.isdisjoint(_ROLE_FIELDS),
@@ -69,16 +72,17 @@ def idle(assumptions: Assumptions, hmms: int = 1, seeds_hmm: bool = False) -> di
             f"{under} no constraint or feature reads which words are nouns",
         ),
         (("seed_nouns", "noun_rule"), not has_seeds, "no seed noun is given to the learner"),
-        (("staged", "decoding"), not algorithm.probabilistic, "it applies to the marginal learner alone"),
+        (("decoding",), not algorithm.probabilistic, "it applies to the marginal learner alone"),
+        (("staged",), not algorithm.epochs_a_stage, "it applies to the marginal learner alone"),
         (
             ("decoding",),
-            algorithm.probabilistic and program.standing and _has_one_reading(program),
+            algorithm.probabilistic and not recipe.events and program.standing and _has_one_reading(program),
             "the standing constraints fix each predicate's arguments, so both decodings agree",
         ),
-        (("staged",), not staged_epochs, "these epochs and features make only one stage"),
+        (("staged",), not in_stages.starts.any(), "these epochs and features make only one stage"),
         (
             ("averaged",),
-            max(epochs // 2, staged_epochs * recipe.staged) >= epochs - 1,
+            replace(assumptions.schedule, averaged=True).settled >= epochs - 1,
             f"of {epochs} epochs, only the last would be averaged",
         ),
         (

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any, get_args
 
-from lsrl_ppl.defaults import TRAINING
+from lsrl_ppl.defaults import EVENTS, TRAINING
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.fitted.run.recipe import Recipe
 from lsrl_ppl.inference.learner.algorithms import algorithm_of
@@ -34,6 +34,8 @@ class Settings:
     wrong_scenes: float | None = None
     missing_roles: float | None = None
     scene_seed: int | None = None
+    structure: str | None = None
+    predicates: str | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.features, list | tuple):
@@ -61,8 +63,8 @@ class Settings:
 
     def resolved(self) -> Recipe:
         """With the defaults written out, so that a saved run does not change when they do."""
-        values = TRAINING | self.given
-        algorithm = algorithm_of(values["learner"])
+        values = TRAINING | (EVENTS if self.structure == "events" else {}) | self.given
+        algorithm = algorithm_of(values["learner"], values["structure"])
         values["features"] = ",".join(group_names(self.features or algorithm.features))
         values.setdefault("epochs", algorithm.epochs)
         return Recipe(**values)

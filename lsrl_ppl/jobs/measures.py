@@ -25,9 +25,7 @@ class Measured:
     @classmethod
     def of(cls, run: Run, extras: Collection[str]) -> "Measured":
         """The scores, and the `probe` and the `baselines` if they are among `extras`."""
-        groups = {"": run.samples(run.tallies)}
-        if run.several:
-            groups["several_verbs."] = run.samples(run.several_tallies)
+        groups = {"": run.measures}
         if "probe" in extras:
             responses = probe_learners(load_learners(run))
             groups |= {f"probe.{name}.": response.samples for name, response in responses.items()}

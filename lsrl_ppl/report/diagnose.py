@@ -8,7 +8,7 @@ from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.wordlists import WordList
-from lsrl_ppl.diagnostics.compare import SPREAD, Comparison, compare_hmms, compare_runs
+from lsrl_ppl.diagnostics.compare import SPREAD, WHOLE, Comparison, compare_hmms, compare_runs
 from lsrl_ppl.diagnostics.finding import Finding
 from lsrl_ppl.diagnostics.hmm import HmmDiagnosis
 from lsrl_ppl.diagnostics.learner import RunDiagnosis
@@ -28,6 +28,7 @@ from lsrl_ppl.report.figures import NAMES
 from lsrl_ppl.storage.outputs import maybe_folder
 
 MEASURES = NAMES | {
+    WHOLE: "Role F1 on all sentences",
     SPREAD: "Standard deviation of role F1 between runs",
     "psis_loo": "PSIS-LOO of the feedback (nats)",
     "gold_log_likelihood": "Held-out log-likelihood of gold structure and roles (nats)",

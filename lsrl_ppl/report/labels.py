@@ -32,10 +32,15 @@ STDIN = "standard input"
 GLOSSES = {
     "A0": "agent",
     "A1": "patient",
+    "AM-NEG": "negation",
+    "AM-MOD": "modal",
+    "AM-CAU": "cause",
     "AM-LOC": "place",
     "AM-TMP": "time",
     "AM-MNR": "manner",
     "AM-DIR": "direction",
+    "ARGP-OBJ": "its object",
+    "ARGP-GOV": "what it places",
 }
 
 
@@ -90,12 +95,10 @@ def write_text(sentences: Iterable[Labelled], out: IO[str]) -> None:
                 for guess in found.arguments
             )
             lines.append(
-                f"  {sentence.tokens[found.predicate]}{_chance(found.probability)}: {', '.join(arguments)}"
+                f"  {sentence.tokens[found.predicate]}{_chance(found.probability)}: "
+                f"{', '.join(arguments) or '(no argument)'}"
             )
-        out.write(
-            "\n".join(lines if sentence.propositions else [*lines, "  (no predicate with an argument)"])
-            + "\n"
-        )
+        out.write("\n".join(lines if sentence.propositions else [*lines, "  (no predicate found)"]) + "\n")
 
 
 def write_jsonl(sentences: Iterable[Labelled], out: IO[str]) -> None:

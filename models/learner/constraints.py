@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Sequence
 import pyro
 import torch
 
+from lsrl_ppl.corpus.files.limits import MAX_SENTENCE_TOKENS
 from lsrl_ppl.corpus.sentence import NOUN_TAGS
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.models.learner.distributions import RoleLimit
@@ -25,14 +26,14 @@ def require(name: str, holds: torch.Tensor) -> None:
 
 def limit_roles(name: str, reading: Reading, limits: torch.Tensor) -> None:
     """The declared form that couples roles: each appears at most `limits[..., role]` times."""
-    pyro.sample(name, RoleLimit(reading.arguments, limits), obs=torch.empty(0))
+    pyro.sample(name, RoleLimit(reading, limits), obs=torch.empty(0))
 
 
 def no_role_twice(roles: Collection[str] | None = None) -> Constraint:
     """No two arguments share one of `roles`, or without them any role."""
 
     def no_role_twice(reading: Reading) -> None:
-        limits = torch.full((len(reading.roles),), SLOTS)
+        limits = torch.full((len(reading.roles),), MAX_SENTENCE_TOKENS)
         limits[[reading.roles.number(role) for role in (reading.roles if roles is None else roles)]] = 1
         limit_roles("once", reading, limits)
 
@@ -48,7 +49,7 @@ def agent_first(strength: float = 1.0) -> Constraint:
     """The first of two or more arguments tends to be the agent."""
 
     def agent_first(reading: Reading) -> None:
-        pyro.factor("agent", strength * (reading.arguments[0].has_role("A0") & (reading.count > 1)))
+        pyro.factor("agent", strength * reading.first_of_several_has("A0"))
 
     return agent_first
 
@@ -59,7 +60,7 @@ def argument_count(probabilities: Sequence[float]) -> Constraint:
         raise LsrlError(f"argument_count takes {SLOTS} probabilities, for one to four arguments")
 
     def argument_count(reading: Reading) -> None:
-        pyro.factor("count", torch.tensor(probabilities).log()[reading.count - 1])
+        pyro.factor("count", torch.tensor([0, *probabilities, 0]).log()[reading.count.clamp(max=SLOTS + 1)])
 
     return argument_count
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
@@ -10,9 +12,10 @@ from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.models.learner.features import Template, Templates
 from lsrl_ppl.models.learner.heard import Labels
-from lsrl_ppl.models.learner.space import Space
 
 UNSEEN = "<unseen>"
+# The space of either structure: it has `predicate_parts` and `argument_parts`.
+AnySpace = TypeVar("AnySpace", bound=Any)
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,10 @@ class FeatureNames:
     role: dict[str, int]
     roles: Roles
 
+    def columns(self, w: np.ndarray) -> list[str]:
+        """The names along w's last axis. Under the event structure they end with "none"."""
+        return list(self.roles.or_none())[: w.shape[-1]]
+
 
 @dataclass(frozen=True, eq=False)
 class Parameters:
@@ -37,17 +44,24 @@ class Parameters:
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class EventParameters(Parameters):
+    """w has a last column, for no role. `evenness` is that of the distractors."""
+
+    evenness: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Design(Generic[AnySpace]):
     """Rows of u for each predicate part and argument part, and of w for the latter: [parts, templates]."""
 
-    space: Space
+    space: AnySpace
     names: FeatureNames
     predicate: torch.Tensor
     argument: torch.Tensor
     role: torch.Tensor
 
     @classmethod
-    def of(cls, space: Space, templates: Templates, names: FeatureNames | Roles) -> "Design":
+    def of(cls, space: AnySpace, templates: Templates, names: FeatureNames | Roles) -> "Design":
         """Number the features as in `names`, or afresh if it has only the roles."""
         grow = isinstance(names, Roles)
         names = FeatureNames({UNSEEN: 0}, {UNSEEN: 0}, names) if isinstance(names, Roles) else names
@@ -84,6 +98,8 @@ def unseen_row(index: dict[str, int], template: str) -> int:
 
 def linear_scores(weights: torch.Tensor, features: torch.Tensor) -> torch.Tensor:
     """The sum of each part's rows of `weights`: [...] for u, and [..., roles] for w."""
+    if not features.shape[-1]:
+        return weights.new_zeros((*features.shape[:-1], *weights.shape[1:]))
     summed = torch.nn.functional.embedding_bag(
         features.flatten(0, -2), weights.view(len(weights), -1), mode="sum"
     )
@@ -109,7 +125,7 @@ def _rows(
             *(map(column.names.__getitem__, column.ids.numpy()[example].tolist()) for column in columns),
             strict=True,
         )
-        names = map(f"{template.name}=".__add__, map("&".join, values))
+        names = map(f"{template.name}=".__add__, map("&".join, map(partial(filter, None), values)))
         unseen = unseen_row(index, template.name)
         numbers = [index.setdefault(name, len(index)) if grow else index.get(name, unseen) for name in names]
         np.array(numbers, np.int32).take(key, out=row, mode="clip")

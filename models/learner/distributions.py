@@ -12,7 +12,7 @@ from pyro.distributions import constraints
 
 from lsrl_ppl.models.distribution import Transparent
 from lsrl_ppl.models.learner.design import Design, linear_scores
-from lsrl_ppl.models.learner.reading import Argument
+from lsrl_ppl.models.learner.reading import Reading
 
 
 class LogLinear(Transparent):
@@ -71,9 +71,12 @@ class RoleLimit(Transparent):
 
     support = constraints.real_vector
 
-    def __init__(self, arguments: Sequence[Argument], limits: torch.Tensor) -> None:
-        self.arguments, self.limits = arguments, limits
-        shapes = [shape for argument in arguments for shape in (argument.index.shape, argument.label.shape)]
+    def __init__(self, reading: Reading, limits: torch.Tensor) -> None:
+        self.arguments, self.limits = list(reading.arguments), limits
+        shapes = [
+            reading.sentence.shape,
+            *(each.shape for a in self.arguments for each in (a.index, a.label)),
+        ]
         super().__init__(torch.Size(np.broadcast_shapes(*shapes)), torch.Size([0]), validate_args=False)
 
     def log_prob(self, value: torch.Tensor) -> torch.Tensor:

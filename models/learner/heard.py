@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from lsrl_ppl.corpus.text import Text
+from lsrl_ppl.corpus.tokens import is_punctuation
 from lsrl_ppl.errors import LsrlError
 
 EDGE = "<edge>"
@@ -49,7 +50,8 @@ class Heard:
     """Words, with what the HMM and the seed nouns make of them. Arrays are [tokens].
 
     `count_fit` is how typical the sentence's number of nouns is for the token's state. `tags` are
-    gold, and are present only for a condition that is given them as input.
+    gold, and are present only for a condition that is given them as input. `leading_states` nearly always
+    lead on to a noun, as those of determiners, adjectives and prepositions do.
     """
 
     text: Text
@@ -60,6 +62,7 @@ class Heard:
     noun_probability: np.ndarray
     count_fit: np.ndarray
     tags: Text | None = None
+    leading_states: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return len(self.text)
@@ -85,6 +88,7 @@ class Heard:
         values_and_edges = {
             "word": (self.text.ids.astype(np.int64), len(self.text.types)),
             "state": (self.state.astype(np.int64), -1),
+            "is_word": (~np.array(list(map(is_punctuation, self.text.types)))[self.text.ids], False),
             "is_content": (self.is_content, False),
             "is_noun": (self.is_noun, False),
             "noun_probability": (self.noun_probability, 0),
@@ -95,6 +99,16 @@ class Heard:
             "end": (self.text.offsets[self.sentence_of + 1] - 1, self.edge),
         }
         return {name: padded(values, edge) for name, (values, edge) in values_and_edges.items()}
+
+    @cached_property
+    def leads_to_noun(self) -> torch.Tensor:
+        """Whether each token is in a leading state, and a noun follows, directly or after such words."""
+        every = self.tokens
+        leading = torch.isin(every.state, torch.tensor(self.leading_states, dtype=torch.long)) & every.is_word
+        leads = torch.zeros_like(leading)
+        for _ in range(3):
+            leads = leading & every.next[every.is_noun | leads]
+        return leads
 
     # Not cached: a reference cycle would keep each batch of a stream alive until the collector ran.
     @property
@@ -141,6 +155,11 @@ class Token:
         return self._column("position")
 
     @property
+    def is_word(self) -> torch.Tensor:
+        """Whether it is not punctuation."""
+        return self._column("is_word")
+
+    @property
     def is_content(self) -> torch.Tensor:
         return self._column("is_content")
 
@@ -152,6 +171,11 @@ class Token:
     @property
     def noun_probability(self) -> torch.Tensor:
         return self._column("noun_probability")
+
+    @property
+    def leads_to_noun(self) -> torch.Tensor:
+        """Whether it belongs with a noun that follows, as each word before "box" does in "in the big box"."""
+        return self[self.heard.leads_to_noun]
 
     @property
     def count_fit(self) -> torch.Tensor:
@@ -177,6 +201,13 @@ class Token:
     def end(self) -> "Token":
         """The sentence's last token."""
         return Token(self.heard, self._column("end"))
+
+    def first_after(self, test: torch.Tensor) -> "Token":
+        """The nearest later token in the sentence that passes `test`, a truth value for every token."""
+        every, edge = self.heard.tokens, self.heard.edge
+        nearest = torch.where(test, every.index, edge).flip(0).cummin(0).values.flip(0).roll(-1)
+        inside = (nearest > every.index) & (nearest <= every.end.index)
+        return Token(self.heard, padded(torch.where(inside, nearest, edge).numpy(), edge).take(self.index))
 
     def last_before(self, test: torch.Tensor) -> "Token":
         """The nearest earlier token in the sentence that passes `test`, a truth value for every token."""

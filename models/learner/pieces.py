@@ -12,13 +12,17 @@ from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.models.learner import priors
 from lsrl_ppl.models.learner.constraints import Constraint
 from lsrl_ppl.models.learner.features import Template, Templates
-from lsrl_ppl.models.learner.heard import Token
+from lsrl_ppl.models.learner.heard import Heard, Token
 from lsrl_ppl.models.learner.priors import Weights
 from lsrl_ppl.models.learner.space import SLOTS
 from lsrl_ppl.models.pieces import piece
 
 ALWAYS = ("reading", "training")
 Features = tuple[Callable[[Any], Any], ...]
+
+
+def any_word(token: Token) -> torch.Tensor:
+    return token.is_word
 
 
 def content_word(token: Token) -> torch.Tensor:
@@ -84,6 +88,14 @@ class LearnerPieces:
             names = [template.name for template in group]
             if repeated := [name for name in names if names.count(name) > 1]:
                 raise LsrlError(f"there is already a feature template called '{repeated[0]}'; rename yours")
+
+    def candidates(self, heard: Heard) -> torch.Tensor:
+        chosen = self.candidate(heard.tokens)
+        if not (
+            isinstance(chosen, torch.Tensor) and chosen.dtype == torch.bool and chosen.shape == (heard.edge,)
+        ):
+            raise LsrlError("candidate must return a truth value for each token, such as token.is_content")
+        return chosen
 
     @cached_property
     def templates(self) -> Templates:

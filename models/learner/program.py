@@ -48,23 +48,16 @@ class Learner(LearnerPieces):
                 for slot in range(design.space.slots)
             ]
             reading = Reading.of(design, sentences, predicate, arguments, y)
-            _apply("standing", self.standing, reading)
+            apply_constraints("standing", self.standing, reading)
             if scenes is not None:
-                _apply("feedback", self.feedback, replace(reading, scenes=scenes))
+                apply_constraints("feedback", self.feedback, replace(reading, scenes=scenes))
 
     def space(self, heard: Heard) -> Space:
         """The support of `structure`."""
-        chosen = self.candidate(heard.tokens)
-        if (
-            not isinstance(chosen, torch.Tensor)
-            or chosen.dtype != torch.bool
-            or chosen.shape != (heard.edge,)
-        ):
-            raise LsrlError("candidate must return a truth value for each token, such as token.is_content")
-        return Space(heard, chosen.nonzero()[:, 0].numpy(), self.max_arguments)
+        return Space(heard, self.candidates(heard).nonzero()[:, 0].numpy(), self.max_arguments)
 
 
-def _apply(kind: str, constraints: tuple[Constraint, ...], reading: Reading) -> None:
+def apply_constraints(kind: str, constraints: tuple[Constraint, ...], reading: Reading) -> None:
     """Run constraints, naming their sites `kind/constraint/site`."""
     names = [getattr(constraint, "__name__", "constraint") for constraint in constraints]
     for place, (name, constraint) in enumerate(zip(names, constraints, strict=True)):
@@ -76,6 +69,6 @@ def _apply(kind: str, constraints: tuple[Constraint, ...], reading: Reading) -> 
             returned = constraint(reading)
         if callable(returned):
             raise LsrlError(f"'{name}' makes a constraint, so call it in the list: {name}()")
-        if returned is not None or not own.trace.nodes:
+        if returned is not None or (len(reading.arguments) and not own.trace.nodes):
             fault = "adds no factor" if returned is None else "returned a value"
             raise LsrlError(f"constraint '{name}' {fault}; it should call pyro.factor or require")

@@ -6,6 +6,7 @@ and `~` in place of `and`, `or` and `if`.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import torch
 
@@ -13,7 +14,7 @@ from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.models.learner.design import Design
 from lsrl_ppl.models.learner.heard import Heard, Token
-from lsrl_ppl.models.learner.scene import NO_ROLE, Scenes
+from lsrl_ppl.models.learner.scene import NO_ROLE
 from lsrl_ppl.models.learner.space import SLOTS
 
 
@@ -44,11 +45,12 @@ class Reading:
     """`sentence` numbers the sentence, and its `count` arguments come in sentence order."""
 
     heard: Heard
+    roles: Roles
     sentence: torch.Tensor
     predicate: Token
     count: torch.Tensor
     arguments: tuple[Argument, ...]
-    scenes: Scenes | None = None
+    scenes: Any = None
 
     @classmethod
     def of(
@@ -66,11 +68,9 @@ class Reading:
             for part, label in zip(parts, labels, strict=True)
         )
         verb = Token(heard, space.predicate_parts.predicate.index.take(predicate))
-        return cls(heard, sentence, verb, space.predicate_parts.count.take(predicate), arguments)
-
-    @property
-    def roles(self) -> Roles:
-        return self.arguments[0].roles
+        return cls(
+            heard, design.roles, sentence, verb, space.predicate_parts.count.take(predicate), arguments
+        )
 
     @property
     def tokens(self) -> Token:
@@ -90,8 +90,11 @@ class Reading:
         """How many tokens are marked but are not arguments, or the reverse. A mark may be a probability."""
         return self.in_sentence(marked) + self.count - 2 * self.in_arguments(marked)
 
+    def first_of_several_has(self, role: str) -> torch.Tensor:
+        return self.arguments[0].has_role(role) & (self.count > 1)
+
     @property
-    def scene(self) -> Scenes:
+    def scene(self) -> Any:
         if self.scenes is None:
             raise LsrlError(
                 "a standing constraint also applies at test, "

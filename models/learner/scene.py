@@ -32,8 +32,8 @@ class SceneSettings:
     scene_seed: int = TRAINING["scene_seed"]
 
     def __post_init__(self) -> None:
-        if self.distractors not in ("uniform", "frequency"):
-            raise LsrlError(f"distractors must be uniform or frequency, not '{self.distractors}'")
+        if self.distractors not in ("uniform", "frequency", "neighbours"):
+            raise LsrlError(f"distractors must be uniform, frequency or neighbours, not '{self.distractors}'")
         for name, most in (("superset", MAX_SUPERSET), ("wrong_scenes", 1), ("missing_roles", 1)):
             if not 0 <= getattr(self, name) <= most:
                 raise LsrlError(f"{name} must be between 0 and {most}, not {getattr(self, name)}")

@@ -68,24 +68,34 @@ def outcome(run):
 
 
 def test_every_setting_is_tried():
-    assert {*CHANGES, "condition"} == set(SETTING_TYPES)
+    assert {*CHANGES, "condition", "structure", "predicates"} == set(SETTING_TYPES)
 
 
-@pytest.mark.parametrize("learner", [None, "marginal"])
-@pytest.mark.parametrize("condition", CONDITIONS)
-def test_each_option_changes_the_outcome_or_is_refused(tiny, hmm, condition, learner, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("structure", "condition", "learner"),
+    [
+        *(("nouns", condition, learner) for condition in CONDITIONS for learner in (None, "marginal")),
+        *(("events", condition, None) for condition in ("full", "set", "superset-hmm-soft", "random")),
+    ],
+)
+def test_each_option_changes_the_outcome_or_is_refused(
+    tiny, hmm, structure, condition, learner, tmp_path, monkeypatch
+):
     # In so little text every state with four seeds passes the share rule, unless that is made stricter.
     monkeypatch.setitem(NOUN_RULES, "share", 0.6)
     (tmp_path / "words.txt").write_text("you\nit\nball\n")
-    base = {"condition": condition} | ({"learner": learner} if condition != "random" else {})
+    changes = CHANGES | ({"distractors": "neighbours", "predicates": "all"} if structure == "events" else {})
+    base = {"structure": structure, "condition": condition} | (
+        {"learner": learner} if condition != "random" else {}
+    )
 
     def trained(name=None):
-        settings = Settings.of(base | ({name: CHANGES[name]} if name in CHANGES else {}))
+        settings = Settings.of(base | ({name: changes[name]} if name in changes else {}))
         lists = {name: tmp_path / "words.txt"} if name in LISTS else {}
         return outcome(train(tiny, hmm=hmm, settings=settings, jobs=1, **lists))
 
     usual = trained()
-    for name in (*CHANGES, *LISTS):
+    for name in (*changes, *LISTS):
         try:
             assert trained(name) != usual, f"{name} is ignored"
         except LsrlError as error:

@@ -66,7 +66,7 @@ def test_the_labelled_readings_are_those_of_label_and_no_rival_leads(run, small_
 def log_joint(run, sentence, found):
     """The score of a reading, from the trace of the Pyro program."""
     trained = run.learners[0]
-    design = Decoder(run.assumptions, trained.classes, trained.names, [tokenise(sentence)]).design
+    design = Decoder.of(run.assumptions, trained.classes, trained.names, [tokenise(sentence)]).design
     words, space = design.space.candidates, design.space
     wanted = [found.predicate, *(guess.token for guess in found.arguments)]
     (structure,) = (

@@ -16,7 +16,7 @@ from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.hmm import fit_hmm
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
-from lsrl_ppl.fitted.run.result import report_of
+from lsrl_ppl.fitted.run.report import report_of
 from lsrl_ppl.fitted.run.selection import examples_of
 from lsrl_ppl.fitted.run.store import load_run
 from lsrl_ppl.inference.learner.algorithms import LEARNERS
@@ -63,7 +63,7 @@ def test_ambiguous_feedback_leaks_no_spans_predicates_or_tags(small_corpus, hmm,
     one, other = (train(corpus, hmm=hmm, settings=settings) for corpus in (small_corpus, changed))
     assert one.outcomes[0].trained.parameters.w.any()
     assert same_weights(one, other)
-    assert one.outcomes[0].whole == other.outcomes[0].whole
+    assert one.outcomes[0].several == other.outcomes[0].several
 
 
 def test_the_scrambling_does_show_under_full_feedback(small_corpus, hmm):

@@ -168,8 +168,10 @@ def test_a_piece_that_only_the_sampled_scores_show(trained, monkeypatch, source,
     ("source", "message"),
     [
         (
+            "from dataclasses import replace\n"
             "def f(r):\n"
-            "    pyro.sample('x', RoleLimit(r.arguments[:2], torch.ones(19)), obs=torch.empty(0))\n"
+            "    pyro.sample('x', RoleLimit(replace(r, arguments=r.arguments[:2]), torch.ones(19)),"
+            " obs=torch.empty(0))\n"
             "standing = [f]",
             "'standing/f/x' must cover all",
         ),

@@ -34,8 +34,8 @@ from lsrl_ppl.fitted.run.store import load_run
 from lsrl_ppl.inference.learner.lattice import compile_program
 from lsrl_ppl.inference.learner.mean_field import fit_mean_field
 from lsrl_ppl.inference.learner.nuts import sample_chains
-from lsrl_ppl.inference.learner.sites import Prior
 from lsrl_ppl.inference.learner.summed import RoleLikelihood
+from lsrl_ppl.inference.weights import Prior
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.hmm.kernel import Parameters
 from lsrl_ppl.models.learner.conditions import CONDITIONS
@@ -143,7 +143,7 @@ def test_scenes_that_teach_nothing_are_not_said_to_teach_agent_first(small_corpu
             training_set.compiled.lattice, training_set.learn(0).parameters.u, np.ones(2, bool)
         )
         names = list(training_set.design.names.role)
-        contrast = contrast_of([names[row] for row in likelihood.features], CHAPTER_ROLES)
+        contrast = contrast_of([names[row] for row in likelihood.features], CHAPTER_ROLES, 19)
         # The start that a prior for agent first would lead to.
         return taught_sign(likelihood, contrast, [0, 1], 2 * contrast)[0]
 

@@ -141,7 +141,7 @@ def test_a_run_of_format_1_opens_whole_and_predicts_as_it_did():
     """The run was fitted to generated speech. Never make it again: add one for each new format."""
     run = load_run(FORMAT_1)
     trained = run.outcomes[0].trained
-    again = Decoder(run.assumptions, trained.classes, trained.names, run.test).single(trained)
+    again = Decoder.of(run.assumptions, trained.classes, trained.names, run.test).single(trained)
     for new, old in zip(again, run.outcomes[0].predictions, strict=True):
         assert (new.predicate, [(a.token, a.role) for a in new.arguments]) == (
             old.predicate,

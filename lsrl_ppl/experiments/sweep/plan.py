@@ -118,7 +118,7 @@ def _effective(
     for point in points:
         model, recipe = models[point.get("model", "stock")], _recipe(point)
         # A misspelt condition stops the sweep at once. One from another of its model files fails this cell.
-        if recipe.condition in offered and recipe.condition not in conditions_of(model):
+        if recipe.condition in offered and recipe.condition not in conditions_of(model, recipe.events):
             effective.append(point)
             continue
         hmms = saved or point.get("hmms", 1)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,19 +12,27 @@ from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.fitted.run.recipe import Recipe
 from lsrl_ppl.fitted.run.word_classes import WordClasses
+from lsrl_ppl.inference.schedule import Schedule
 from lsrl_ppl.inference.traces import NoSites
+from lsrl_ppl.models.events import conditions as event_conditions
+from lsrl_ppl.models.events import features as event_features
+from lsrl_ppl.models.events.program import EventLearner
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.learner.conditions import CONDITIONS, Condition
+from lsrl_ppl.models.learner.constraints import Constraint
 from lsrl_ppl.models.learner.design import Design, FeatureNames
 from lsrl_ppl.models.learner.features import Templates, group_names, templates_of
+from lsrl_ppl.models.learner.pieces import any_word, content_word
 from lsrl_ppl.models.learner.program import Learner
-from lsrl_ppl.models.learner.trial import NOUN_FIELDS, fields_read
 from lsrl_ppl.models.pieces import Step, pieces_of
+from lsrl_ppl.models.trial import NOUN_FIELDS, fields_read
+
+Program = TypeVar("Program", Learner, EventLearner)
 
 
 @dataclass(frozen=True)
 class Assumptions:
-    """`pieces` names the learner's pieces that the model sets. `tagged` gives it gold tags as input.
+    """`pieces` names the learner's pieces that the model sets.
 
     `untrusted` is the path of the saved run that the model came with, if its code was not allowed to run.
     The program then lacks the pieces that are code, and the steps that need one are refused.
@@ -32,27 +40,32 @@ class Assumptions:
 
     recipe: Recipe
     model: ModelFile
-    program: Learner
-    tagged: bool
+    program: Any  # a Learner or an EventLearner
     pieces: tuple[str, ...]
     untrusted: str | None = None
 
     @classmethod
     def of(cls, recipe: Recipe, model: ModelFile) -> "Assumptions":
-        conditions = conditions_of(model)
-        if recipe.condition not in conditions:
+        if recipe.condition not in (conditions := conditions_of(model, recipe.events)):
+            if recipe.condition in CONDITIONS:
+                raise LsrlError(
+                    f"the condition '{recipe.condition}' is an earlier model, so it needs --structure nouns"
+                )
             raise unknown_name("condition", recipe.condition, conditions)
-        condition, pieces = conditions[recipe.condition], model.pieces("learner")
-        return cls(recipe, model, _program(recipe, model, condition, pieces), condition.tagged, tuple(pieces))
+        pieces = model.pieces("learner")
+        return cls(recipe, model, _program(recipe, model, pieces), tuple(pieces))
 
     @classmethod
     def without_code(
         cls, recipe: Recipe, model: ModelFile, pieces: Sequence[str], data: Mapping[str, Any], path: str
     ) -> "Assumptions":
         """From the `data` that was saved of some of the model's `pieces`."""
-        condition = CONDITIONS.get(recipe.condition, Condition(()))
-        program = _program(recipe, model, condition, data)
-        return cls(recipe, model, program, condition.tagged, tuple(pieces), path)
+        return cls(recipe, model, _program(recipe, model, data), tuple(pieces), path)
+
+    @property
+    def tagged(self) -> bool:
+        """Whether the learner is given gold tags as input."""
+        return _condition(self.recipe, {}).tagged
 
     @property
     def guesses(self) -> bool:
@@ -68,6 +81,13 @@ class Assumptions:
     @property
     def reads_seed_nouns(self) -> bool:
         return not self.fields_read.isdisjoint(NOUN_FIELDS) and self.recipe.seed_noun_count != 0
+
+    @property
+    def schedule(self) -> Schedule:
+        recipe = self.recipe
+        length = recipe.algorithm.epochs_a_stage * recipe.staged
+        stages = tuple(template.stage * length for template in self.program.templates.role)
+        return Schedule(recipe.epochs, stages, recipe.averaged, recipe.in_order)
 
     def withheld(self, step: Step) -> list[str]:
         """The pieces that `step` needs, and that were not allowed to run."""
@@ -94,22 +114,47 @@ class Assumptions:
             return Design.of(space.without(too_long), self.program.templates, names), too_long
 
 
-def conditions_of(model: ModelFile) -> dict[str, Condition]:
-    added = _learner(model, Templates(), False, model.pieces("learner")).conditions
+def conditions_of(model: ModelFile, events: bool = False) -> list[str]:
+    """The names of the structure's conditions, and of the model's own."""
+    added = _learner(Learner, model, Templates(), False, model.pieces("learner")).conditions
     for name in added.keys() & CONDITIONS.keys():
         raise LsrlError(f"{model.name}: there is already a condition called '{name}'; rename yours")
-    return CONDITIONS | {name: Condition(tuple(feedback)) for name, feedback in added.items()}
+    return [*(event_conditions.CONDITIONS if events else CONDITIONS), *added]
 
 
-def _program(recipe: Recipe, model: ModelFile, condition: Condition, pieces: Mapping[str, Any]) -> Learner:
-    own = _learner(model, templates_of(group_names(recipe.features)), recipe.algorithm.probabilistic, pieces)
+def _condition(recipe: Recipe, added: Mapping[str, Sequence[Constraint]]) -> Condition:
+    """One whose code was not allowed to run has no constraints."""
+    if not recipe.events:
+        return CONDITIONS.get(recipe.condition) or Condition(tuple(added.get(recipe.condition, ())))
+    if recipe.condition in added:
+        return event_conditions.condition_of(recipe.condition, added[recipe.condition])
+    return event_conditions.CONDITIONS.get(recipe.condition, event_conditions.EventCondition(()))
+
+
+def _program(recipe: Recipe, model: ModelFile, pieces: Mapping[str, Any]) -> Learner | EventLearner:
+    groups, normalised = group_names(recipe.features), recipe.algorithm.probabilistic
+    if not recipe.events:
+        own = _learner(Learner, model, templates_of(groups), normalised, pieces)
+        condition = _condition(recipe, own.conditions)
+        return replace(
+            own, standing=condition.standing + own.standing, feedback=condition.feedback + own.feedback
+        )
+    pieces = {"candidate": any_word if recipe.predicates == "all" else content_word, **pieces}
+    events = _learner(EventLearner, model, event_features.templates_of(groups), normalised, pieces)
+    condition = _condition(recipe, events.conditions)
+    assert isinstance(condition, event_conditions.EventCondition)
     return replace(
-        own, standing=condition.standing + own.standing, feedback=condition.feedback + own.feedback
+        events,
+        standing=condition.standing + event_conditions.for_events(events.standing),
+        feedback=condition.feedback + event_conditions.for_events(events.feedback),
+        view=condition.view,
     )
 
 
-def _learner(model: ModelFile, stock: Templates, normalised: bool, pieces: Mapping[str, Any]) -> Learner:
+def _learner(
+    kind: type[Program], model: ModelFile, stock: Templates, normalised: bool, pieces: Mapping[str, Any]
+) -> Program:
     try:
-        return Learner(stock, normalised, **pieces)
+        return kind(stock, normalised, **pieces)
     except LsrlError as error:
         raise LsrlError(f"{model.name}: {error}") from None

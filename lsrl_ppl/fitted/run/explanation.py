@@ -8,6 +8,8 @@ from lsrl_ppl.metrics.roles import Prediction
 
 # For each rival, in a notebook.
 SHOWN_FEATURES = 3
+RIVALS_OF_A_KIND = 3
+STANDING = "(standing constraints)"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,10 @@ class Reading:
     terms: Mapping[tuple[str, int, str], float]
     sites: tuple[str, ...]
     figures: Mapping[str, float]
+
+    @property
+    def merit(self) -> float:
+        return sum(weight for (site, _, _), weight in self.terms.items() if site in self.sites)
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,7 +81,7 @@ class Explanation(Result):
 
     def _headline(self) -> str:
         predicate, arguments = self._words(self.readings[0].found)
-        unsure = "" if self.readings[0].labelled else ", too seldom a verb to be labelled"
+        unsure = "" if self.readings[0].labelled else ", not taken for a predicate"
         return f"Explanation of {predicate}: {arguments}{unsure}; {counted(len(self.readings) - 1, 'rival')}"
 
     def _repr_html_(self) -> str:

@@ -15,7 +15,7 @@ from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.predict import Decoder
 from lsrl_ppl.fitted.run.result import Outcome, Run, WordLists
-from lsrl_ppl.fitted.run.selection import Selection, examples_of
+from lsrl_ppl.fitted.run.selection import Selection
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.inference.scope import nth_seed
@@ -32,7 +32,7 @@ def train_split(
     """The runs, in `jobs` threads. The result does not depend on how many there are."""
     recipe = assumptions.recipe
     chosen = Selection.of(parts, assumptions)
-    training, simple, several = chosen.training, chosen.test, chosen.several
+    training, annotated = chosen.training, (*chosen.test, *chosen.others, *chosen.several)
     text = Text.join([transcript.text for transcript in parts.train])
     text = text if len(text) else Text.of(sentence.words for sentence in training)
     known = sorted(lists.seeds.intersection(text.types))
@@ -54,25 +54,18 @@ def train_split(
     skipped: Counter[str] = Counter()
     priors: dict[str, np.ndarray] = {}
 
-    def prepared(group: int) -> tuple[TrainingSet, Decoder, Decoder | None]:
+    def prepared(group: int) -> tuple[TrainingSet, Decoder]:
         nouns = np.random.default_rng(seeds[group]).permutation(known)[: recipe.seed_noun_count].tolist()
         classes = WordClasses.of(hmms[group % len(hmms)], text, frozenset(nouns), recipe.noun_rule)
-        training_set = TrainingSet.of(
-            assumptions, classes, examples_of(training, recipe.whole_sentences), chosen.roles, lists.animate
-        )
-        names = training_set.design.names
-        return (
-            training_set,
-            Decoder(assumptions, classes, names, simple),
-            Decoder(assumptions, classes, names, several) if several else None,
-        )
+        training_set = TrainingSet.of(assumptions, classes, training, chosen.roles, lists.animate)
+        return training_set, Decoder.of(assumptions, classes, training_set.design.names, annotated)
 
     order = [run for group in range(groups) for run in range(group, recipe.runs, groups)]
     pool = ThreadPoolExecutor(jobs or torch.get_num_threads())
     try:
         for run in track(order, "Training"):
             if run < groups:
-                training_set, test, whole = prepared(run)
+                training_set, decoder = prepared(run)
                 skipped |= Counter(training_set.skipped)
                 if run == 0:
                     sites = {"u": training_set.compiled.sites.u, "w": training_set.compiled.sites.w}
@@ -83,8 +76,11 @@ def train_split(
                     }
                 learning = pool.map(training_set.learn, seeds[run::groups])
             trained = next(learning)
+            decoded = decoder.decode(trained)
+            single, whole = decoder.single(trained, decoded), decoder.whole(trained, decoded)
+            rest = len(chosen.test) + len(chosen.others)
             outcomes[run] = Outcome(
-                trained, tuple(test.single(trained)), tuple(whole.whole(trained)) if whole else ()
+                trained, tuple(single[: len(chosen.test)]), tuple(whole[rest:]), tuple(whole[:rest])
             )
     finally:
         pool.shutdown(cancel_futures=True)
@@ -94,9 +90,10 @@ def train_split(
         assumptions,
         lists,
         ordered,
-        tuple(training),
-        tuple(simple),
-        tuple(several),
+        training,
+        chosen.test,
+        chosen.several,
+        chosen.others,
         dict(skipped),
         inputs,
         tuple(t.name for t in parts.test),

@@ -25,6 +25,7 @@ COLUMNS = (
     *("sentence", "line", "text", "predicate_token", "predicate", "predicate_probability"),
     *("argument_token", "argument", "role", "probability"),
 )
+NO_ARGUMENT: Any = (None,) * 4
 
 # A string is the text itself, and a Path names a file.
 Source = str | os.PathLike[str] | Iterable[str] | Corpus
@@ -74,22 +75,15 @@ def lines_of(text: Source, encoding: str) -> tuple[Iterable[str], str]:
 
 
 def label_rows(sentences: Iterable[Labelled]) -> Iterator[tuple[Any, ...]]:
-    """Under COLUMNS, a row for each argument, or one with empty cells for a sentence with no predicate."""
+    """Under COLUMNS, a row for each argument. A predicate or a sentence with none has a row of its own."""
     for number, sentence in enumerate(sentences):
         tokens = sentence.tokens
         rows: list[tuple[Any, ...]] = [
-            (
-                at,
-                tokens[at],
-                found.probability,
-                guess.token,
-                tokens[guess.token],
-                guess.role,
-                guess.probability,
-            )
+            (at, tokens[at], found.probability, *argument)
             for found in sentence.propositions
             if (at := found.predicate) is not None
-            for guess in found.arguments
+            for argument in [(a.token, tokens[a.token], a.role, a.probability) for a in found.arguments]
+            or [NO_ARGUMENT]
         ]
         yield from ((number, sentence.line, " ".join(tokens), *row) for row in rows or [(None,) * 7])
 
@@ -103,7 +97,8 @@ def label_frame(sentences: Iterable[Labelled]) -> DataFrame:
 
 def explain(learners: Learners, text: str) -> Explanation:
     # Imported here so that labelling does not wait for numba.
-    from lsrl_ppl.fitted.run.rivals import noun_readings
+    from lsrl_ppl.fitted.run.events.rivals import event_readings
+    from lsrl_ppl.fitted.run.nouns.rivals import noun_readings
 
     if learners.assumptions.guesses:
         raise LsrlError("this run's condition guesses, so no feature decides anything")
@@ -112,8 +107,9 @@ def explain(learners: Learners, text: str) -> Explanation:
         raise LsrlError(f"explain one sentence at a time; this text has {len(more) + 1}")
     decoder = _decoder(learners, [sentence])
     _check_length(decoder, 0, "the input")
-    if not (readings := noun_readings(decoder, learners.trained[0])):
-        raise LsrlError(f"'{text}' has no reading: it needs two candidate words that the constraints allow")
+    rivals: Any = event_readings if learners.assumptions.recipe.events else noun_readings
+    if not (readings := rivals(decoder, learners.trained[0])):
+        raise LsrlError(f"'{text}' has no reading: it has too few candidate words that the constraints allow")
     return Explanation(sentence.tokens, tuple(readings))
 
 
@@ -163,7 +159,7 @@ def _label(learners: Learners, batch: list[tuple[int, Sentence]], source: str) -
 
 def _decoder(learners: Learners, sentences: list[Sentence]) -> Decoder:
     trained = learners.trained[0]
-    return Decoder(learners.assumptions, trained.classes, trained.names, sentences)
+    return Decoder.of(learners.assumptions, trained.classes, trained.names, sentences)
 
 
 def _check_length(decoder: Decoder, sentence: int, place: str) -> None:

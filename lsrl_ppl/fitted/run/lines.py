@@ -13,7 +13,7 @@ from lsrl_ppl.metrics.roles import LabelledArgument, Prediction
 
 
 def write_lines(run: Run, folder: Path) -> None:
-    sides = {"training": run.training, "test": run.test, "several": run.several}
+    sides = {"training": run.training, "test": run.test, "several": run.several, "others": run.others}
     _write_lines(
         folder / "sentences.jsonl",
         ({"side": side, **record} for side, some in sides.items() for record in as_records(some)),
@@ -27,38 +27,47 @@ def write_lines(run: Run, folder: Path) -> None:
             for sentence, prediction in zip(run.test, outcome.predictions, strict=True)
         ),
     )
-    _write_lines(
-        folder / "several_verbs.jsonl",
-        (
-            {
-                "run": number,
-                "file": sentence.file,
-                "tokens": sentence.tokens,
-                "propositions": [p.record() for p in found],
-            }
-            for number, outcome in numbered
-            for sentence, found in zip(run.several, outcome.whole, strict=True)
-        ),
-    )
+    for name, sentences, side in (
+        ("several_verbs", run.several, "several"),
+        ("rest", (*run.test, *run.others), "rest"),
+    ):
+        _write_lines(
+            folder / f"{name}.jsonl",
+            (
+                {
+                    "run": number,
+                    "file": sentence.file,
+                    "tokens": sentence.tokens,
+                    "propositions": [p.record() for p in found],
+                }
+                for number, outcome in numbered
+                for sentence, found in zip(sentences, getattr(outcome, side), strict=False)
+            ),
+        )
 
 
 def read_sentences(folder: Path) -> list[tuple[Sentence, ...]]:
-    """The training sentences, the test sentences with one verb, and those with several."""
+    """The training sentences, the test sentences with one verb, those with several, and the others."""
     records = _read_lines(folder / "sentences.jsonl")
     return [
         from_records(record for record in records if record["side"] == side)
-        for side in ("training", "test", "several")
+        for side in ("training", "test", "several", "others")
     ]
 
 
 def read_outcomes(folder: Path, learners: Sequence[Trained]) -> tuple[Outcome, ...]:
     single: list[list[Prediction]] = [[] for _ in learners]
-    whole: list[list[tuple[Prediction, ...]]] = [[] for _ in learners]
     for record in _read_lines(folder / "predictions.jsonl"):
         single[record["run"]].append(_prediction(record))
-    for record in _read_lines(folder / "several_verbs.jsonl"):
-        whole[record["run"]].append(tuple(map(_prediction, record["propositions"])))
-    return tuple(map(Outcome, learners, map(tuple, single), map(tuple, whole)))
+
+    def whole(path: Path) -> Iterable[tuple[tuple[Prediction, ...], ...]]:
+        by_run: list[list[tuple[Prediction, ...]]] = [[] for _ in learners]
+        for record in _read_lines(path) if path.exists() else ():
+            by_run[record["run"]].append(tuple(map(_prediction, record["propositions"])))
+        return map(tuple, by_run)
+
+    several, rest = whole(folder / "several_verbs.jsonl"), whole(folder / "rest.jsonl")
+    return tuple(map(Outcome, learners, map(tuple, single), several, rest))
 
 
 def _read_lines(path: Path) -> list[dict[str, Any]]:

@@ -17,14 +17,11 @@ from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.inference.learner.algorithms import LEARNERS
 from lsrl_ppl.inference.learner.mean_field import MeanField, fit_mean_field
 from lsrl_ppl.inference.learner.nuts import Chains, sample_chains
-from lsrl_ppl.inference.learner.sites import Prior
-from lsrl_ppl.inference.learner.summed import RoleLikelihood
-from lsrl_ppl.models.learner.conditions import CONDITIONS
+from lsrl_ppl.inference.learner.summed import Likelihood
+from lsrl_ppl.inference.weights import Prior
 from lsrl_ppl.models.learner.design import Parameters
 
 ABSTRACT = ("noun_pattern", "verb_position")
-# Under these each reading fits exactly one scene, so the sum over a scene's readings is its probability.
-LIKELIHOODS = ("gold", "full", "set")
 FEATURES = 2000
 
 _log = logging.getLogger(__name__)
@@ -48,7 +45,7 @@ class Sampled:
 
     features: list[str]
     roles: Roles
-    likelihood: RoleLikelihood
+    likelihood: Likelihood
     prior: Prior
     chains: Chains
 
@@ -85,20 +82,16 @@ class Posterior:
 
     @classmethod
     def of(cls, training_set: TrainingSet, sampler: SamplerSettings) -> "Posterior":
-        names, prior, lattice = (
-            list(training_set.design.names.role),
-            training_set.compiled.sites.w,
-            training_set.compiled.lattice,
-        )
+        names, prior = list(training_set.design.names.role), training_set.compiled.sites.w
         fit = _reference_fit(training_set, sampler.seed)
         start = prior.mean + np.sqrt(prior.variance.clip(max=1)) * fit.w
         abstract = np.array(
             [template.name in ABSTRACT for template in training_set.assumptions.program.templates.role]
         )
-        full = RoleLikelihood.of(lattice, fit.u, np.ones_like(abstract))
+        full = training_set.likelihood(fit, np.ones_like(abstract))
         svi, nuts = fit_mean_field(full, prior, start, sampler.svi_steps, sampler.seed), None
         if abstract.any():
-            few = RoleLikelihood.of(lattice, fit.u, abstract)
+            few = training_set.likelihood(fit, abstract)
             nuts = Sampled(
                 [names[row] for row in few.features],
                 training_set.design.roles,
@@ -107,12 +100,6 @@ class Posterior:
                 sample_chains(few, prior, start, sampler.chains, sampler.draws, sampler.seed),
             )
         return cls(training_set, fit.u, [names[row] for row in full.features], full.sentences, svi, nuts)
-
-    @property
-    def is_likelihood(self) -> bool:
-        """Whether the feedback's score of a sentence is the probability of what was observed."""
-        feedback = self.training_set.assumptions.program.feedback
-        return any(feedback == CONDITIONS[name].feedback for name in LIKELIHOODS)
 
 
 def sample_posterior(run: Run, sampler: SamplerSettings) -> dict[str, xr.Dataset]:
@@ -128,7 +115,7 @@ def sample_posterior(run: Run, sampler: SamplerSettings) -> dict[str, xr.Dataset
 
 def run_groups(posterior: Posterior) -> dict[str, xr.Dataset]:
     """The posterior as ArviZ's groups."""
-    svi, roles = posterior.svi, list(posterior.training_set.design.roles)
+    svi, roles = posterior.svi, posterior.training_set.design.names.columns(posterior.svi.mean)
     rows = np.sort(np.argsort(-np.abs(svi.mean / svi.sd).max(1), kind="stable")[:FEATURES])
     dims = ("feature", "role")
     groups = {
@@ -148,7 +135,7 @@ def run_groups(posterior: Posterior) -> dict[str, xr.Dataset]:
         groups["sample_stats"] = xr.Dataset({"diverging": (tuple(sample), chains.diverging)}, sample)
         names = sample | {"sentence": posterior.sentences}
         # ArviZ ranks models by any group called log_likelihood, so a mere score must not have that name.
-        group = "log_likelihood" if posterior.is_likelihood else "feedback_score"
+        group = "log_likelihood" if posterior.training_set.is_likelihood else "feedback_score"
         groups[group] = xr.Dataset({"feedback": (tuple(names), chains.pointwise)}, names)
     return groups
 

@@ -29,6 +29,8 @@ class Recipe(SceneSettings):
     staged: bool
     averaged: bool
     decoding: str
+    structure: str
+    predicates: str
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -38,7 +40,19 @@ class Recipe(SceneSettings):
             raise unknown_name("noun rule", self.noun_rule, NOUN_RULES)
         if self.decoding not in ("expected", "best"):
             raise unknown_name("decoding", self.decoding, ("expected", "best"))
+        if self.structure not in ("nouns", "events"):
+            raise unknown_name("structure", self.structure, ("nouns", "events"))
+        if self.predicates not in ("verbs", "all"):
+            raise unknown_name("choice of predicates", self.predicates, ("verbs", "all"))
+        if self.predicates == "all" and not self.events:
+            raise LsrlError("--predicates all needs --structure events")
+        if self.distractors == "neighbours" and not self.events:
+            raise LsrlError("--distractors neighbours needs --structure events")
+
+    @property
+    def events(self) -> bool:
+        return self.structure == "events"
 
     @property
     def algorithm(self) -> Algorithm:
-        return replace(algorithm_of(self.learner), minimum_risk=self.decoding == "expected")
+        return replace(algorithm_of(self.learner, self.structure), minimum_risk=self.decoding == "expected")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,7 @@ from lsrl_ppl.display import DataFrame, Result, counted, ends, frame
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.predict import Trained
-from lsrl_ppl.fitted.run.selection import Example, examples_of
+from lsrl_ppl.fitted.run.selection import examples_of
 from lsrl_ppl.metrics.intervals import Interval, Sample, share_interval
 from lsrl_ppl.metrics.roles import (
     Prediction,
@@ -29,6 +29,7 @@ from lsrl_ppl.metrics.roles import (
     tally,
     tally_whole,
 )
+from lsrl_ppl.metrics.whole import WholeScores
 from lsrl_ppl.storage.outputs import new_folder
 from lsrl_ppl.storage.saved import fingerprint
 from lsrl_ppl.wording import worded
@@ -59,11 +60,16 @@ class Summary:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """One run, with its reading of each one-verb test sentence and of each with several verbs."""
+    """One run, with its reading of each test sentence that is known to have one predicate.
+
+    Without that knowledge it read those with `several`, and the `rest` of the annotated ones. Runs of
+    format 1 lack the rest.
+    """
 
     trained: Trained
     predictions: tuple[Prediction, ...]
-    whole: tuple[tuple[Prediction, ...], ...]
+    several: tuple[tuple[Prediction, ...], ...]
+    rest: tuple[tuple[Prediction, ...], ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,6 +86,7 @@ class Run(Result):
     training: tuple[Sentence, ...]
     test: tuple[Sentence, ...]
     several: tuple[Sentence, ...]
+    others: tuple[Sentence, ...]
     skipped: dict[str, int]
     inputs: tuple[tuple[str, str], ...]
     test_files: tuple[str, ...]
@@ -87,14 +94,16 @@ class Run(Result):
 
     def summary(self) -> DataFrame:
         """Each score's mean and standard deviation over the runs, and its 95% interval."""
-        parts = {"": self.tallies} | ({"several_verbs.": self.several_tallies} if self.several else {})
         rows = (
-            (prefix + name, score.mean, score.sd, *ends(intervals[name]))
-            for prefix, tallies in parts.items()
-            for intervals in [intervals_of(self.samples(tallies))]
-            for name, score in self.summaries(tallies).items()
+            (name, *astuple(Summary.of(sample.by_run.clip(0, 1))), *ends(share_interval(sample)))
+            for name, sample in self.measures.items()
         )
         return frame(rows, ("measure", "mean", "sd", "low", "high"), ["measure"]).astype(float)
+
+    def by_role(self) -> DataFrame:
+        """Each role's F1 on all annotated test sentences, over all runs, and its number of gold arguments."""
+        rows = ((role, *figures) for role, figures in (self.whole.by_role if self.whole else {}).items())
+        return frame(rows, ("role", "f1", "gold"), ["role"])
 
     @checked
     def weights(self, site: str = "w", *, member: int | None = None) -> DataFrame:
@@ -106,7 +115,9 @@ class Run(Result):
             raise unknown_name("site", site, ("w", "u"))
         trained = self.learners[member_number(member, len(self.outcomes), self.typical)]
         names, columns = (
-            (trained.names.role, self.roles) if site == "w" else (trained.names.structure, ["weight"])
+            (trained.names.role, trained.names.columns(trained.parameters.w))
+            if site == "w"
+            else (trained.names.structure, ["weight"])
         )
         table = frame(getattr(trained.parameters, site).reshape(len(names), -1).tolist(), list(columns))
         return table.set_axis(list(names)).rename_axis("feature")
@@ -153,7 +164,8 @@ class Run(Result):
     def _headline(self) -> str:
         recipe, model = self.assumptions.recipe, self.assumptions.model
         return (
-            f"Run of {recipe.learner} under {recipe.condition}, model '{model.name}': "
+            f"Run of {recipe.learner}{' on events' * recipe.events} under {recipe.condition}, "
+            f"model '{model.name}': "
             f"role F1 {self.metrics['role_f1'].mean:.3f} over {counted(recipe.runs, 'run')}"
         )
 
@@ -161,8 +173,24 @@ class Run(Result):
         return [coverage(len(self.outcomes), self.hmm_count), f"Roles: {', '.join(self.roles)}"]
 
     @property
-    def examples(self) -> list[Example]:
-        return examples_of(self.training, self.assumptions.recipe.whole_sentences)
+    def examples(self) -> int:
+        """How many training examples there were."""
+        recipe = self.assumptions.recipe
+        return len(self.training if recipe.events else examples_of(self.training, recipe.whole_sentences))
+
+    @property
+    def annotated(self) -> tuple[Sentence, ...]:
+        return *self.test, *self.others, *self.several
+
+    @cached_property
+    def whole(self) -> WholeScores | None:
+        """The scores on all annotated test sentences, if the run has read them all."""
+        if not self.outcomes[0].rest:
+            return None
+        readings = [(*outcome.rest, *outcome.several) for outcome in self.outcomes]
+        return WholeScores.of(
+            self.annotated, readings, self.training, partial(sample_of, learners=self.learners)
+        )
 
     def training_set(self) -> "TrainingSet":
         """The training sentences compiled afresh, with the first run's HMM and noun states."""
@@ -170,7 +198,7 @@ class Run(Result):
         from lsrl_ppl.fitted.run.training_set import TrainingSet
 
         classes = self.learners[0].classes
-        return TrainingSet.of(self.assumptions, classes, self.examples, self.roles, self.lists.animate)
+        return TrainingSet.of(self.assumptions, classes, self.training, self.roles, self.lists.animate)
 
     @property
     def roles(self) -> Roles:
@@ -193,9 +221,9 @@ class Run(Result):
     @cached_property
     def several_tallies(self) -> np.ndarray:
         """The same for the sentences with several verbs, where `predicate` is an F1 too."""
-        golds = [[gold for gold in sentence.propositions if gold.predicate] for sentence in self.several]
+        golds = [sentence.predicates for sentence in self.several]
         tally_of = partial(tally_whole, roles=self.roles)
-        return np.stack([list(map(tally_of, outcome.whole, golds)) for outcome in self.outcomes], 1)
+        return np.stack([list(map(tally_of, outcome.several, golds)) for outcome in self.outcomes], 1)
 
     @property
     def learners(self) -> list[Trained]:
@@ -220,6 +248,15 @@ class Run(Result):
         return {
             name: sample_of(values[..., at], self.learners) for name, at in metrics_of(self.roles).items()
         }
+
+    @property
+    def measures(self) -> dict[str, Sample]:
+        """Every score by its full name, in the form that gives it an interval."""
+        groups = {"": self.samples(self.tallies)}
+        groups["several_verbs."] = self.samples(self.several_tallies) if self.several else {}
+        groups["whole."] = dict(self.whole.samples if self.whole else {})
+        groups["baselines."] = {"word_order": groups["whole."].pop("word_order")} if self.whole else {}
+        return {prefix + name: sample for prefix, group in groups.items() for name, sample in group.items()}
 
     @property
     def intervals(self) -> dict[str, Interval | None]:
@@ -297,30 +334,3 @@ def coverage(runs: int, hmms: int, items: str = "test sentences") -> str:
         )
     few = " So few HMMs make them wide; give four or more." * (hmms < 4)
     return f"Intervals cover the {items}, the runs and the {hmms} HMMs.{few}"
-
-
-def report_of(run: Run) -> dict[str, Any]:
-    """The run's figures, as `lsrl train --json` prints them."""
-    recipe = run.assumptions.recipe
-    report = {
-        "condition": recipe.condition,
-        "learner": recipe.learner,
-        "runs": recipe.runs,
-        "hmms": run.hmm_count,
-        "roles": run.roles.names,
-        "metrics": {name: asdict(summary) for name, summary in run.metrics.items()},
-        "intervals": run.intervals,
-        "training_sentences": len(run.training),
-        "skipped": run.skipped,
-        "test_files": run.test_files,
-        "test_sentences": len(run.test),
-        "test_sentences_without_structure": run.unread,
-    }
-    if run.several:
-        several = run.summaries(run.several_tallies)
-        report["several_verbs"] = {
-            "sentences": len(run.several),
-            "metrics": {name: asdict(summary) for name, summary in several.items()},
-            "intervals": intervals_of(run.samples(run.several_tallies)),
-        }
-    return report | ({"calibration_error": run.calibration} if run.calibration else {})

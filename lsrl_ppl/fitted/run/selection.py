@@ -27,21 +27,35 @@ def examples_of(sentences: Sequence[Sentence], whole: bool) -> list[Example]:
 
 @dataclass(frozen=True)
 class Selection:
-    """Sentences whose labels are `roles`. Those of `test` have one verb, and those of `several` more."""
+    """Sentences whose labels are `roles`. Those of `test` have one predicate, and those of `several` more.
+
+    The `others` are the rest of the annotated test sentences.
+    """
 
     roles: Roles
     training: tuple[Sentence, ...]
     test: tuple[Sentence, ...]
     several: tuple[Sentence, ...]
+    others: tuple[Sentence, ...]
 
     @classmethod
     def of(cls, parts: Split, assumptions: Assumptions) -> "Selection":
         recipe = assumptions.recipe
         heard = sorted(parts.train, key=lambda t: t.age or 0) if recipe.in_order else parts.train
-        training, test = ([s.of_verbs() for t in side for s in t.sentences] for side in (heard, parts.test))
-        training = [sentence for sentence in training if examples_of([sentence], recipe.whole_sentences)]
+        # A sentence that has only "be" or a preposition is known to have no verb.
+        training, test = (
+            [
+                sentence if recipe.predicates == "all" else sentence.of_verbs()
+                for transcript in side
+                for sentence in transcript.sentences
+                if sentence.predicates
+            ]
+            for side in (heard, parts.test)
+        )
+        training = [s for s in training if recipe.events or examples_of([s], recipe.whole_sentences)]
         simple = [sentence for sentence in test if sentence.is_simple]
-        several = [sentence for sentence in test if len(examples_of([sentence], True)) > 1]
+        several = [sentence for sentence in test if len(sentence.predicates) > 1]
+        others = [sentence for sentence in test if len(sentence.predicates) < 2 and not sentence.is_simple]
         for side, sentences in (("training", training), ("test", simple)):
             if not sentences:
                 raise LsrlError(
@@ -56,4 +70,4 @@ class Selection:
         babysrl = all(t.format in BABYSRL_FORMATS for t in parts.train if t.sentences)
         with assumptions.model.blamed():
             roles = Roles.of(training, test, assumptions.program.roles, babysrl)
-        return cls(roles, *(tuple(map(roles.relabel, side)) for side in (training, simple, several)))
+        return cls(roles, *(tuple(map(roles.relabel, side)) for side in (training, simple, several, others)))

@@ -14,13 +14,14 @@ from lsrl_ppl.corpus.roles import CHAPTER_ROLES, Roles
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.lines import read_outcomes, read_sentences, write_lines
+from lsrl_ppl.fitted.run.nouns.verbs import VerbRates
 from lsrl_ppl.fitted.run.predict import Trained
 from lsrl_ppl.fitted.run.recipe import Recipe
-from lsrl_ppl.fitted.run.result import Run, WordLists, member_number, report_of
-from lsrl_ppl.fitted.run.verbs import VerbRates
+from lsrl_ppl.fitted.run.report import report_of
+from lsrl_ppl.fitted.run.result import Run, WordLists, member_number
 from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.models.files import ModelFile, shipped_models
-from lsrl_ppl.models.learner.design import FeatureNames, Parameters
+from lsrl_ppl.models.learner.design import EventParameters, FeatureNames, Parameters
 from lsrl_ppl.models.learner.priors import normal_prior
 from lsrl_ppl.storage.outputs import write_json
 from lsrl_ppl.storage.saved import MANIFEST, opened, read_arrays, read_json, write_arrays
@@ -38,7 +39,8 @@ def write_run(run: Run, folder: Path) -> None:
             _write_hmm(trained, folder / f"hmm{len(hmms)}")
             hmms.append(classes.hmm)
         arrays = {"nouns": classes.nouns, "noun_counts": classes.counts, **vars(trained.parameters)}
-        arrays |= {"verbs_by_word": trained.verbs.by_word, "verbs_by_state": trained.verbs.by_state}
+        if trained.verbs:
+            arrays |= {"verbs_by_word": trained.verbs.by_word, "verbs_by_state": trained.verbs.by_state}
         # A perceptron leaves most rows of w untouched.
         arrays["w_rows"] = np.flatnonzero(arrays["w"].any(1)).astype(np.int32)
         write_arrays(folder / f"run{number}.safetensors", arrays | {"w": arrays["w"][arrays["w_rows"]]})
@@ -92,7 +94,7 @@ def load_run(source: str | Path | Run, trust_model: bool = False) -> Run:
     with opened(source, "run") as folder:
         record, file = _record(folder), folder / "priors.safetensors"
         priors = read_arrays(file) if file.exists() else {}
-        training, test, several = read_sentences(folder)
+        training, test, several, others = read_sentences(folder)
         return Run(
             _assumptions(source, record, priors, trust_model),
             WordLists(**{name: frozenset(words) for name, words in record["lists"].items()}),
@@ -100,6 +102,7 @@ def load_run(source: str | Path | Run, trust_model: bool = False) -> Run:
             training,
             test,
             several,
+            others,
             record["report"]["skipped"],
             tuple(map(tuple, record["inputs"])),
             tuple(record["report"]["test_files"]),
@@ -112,7 +115,12 @@ def _record(folder: Path) -> dict[str, Any]:
     record = read_json(folder / "run.json")
     if read_json(folder / MANIFEST)["format"] == 1:
         scenes = record["settings"].pop("dials")
-        record["settings"] |= {"scene_seed": scenes.pop("seed"), **scenes}
+        record["settings"] |= {
+            "scene_seed": scenes.pop("seed"),
+            **scenes,
+            "structure": "nouns",
+            "predicates": "verbs",
+        }
         record["roles"] = {"names": CHAPTER_ROLES.names, "labels": CHAPTER_ROLES.labels}
     return record
 
@@ -142,7 +150,7 @@ def _write_hmm(trained: Trained, folder: Path) -> None:
     trained.classes.hmm.write(folder)
     names = {"structure": list(trained.names.structure), "role": list(trained.names.role)}
     (folder / "features.json").write_text(
-        json.dumps(names | {"words": list(trained.verbs.words)}), encoding="utf-8"
+        json.dumps(names | {"words": list(trained.words)}), encoding="utf-8"
     )
 
 
@@ -166,7 +174,12 @@ def _trained(folder: Path, record: dict[str, Any], numbers: Iterable[int]) -> It
         hmm, names, words = shared(int(member["hmm"]))
         w = np.zeros((len(names.role), arrays["w"].shape[1]), np.float32)
         w[arrays["w_rows"]] = arrays["w"]
-        verbs = VerbRates(words, arrays["verbs_by_word"], arrays["verbs_by_state"])
         classes = WordClasses(hmm, arrays["nouns"], arrays["noun_counts"])
         classes = known.setdefault((member["hmm"], classes.nouns.tobytes()), classes)
-        yield Trained(classes, names, Parameters(arrays["u"], w), verbs, member["seed"])
+        if record["settings"]["structure"] == "events":
+            yield Trained(
+                classes, names, EventParameters(arrays["u"], w, arrays["evenness"]), words, member["seed"]
+            )
+        else:
+            verbs = VerbRates(words, arrays["verbs_by_word"], arrays["verbs_by_state"])
+            yield Trained(classes, names, Parameters(arrays["u"], w), words, member["seed"], verbs)

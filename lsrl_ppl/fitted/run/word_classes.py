@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.models.learner.heard import Heard
 from lsrl_ppl.models.learner.nouns import noun_states
 from lsrl_ppl.models.learner.space import SLOTS
+
+LEADING_SHARE = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,18 @@ class WordClasses:
         np.add.at(counts, (state, _noun_counts(text, nouns[state] & content)), 1)
         return cls(hmm, nouns, counts / np.maximum(counts.sum(1, keepdims=True), 1))
 
+    @cached_property
+    def leading_states(self) -> tuple[int, ...]:
+        """The states that mostly go on to a noun state, directly or through one or two of their own kind.
+
+        A noun state must do so directly, or subjects would count as leading to their verbs' objects.
+        """
+        transition = self.hmm.estimate.mean.transition.numpy()
+        leading = transition[:, self.nouns].sum(1) > LEADING_SHARE
+        for _ in range(2):
+            leading |= (transition[:, self.nouns | leading].sum(1) > LEADING_SHARE) & ~self.nouns
+        return tuple(np.flatnonzero(leading).tolist())
+
     def hear(self, sentences: Sequence[Sentence], tagged: bool = False) -> Heard:
         """Only the words are read, and with `tagged` the gold tags."""
         text = Text.of(sentence.words for sentence in sentences)
@@ -46,7 +61,15 @@ class WordClasses:
         is_noun = self.nouns[state] & content
         fit = self.counts[state, _noun_counts(text, is_noun)]
         heard = Heard(
-            text, marginals, state, content, is_noun, marginals[:, self.nouns].sum(1) * content, fit
+            text,
+            marginals,
+            state,
+            content,
+            is_noun,
+            marginals[:, self.nouns].sum(1) * content,
+            fit,
+            None,
+            self.leading_states,
         )
         if not tagged:
             return heard

@@ -15,6 +15,9 @@ from lsrl_ppl.corpus.generate import generate
 from lsrl_ppl.corpus.roles import CHAPTER_ROLES
 from lsrl_ppl.corpus.sentence import NOUN_TAGS, Sentence
 from lsrl_ppl.corpus.text import Text
+from lsrl_ppl.models.events.program import EventLearner
+from lsrl_ppl.models.events.reading import EventReading
+from lsrl_ppl.models.events.scene import EventScenes
 from lsrl_ppl.models.learner.design import Design
 from lsrl_ppl.models.learner.heard import Heard
 from lsrl_ppl.models.learner.program import Learner
@@ -22,9 +25,10 @@ from lsrl_ppl.models.learner.reading import Reading
 from lsrl_ppl.models.learner.scene import Scenes, SceneSettings
 
 # What the seed nouns decide about a token.
-NOUN_FIELDS = frozenset({"is_noun", "noun_probability", "count_fit"})
+NOUN_FIELDS = frozenset({"is_noun", "noun_probability", "count_fit", "leads_to_noun"})
 SCENE_FIELDS = frozenset(part.name for part in fields(Scenes))
 _STATES = 80
+_ANIMATE = frozenset({"you"})
 _ROLES = replace(CHAPTER_ROLES, sample=True)
 
 
@@ -53,29 +57,39 @@ def sandbox() -> Iterator[None]:
 
 @lru_cache(maxsize=256)
 @sandbox()
-def fields_read(program: Learner) -> frozenset[str]:
+def fields_read(program: Learner | EventLearner) -> frozenset[str]:
     """Those of NOUN_FIELDS and SCENE_FIELDS that the candidates, features and constraints read."""
     asked: set[str] = set()
-    sentences = _sentences()
-    scenes: Any = _Watched(
-        Scenes.of([(s, s.propositions[0]) for s in sentences], _ROLES, SceneSettings(), frozenset({"you"})),
-        asked,
-    )
     try:
         design = trial_design(program, asked)
-        space = design.space
-        rows = torch.from_numpy(np.flatnonzero(space.sizes > 1))
-        first = torch.zeros_like(rows)
-        reading = Reading.of(design, rows, *space.parts(rows, first), [first] * space.slots)
-        for constraint in (*program.standing, *program.feedback):
-            constraint(replace(reading, scenes=scenes))
+        (_try_events if isinstance(program, EventLearner) else _try_nouns)(program, design, asked)
     except Exception:
         # A piece may need the real corpus. If it is at fault, training will show the line.
         return NOUN_FIELDS | SCENE_FIELDS
     return (NOUN_FIELDS | SCENE_FIELDS).intersection(asked)
 
 
-def trial_design(program: Learner, asked: set[str]) -> Design:
+def _try_nouns(program: Any, design: Design, asked: set[str]) -> None:
+    scenes = Scenes.of([(s, s.propositions[0]) for s in _sentences()], _ROLES, SceneSettings(), _ANIMATE)
+    rows = torch.from_numpy(np.flatnonzero(design.space.sizes > 1))
+    first = torch.zeros_like(rows)
+    predicate, parts = design.space.parts(rows, first)
+    reading = Reading.of(design, rows, predicate, parts, [first] * design.space.slots)
+    for constraint in (*program.standing, *program.feedback):
+        constraint(replace(reading, scenes=_Watched(scenes, asked)))
+
+
+def _try_events(program: Any, design: Design, asked: set[str]) -> None:
+    scenes = EventScenes.of(_sentences(), _ROLES, SceneSettings(), program.view, _ANIMATE)
+    asked.add("superset" if program.view == "superset" else "labels")
+    rows = torch.from_numpy(np.unique(design.space.sentence_of))
+    turn, ones = design.space.turns(rows.numpy())[0], torch.ones_like(rows)
+    reading = EventReading.of_turn(design, rows, turn, ones, [0 * ones] * len(turn.parts))
+    for constraint in (*program.standing, *program.feedback):
+        constraint(replace(reading, scenes=_Watched(scenes, asked)))
+
+
+def trial_design(program: Learner | EventLearner, asked: set[str]) -> Design:
     """The generated sentences' structures and features. What is read of their tokens is added to `asked`."""
     return Design.of(program.space(_heard(_sentences(), asked)), program.templates, _ROLES)
 

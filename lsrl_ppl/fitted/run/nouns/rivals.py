@@ -9,16 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsrl_ppl.fitted.run.explanation import Reading
-from lsrl_ppl.fitted.run.predict import Decoder, Trained
+from lsrl_ppl.fitted.run.explanation import RIVALS_OF_A_KIND, STANDING, Reading
+from lsrl_ppl.fitted.run.nouns.decoder import NounDecoder
+from lsrl_ppl.fitted.run.predict import Trained
 from lsrl_ppl.inference.learner.algorithms import Algorithm
 from lsrl_ppl.inference.learner.decode import WORTH, Scores, part_scores, role_chances
 from lsrl_ppl.inference.learner.enumerate import Enumeration
 from lsrl_ppl.metrics.roles import LabelledArgument, Prediction
 from lsrl_ppl.models.learner.space import PATTERNS, SLOTS
 
-RIVALS_OF_A_KIND = 3
-STANDING = "(standing constraints)"
 NORMALISER = "(all roles)"
 
 
@@ -30,7 +29,7 @@ class _Choice(NamedTuple):
     roles: tuple[int, ...]
 
 
-def noun_readings(decoder: Decoder, trained: Trained) -> list[Reading]:
+def noun_readings(decoder: NounDecoder, trained: Trained) -> list[Reading]:
     """The best reading of the decoder's one sentence, any other that is labelled, and the nearest rivals."""
     sentence, decoded = _Sentence(decoder, trained), decoder.decode(trained)
     labelled = {found.predicate: found for found in decoder.whole(trained)[0]}
@@ -44,6 +43,7 @@ def noun_readings(decoder: Decoder, trained: Trained) -> list[Reading]:
     by_predicate.sort(key=lambda choice: sentence.tokens[choice.predicate] not in labelled)
     if not by_predicate:
         return []
+    assert trained.verbs is not None
     best, algorithm, rates = by_predicate[0], sentence.algorithm, trained.verbs.rates(decoder.space)
     # Algorithm 2 has chosen the structure before it looks at a role.
     of_structure = ("u",) if algorithm.learns_structure and not algorithm.probabilistic else ("u", "w")
@@ -62,7 +62,9 @@ def noun_readings(decoder: Decoder, trained: Trained) -> list[Reading]:
                 yield Reading(found, differs, choice in by_predicate[: len(labelled)], terms, sites, figures)
 
     def nearest(choices: Iterator[_Choice], differs: str) -> list[Reading]:
-        return sorted(readings(list(choices), differs), key=_merit, reverse=True)[:RIVALS_OF_A_KIND]
+        return sorted(readings(list(choices), differs), key=lambda each: each.merit, reverse=True)[
+            :RIVALS_OF_A_KIND
+        ]
 
     return [
         *readings([best], ""),
@@ -72,13 +74,9 @@ def noun_readings(decoder: Decoder, trained: Trained) -> list[Reading]:
     ]
 
 
-def _merit(reading: Reading) -> float:
-    return sum(weight for (site, _, _), weight in reading.terms.items() if site in reading.sites)
-
-
 @dataclass(frozen=True)
 class _Sentence:
-    decoder: Decoder
+    decoder: NounDecoder
     trained: Trained
 
     @property

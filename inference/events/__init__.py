@@ -1,0 +1,1 @@
+"""Online learning, decoding and posteriors for the event program."""

@@ -1,0 +1,101 @@
+"""Reading new sentences as events, under the standing factors alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsrl_ppl.inference.events.lattice import EventLattice
+from lsrl_ppl.inference.events.likelihood import Work, as_predicate, exponentiate, score, work_for
+from lsrl_ppl.inference.learner.algorithms import Algorithm
+from lsrl_ppl.inference.learner.labelings import compiled
+from lsrl_ppl.models.learner.design import Parameters
+from lsrl_ppl.models.learner.scene import NO_ROLE
+
+# A prediction raises the expected F1 when its chance of being right exceeds about half of that F1.
+WORTH = 0.4
+
+
+@dataclass(frozen=True)
+class DecodedEvents:
+    """A candidate is a predicate if its `log_odds` are above 0. Each pair's role, or NO_ROLE, is given that.
+
+    A probabilistic learner also gives the `chances` of those roles.
+    """
+
+    log_odds: np.ndarray
+    roles: np.ndarray
+    chances: np.ndarray | None = None
+
+
+def decode(lattice: EventLattice, algorithm: Algorithm, parameters: Parameters) -> DecodedEvents:
+    """The marginal learner names a role once it expects WORTH of it, and again for each further 1 and WORTH.
+
+    The role goes to its likeliest word that has no other. The perceptrons take the best roles.
+    """
+    size, work = len(lattice.part_token), work_for(lattice, parameters.w.shape[1] - 1)
+    log_odds, roles, chances = (
+        np.zeros(len(lattice.predicate_features)),
+        np.full(size, NO_ROLE, np.int8),
+        np.zeros(size),
+    )
+    by_u_alone = algorithm.learns_structure and not algorithm.probabilistic
+    _decode(
+        lattice,
+        parameters.u,
+        parameters.w,
+        algorithm.probabilistic,
+        by_u_alone,
+        work,
+        log_odds,
+        roles,
+        chances,
+    )
+    return DecodedEvents(log_odds, roles, chances if algorithm.probabilistic else None)
+
+
+def guess(lattice: EventLattice, roles: int, seed: int) -> DecodedEvents:
+    """Each candidate is a predicate on the toss of a coin, and each word's role, or none, is drawn evenly."""
+    rng = np.random.default_rng(seed)
+    return DecodedEvents(
+        rng.normal(size=len(lattice.predicate_features)),
+        rng.integers(NO_ROLE, roles, len(lattice.part_token)),
+    )
+
+
+@compiled
+def _decode(
+    lattice: EventLattice,
+    u: np.ndarray,
+    w: np.ndarray,
+    normalised: bool,
+    by_u_alone: bool,
+    work: Work,
+    log_odds: np.ndarray,
+    roles: np.ndarray,
+    chances: np.ndarray,
+) -> None:
+    expected = np.zeros(w.shape[1] - 1)
+    for sentence in range(len(lattice.candidate_start) - 1):
+        first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]
+        offset = lattice.part_start[first]
+        score(lattice, sentence, u, w, work)
+        exponentiate(lattice, sentence, work, normalised)
+        for candidate in range(first, last):
+            log_odds[candidate] = as_predicate(lattice, first, candidate, work, not normalised)
+            if by_u_alone:
+                log_odds[candidate] = (
+                    work.predicate[candidate - first] + lattice.standing.by_count[candidate, 0]
+                )
+            parts = range(lattice.part_start[candidate], lattice.part_start[candidate + 1])
+            expected[:] = 0.0
+            for part in parts:
+                for role in range(len(expected)):
+                    expected[role] += work.odds[part - offset, role]
+            while expected.max() >= WORTH:
+                role, best, top = int(expected.argmax()), -1, 0.0
+                for part in parts:
+                    if roles[part] == NO_ROLE and work.odds[part - offset, role] > top:
+                        best, top = part, work.odds[part - offset, role]
+                if top > WORTH / 4:
+                    roles[best], chances[best] = role, top
+                expected[role] -= 1.0 + WORTH * normalised

@@ -1,0 +1,168 @@
+"""The likelihood of a whole corpus of events as a function of some role weights, with the rest held fixed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsrl_ppl.corpus.text import offsets_of
+from lsrl_ppl.inference.events.lattice import EventLattice, Factors
+from lsrl_ppl.inference.events.likelihood import (
+    Work,
+    exponentiate,
+    log_likelihood,
+    score,
+    with_scene,
+    work_for,
+)
+from lsrl_ppl.inference.learner.labelings import compiled
+from lsrl_ppl.inference.learner.summed import Likelihood
+
+# A candidate or a pair is dropped if, at the fitted weights, it has less chance than this of being used.
+DROPPED = 1e-3
+
+
+def pointwise(
+    lattice: EventLattice, sentences: np.ndarray, u: np.ndarray, w: np.ndarray, q: np.ndarray
+) -> np.ndarray:
+    """Each sentence's log-likelihood, or -inf where it has no reading."""
+    return _evaluate(lattice, sentences, u, w, q, work_for(lattice, len(q)), np.empty((0, 0)))
+
+
+@dataclass(frozen=True, eq=False)
+class EventLikelihood(Likelihood):
+    """`features` are the rows of w that it takes. In `w`, the rows after them are fixed."""
+
+    lattice: EventLattice
+    features: np.ndarray
+    sentences: np.ndarray
+    u: np.ndarray
+    w: np.ndarray
+    q: np.ndarray
+    work: Work
+    dropped: np.ndarray  # what dropping took from each sentence's value
+
+    @classmethod
+    def of(
+        cls,
+        lattice: EventLattice,
+        sentences: np.ndarray,
+        fit: tuple[np.ndarray, np.ndarray, np.ndarray],
+        templates: np.ndarray,
+        free: np.ndarray | None = None,
+    ) -> "EventLikelihood":
+        """Keep the role features of the marked `templates`, with u and q as in the `fit` of u, w and q.
+
+        If only some pairs are `free`, the others keep the fit's chances of each role. The free ones keep its
+        odds of having a role at all, shared evenly among the roles.
+        """
+        u, w, q = fit
+        used, odds = (
+            np.zeros(len(lattice.predicate_features)),
+            np.zeros((len(lattice.part_token), len(q) + 1), np.float32),
+        )
+        _fitted(lattice, sentences, u, w, q, work_for(lattice, len(q)), used, odds)
+        candidates = used > DROPPED
+        parts = np.repeat(candidates, np.diff(lattice.part_start))
+        if free is not None:
+            parts &= free | (odds[:, -1] > DROPPED)
+        small = _without(lattice, candidates, parts)
+        dropped = pointwise(lattice, sentences, u, w, q) - pointwise(small, sentences, u, w, q)
+        rows, fixed = small.role_features[:, templates], np.empty((0, w.shape[1]), np.float32)
+        own = np.ones(len(rows), bool) if free is None else free[parts]
+        features, numbered = np.unique(rows[own], return_inverse=True)
+        rows = np.full_like(rows, len(features))
+        rows[own] = numbered.reshape(-1, rows.shape[1])
+        if free is not None:
+            odds = odds[parts]
+            odds[own, :-1], odds[:, -1] = odds[own, :-1].mean(1, keepdims=True), 1.0
+            # A row of zeros for the pairs that are not free, and then each pair's own.
+            fixed = np.vstack([np.zeros_like(odds[:1]), np.log(odds)])
+            rows = np.column_stack([rows, len(features) + 1 + np.arange(len(rows), dtype=np.int32)])
+            small = small._replace(argument_features=np.empty((len(rows), 0), np.int32), no_role_bias=0.0)
+        small = small._replace(role_features=np.ascontiguousarray(rows))
+        return cls(
+            small,
+            features,
+            sentences,
+            u,
+            np.vstack([w[features], fixed]),
+            q,
+            work_for(small, len(q)),
+            dropped,
+        )
+
+    def evaluate(self, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        self.w[: len(w)], gradient = w, np.zeros(w.shape)
+        values = _evaluate(self.lattice, self.sentences, self.u, self.w, self.q, self.work, gradient)
+        return values + self.dropped, gradient
+
+
+def _without(lattice: EventLattice, candidates: np.ndarray, parts: np.ndarray) -> EventLattice:
+    """With only the marked candidates and pairs."""
+
+    def kept(factors: Factors) -> Factors:
+        return Factors(factors.by_count[candidates], factors.roles[parts[: len(factors.roles)]], factors.once)
+
+    return lattice._replace(
+        candidate_start=offsets_of(candidates)[lattice.candidate_start],
+        predicate_features=lattice.predicate_features[candidates],
+        part_start=offsets_of(parts)[lattice.part_start[np.append(candidates, True)]],
+        part_token=lattice.part_token[parts],
+        argument_features=lattice.argument_features[parts],
+        role_features=lattice.role_features[parts],
+        standing=kept(lattice.standing),
+        feedback=kept(lattice.feedback),
+    )
+
+
+@compiled
+def _evaluate(
+    lattice: EventLattice,
+    sentences: np.ndarray,
+    u: np.ndarray,
+    w: np.ndarray,
+    q: np.ndarray,
+    work: Work,
+    gradient: np.ndarray,
+) -> np.ndarray:
+    """The values. Their gradient is added for the first rows of w, as many as `gradient` has."""
+    values, features = np.empty(len(sentences)), lattice.role_features
+    for place, sentence in enumerate(sentences):
+        score(lattice, sentence, u, w, work)
+        values[place] = log_likelihood(lattice, sentence, q, work)
+        start = lattice.part_start[lattice.candidate_start[sentence]]
+        for part in range(lattice.part_start[lattice.candidate_start[sentence + 1]] - start):
+            for template in range(features.shape[1]):
+                feature = np.uint32(features[start + part, template])
+                if feature < len(gradient):
+                    for role in range(w.shape[1]):
+                        gradient[feature, role] += work.role_mass[part, role]
+    return values
+
+
+@compiled
+def _fitted(
+    lattice: EventLattice,
+    sentences: np.ndarray,
+    u: np.ndarray,
+    w: np.ndarray,
+    q: np.ndarray,
+    work: Work,
+    used: np.ndarray,
+    odds: np.ndarray,
+) -> None:
+    """Each candidate's chance given the scene; each pair's odds, and last its chance of any role."""
+    for sentence in sentences:
+        first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]
+        score(lattice, sentence, u, w, work)
+        exponentiate(lattice, sentence, work, True)
+        with_scene(lattice, sentence, q, work, False)
+        for candidate in range(first, last):
+            used[candidate] = work.predicate_mass[candidate - first]
+        start = lattice.part_start[first]
+        for part in range(lattice.part_start[last] - start):
+            told = 0.0
+            for role in range(len(q)):
+                odds[start + part, role] = work.odds[part, role]
+                told += work.role_mass[part, role]
+            odds[start + part, len(q)] = max(told, 1 - 1 / work.normaliser[part])

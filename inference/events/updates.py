@@ -1,0 +1,139 @@
+"""The three learners' updates on events, a sentence at a time."""
+
+import numpy as np
+
+from lsrl_ppl.inference.events.lattice import EventLattice
+from lsrl_ppl.inference.events.likelihood import (
+    Work,
+    as_predicate,
+    exponentiate,
+    log_likelihood,
+    score,
+    with_scene,
+)
+from lsrl_ppl.inference.learner.labelings import compiled, inlined
+from lsrl_ppl.inference.learner.perceptron import MARGIN, TIE
+
+# A pair whose gradient is smaller than this is not worth the visit to its weights.
+SMALL = 1e-3
+
+Pair = tuple[np.ndarray, np.ndarray]
+
+
+@compiled
+def marginal_steps(
+    lattice: EventLattice,
+    order: np.ndarray,
+    weights: Pair,
+    q: np.ndarray,
+    steps: Pair,
+    squares: Pair,
+    work: Work,
+) -> None:
+    """AdaGrad: each weight moves by its step times its gradient, over the root of its `squares` so far."""
+    for sentence in order:
+        score(lattice, sentence, weights[0], weights[1], work)
+        if log_likelihood(lattice, sentence, q, work) > -np.inf:
+            ascend(lattice, sentence, weights, steps, squares, work)
+
+
+@compiled
+def perceptron_steps(
+    lattice: EventLattice,
+    order: np.ndarray,
+    weights: Pair,
+    q: np.ndarray,
+    steps: Pair,
+    joint: bool,
+    work: Work,
+    rng: np.random.Generator,
+) -> None:
+    """Move towards (h*, y*), the best reading under the scene, and away from its rival with the margin.
+
+    The rival's predicates are chosen by u and the roles together if `joint`, as in Algorithm 1. In
+    Algorithm 2 they are chosen by u alone, and the roles are learned on the predicates of h*.
+    """
+    odds, mass, none = work.odds, work.role_mass, work.odds.shape[1] - 1
+    plain = np.empty(0, np.float32), np.empty((0, 0), np.float32)
+    for sentence in order:
+        first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]
+        offset = lattice.part_start[first]
+        score(lattice, sentence, weights[0], weights[1], work)
+        for candidate in range(last - first):
+            work.predicate[candidate] += TIE * rng.random()
+        for part in range(lattice.part_start[last] - offset):
+            odds[part, :none] += np.float32(TIE * rng.random())
+        exponentiate(lattice, sentence, work, False)
+        if with_scene(lattice, sentence, q, work, True) == -np.inf:
+            continue
+        for candidate in range(first, last):
+            parts = range(lattice.part_start[candidate] - offset, lattice.part_start[candidate + 1] - offset)
+            chosen = work.predicate_mass[candidate - first]
+            margin = MARGIN * (1 - 2 * chosen)
+            for part in parts:
+                has_role = mass[part, :none].sum()
+                for role in range(none):
+                    odds[part, role] *= np.exp(MARGIN * (1 - has_role - mass[part, role]))
+                margin += MARGIN * has_role * joint
+            with_roles = as_predicate(lattice, first, candidate, work, True)
+            alone = work.predicate[candidate - first] + lattice.standing.by_count[candidate, 0]
+            rival = (with_roles if joint else alone) + margin > 0
+            work.predicate_mass[candidate - first] -= rival
+            for part in parts:
+                for role in range(none):
+                    mass[part, role] -= odds[part, role] * (rival if joint else chosen)
+                mass[part, none] = -mass[part, :none].sum()
+        ascend(lattice, sentence, weights, steps, plain, work)
+
+
+@compiled
+def ascend(
+    lattice: EventLattice, sentence: int, weights: Pair, steps: Pair, squares: Pair, work: Work
+) -> None:
+    """Add the gradient in `work`, times `steps`. With no `squares` the steps are plain."""
+    (u, w), (u_step, w_step), (u_squares, w_squares) = weights, steps, squares
+    first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]
+    mass, features, start, none = (
+        work.role_mass,
+        lattice.role_features,
+        lattice.part_start[first],
+        w.shape[1] - 1,
+    )
+    for candidate in range(first, last):
+        _move_u(
+            lattice.predicate_features,
+            candidate,
+            work.predicate_mass[candidate - first],
+            u,
+            u_step,
+            u_squares,
+        )
+    for part in range(lattice.part_start[last] - start):
+        length = np.float32(0.0)
+        for role in range(none + 1):
+            length += abs(mass[part, role])
+        if length <= SMALL:
+            continue
+        _move_u(lattice.argument_features, start + part, -mass[part, none], u, u_step, u_squares)
+        for template in range(features.shape[1]):
+            feature = np.uint32(features[start + part, template])
+            if len(w_squares):
+                for role in range(none + 1):
+                    w_squares[feature, role] += mass[part, role] ** 2
+                    w[feature, role] += (
+                        w_step[feature, role] * mass[part, role] / np.sqrt(w_squares[feature, role])
+                    )
+            else:
+                for role in range(none + 1):
+                    w[feature, role] += w_step[feature, role] * mass[part, role]
+
+
+@inlined
+def _move_u(
+    features: np.ndarray, row: int, gradient: float, u: np.ndarray, step: np.ndarray, squares: np.ndarray
+) -> None:
+    for template in range(features.shape[1]):
+        feature = np.uint32(features[row, template])
+        if len(squares):
+            squares[feature] += gradient * gradient
+        u[feature] += step[feature] * gradient / (np.sqrt(squares[feature]) if len(squares) else 1.0)

@@ -1,0 +1,59 @@
+"""What online learners share: the order of sentences, the stages of features, and averaging."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.models.learner.design import Parameters
+
+Weights = TypeVar("Weights", bound=Parameters)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """`stages` gives the epoch, from 0, at which each role template comes in.
+
+    `averaged` reports late weights' mean.
+    """
+
+    epochs: int
+    stages: tuple[int, ...]
+    averaged: bool
+    in_order: bool = False
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """With few epochs the early stages are skipped, so that every feature is trained."""
+        stages = np.array(self.stages, int)
+        return np.maximum(stages - max(0, stages.max(initial=0) + 1 - self.epochs), 0)
+
+    @property
+    def settled(self) -> int:
+        """The first epoch whose weights are in the mean."""
+        return max(self.epochs // 2, self.starts.max(initial=0)) if self.averaged else self.epochs - 1
+
+    def active(self, features: np.ndarray, epoch: int) -> np.ndarray:
+        """The columns of `features` that have come in."""
+        return features if (self.starts <= epoch).all() else features.compress(self.starts <= epoch, 1)
+
+    def run(
+        self, usable: np.ndarray, rng: np.random.Generator, epoch: Callable[[int, np.ndarray], Weights]
+    ) -> Iterator[Weights]:
+        """Yield the weights after each `epoch`, which is given its number and its order of sentences."""
+        sentences, mean = np.flatnonzero(usable), dict[str, np.ndarray]()
+        for number in range(self.epochs):
+            now = epoch(number, sentences if self.in_order else rng.permutation(sentences))
+            if not all(np.isfinite(values).all() for values in vars(now).values()):
+                raise LsrlError(
+                    f"the weights overflowed in epoch {number + 1}; a prior's scale or a factor is too large"
+                )
+            averaged = number - self.settled + 1
+            mean = {
+                name: mean[name] + (values - mean[name]) / averaged if averaged > 1 else values.copy()
+                for name, values in vars(now).items()
+            }
+            yield replace(now, **mean)

@@ -1,0 +1,96 @@
+"""Training under the event structure, on every sentence with its scene."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from lsrl_ppl.corpus.files.limits import MAX_SENTENCE_TOKENS
+from lsrl_ppl.corpus.roles import Roles
+from lsrl_ppl.corpus.sentence import Sentence
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.fitted.run.assumptions import Assumptions
+from lsrl_ppl.fitted.run.predict import Trained
+from lsrl_ppl.fitted.run.training_set import TrainingSet, check_compiled, count_skipped
+from lsrl_ppl.fitted.run.word_classes import WordClasses
+from lsrl_ppl.inference.events import online
+from lsrl_ppl.inference.events.compiled import compile_events
+from lsrl_ppl.inference.events.parity import check_events
+from lsrl_ppl.inference.events.summed import EventLikelihood, pointwise
+from lsrl_ppl.inference.weights import EARLY
+from lsrl_ppl.models.events.conditions import CONDITIONS
+from lsrl_ppl.models.events.scene import MAX_EVENTS, MAX_LABELS, EventScenes
+from lsrl_ppl.models.learner.design import EventParameters, Parameters
+from lsrl_ppl.models.learner.scene import SceneSettings
+
+
+@dataclass(frozen=True, eq=False)
+class EventTraining(TrainingSet):
+    def epochs(self, seed: int) -> Iterator[Parameters]:
+        return online.train(self.compiled, self.assumptions.recipe.algorithm, self.assumptions.schedule, seed)
+
+    def trained(self, parameters: Parameters, seed: int) -> Trained:
+        return Trained(self.classes, self.design.names, parameters, self._words, seed)
+
+    def likelihood(self, fit: Parameters, templates: np.ndarray) -> EventLikelihood:
+        """A few templates could not say which words have roles, so they choose among the roles of nouns."""
+        assert isinstance(fit, EventParameters)
+        free = None if templates.all() else self.design.space.argument_parts.argument.is_noun.numpy()
+        values = fit.u, fit.w, self.compiled.q(fit.evenness)
+        return EventLikelihood.of(
+            self.compiled.lattice, np.flatnonzero(self.compiled.usable), values, templates, free
+        )
+
+    @property
+    def is_likelihood(self) -> bool:
+        return all(factor.standing or EARLY in factor.name for factor in self.compiled.sites.factors)
+
+    def observed(self) -> Sequence[np.ndarray]:
+        return [value for value in vars(self.scenes).values() if isinstance(value, np.ndarray)]
+
+    @cached_property
+    def _words(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.design.space.heard.text.types, 1)}
+
+
+def event_training(
+    assumptions: Assumptions,
+    classes: WordClasses,
+    sentences: Sequence[Sentence],
+    roles: Roles,
+    animate: frozenset[str],
+) -> EventTraining:
+    program = assumptions.program
+    scenes = EventScenes.of(sentences, roles, assumptions.recipe, program.view, animate)
+    design = assumptions.design(classes, sentences, roles, MAX_SENTENCE_TOKENS)[0].with_unseen(
+        program.templates
+    )
+    if not len(design.role):
+        raise LsrlError("no training sentence has both a candidate for its predicate and another word")
+    with assumptions.model.blamed():
+        compiled = compile_events(program, design, scenes)
+        check_compiled(assumptions, classes, compiled)
+        if not assumptions.guesses:
+            check_events(program, design, compiled, assumptions.recipe.algorithm.probabilistic)
+    reasons = {
+        f"more than {MAX_EVENTS} events, or {MAX_LABELS} labels in one": scenes.too_large,
+        "no reading fits the scene": ~compiled.usable,
+    }
+    return EventTraining(assumptions, classes, design, scenes, compiled, count_skipped(reasons))
+
+
+def gold_log_likelihood(
+    assumptions: Assumptions, sentences: Sequence[Sentence], peers: Sequence[Trained]
+) -> list[np.ndarray]:
+    """Of each sentence's gold reading, for each of the `peers`, which share their word classes."""
+    design, _ = assumptions.design(peers[0].classes, sentences, peers[0].names, MAX_SENTENCE_TOKENS)
+    scenes = EventScenes.of(sentences, design.roles, SceneSettings(), "tied")
+    program = replace(assumptions.program, feedback=CONDITIONS["gold"].feedback, view="tied")
+    compiled = compile_events(program, design, scenes)
+    values, usable = np.full((len(peers), len(sentences)), -np.inf), np.flatnonzero(compiled.usable)
+    for own, trained in zip(values, peers, strict=True):
+        own[usable] = pointwise(
+            compiled.lattice, usable, trained.parameters.u, trained.parameters.w, scenes.frequencies
+        )
+    return list(values)

@@ -1,0 +1,45 @@
+"""A run's figures, as the command prints them and run.json keeps them."""
+
+from dataclasses import asdict
+from typing import Any
+
+from lsrl_ppl.fitted.run.result import Run, Summary, intervals_of
+
+
+def report_of(run: Run) -> dict[str, Any]:
+    """The run's figures, as `lsrl train --json` prints them."""
+    recipe = run.assumptions.recipe
+    report = {
+        "condition": recipe.condition,
+        "learner": recipe.learner,
+        "runs": recipe.runs,
+        "hmms": run.hmm_count,
+        "structure": recipe.structure,
+        "roles": run.roles.names,
+        "metrics": {name: asdict(summary) for name, summary in run.metrics.items()},
+        "intervals": run.intervals,
+        "training_sentences": len(run.training),
+        "skipped": run.skipped,
+        "test_files": run.test_files,
+        "test_sentences": len(run.test),
+        "test_sentences_without_structure": run.unread,
+    }
+    if run.several:
+        several = run.summaries(run.several_tallies)
+        report["several_verbs"] = {
+            "sentences": len(run.several),
+            "metrics": {name: asdict(summary) for name, summary in several.items()},
+            "intervals": intervals_of(run.samples(run.several_tallies)),
+        }
+    if whole := run.whole:
+        figures = {
+            name: asdict(Summary.of(sample.by_run.clip(0, 1))) for name, sample in whole.samples.items()
+        }
+        report["baselines"] = {"word_order": figures.pop("word_order")}
+        report["whole"] = figures | {
+            "sentences": len(run.annotated),
+            "intervals": intervals_of(whole.samples),
+            "by_role": {role: {"f1": f1, "gold": gold} for role, (f1, gold) in whole.by_role.items()},
+            "at_head": whole.at_head,
+        }
+    return report | ({"calibration_error": run.calibration} if run.calibration else {})

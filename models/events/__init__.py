@@ -1,0 +1,1 @@
+"""The event structure: every predicate of a sentence, and every argument of each."""

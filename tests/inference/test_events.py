@@ -1,0 +1,296 @@
+"""The event structure's fast code, against Pyro's enumeration and against brute force."""
+
+from dataclasses import dataclass
+from itertools import permutations, product
+from math import prod
+
+import numpy as np
+import pyro
+import pytest
+import torch
+from learner_cases import hear
+from pyro import poutine
+from pyro.infer import TraceEnum_ELBO, infer_discrete
+
+from lsrl_ppl.corpus.roles import Roles
+from lsrl_ppl.corpus.sentence import GoldArgument, Proposition, Sentence
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.inference.events import likelihood, matching
+from lsrl_ppl.inference.events.compiled import compile_events
+from lsrl_ppl.inference.events.decode import decode
+from lsrl_ppl.inference.events.parity import check_events
+from lsrl_ppl.inference.events.summed import EventLikelihood, pointwise
+from lsrl_ppl.inference.events.updates import ascend
+from lsrl_ppl.inference.learner.algorithms import algorithm_of
+from lsrl_ppl.models.events import distributions
+from lsrl_ppl.models.events.constraints import early, nouns_as_evidence
+from lsrl_ppl.models.events.features import templates_of
+from lsrl_ppl.models.events.program import EventLearner
+from lsrl_ppl.models.events.scene import EventScenes
+from lsrl_ppl.models.learner.constraints import agent_first, hmm_nouns_as_evidence, no_role_twice, require
+from lsrl_ppl.models.learner.design import Design, Parameters
+from lsrl_ppl.models.learner.feedback import explained_roles
+from lsrl_ppl.models.learner.scene import SceneSettings
+
+LABELS = ("A0", "A1", "AM-LOC")
+ROLES = Roles(LABELS, tuple(zip(LABELS, LABELS, strict=True)))
+THREE = SceneSettings(3, "frequency")
+EVENNESS = torch.tensor(0.3)
+
+
+def sentence(text, *events):
+    """Each event is the predicate's position, then each role with its positions."""
+    words = tuple(text.split())
+    tags = tuple({"likes": "VBZ", "sleeps": "VBZ", "the": "DT", ".": "."}.get(word, "PRP") for word in words)
+    gold = (
+        Proposition((at,), tuple(GoldArgument(role, span) for role, *span in roles for span in [tuple(span)]))
+        for at, *roles in events
+    )
+    return Sentence(words, words, "own", tags, tuple(gold))
+
+
+SENTENCES = (
+    sentence("she likes me .", (1, ("A0", 0), ("A1", 2))),
+    sentence("she likes sleeps", (1, ("A0", 0), ("A1", 2)), (2, ("A0", 0))),
+    sentence("sleeps .", (0,)),
+    sentence("likes the sleeps", (0, ("A1", 1, 2))),
+    sentence("me likes me", (1, ("A1", 0), ("A1", 2))),
+)
+
+
+def near_agents(reading):
+    for slot, argument in enumerate(reading.arguments):
+        pyro.factor(f"far_{slot}", 0.3 - 0.7 * argument.has_role("A0") * argument.position)
+
+
+def not_first(reading):
+    require("place", (reading.predicate.position > 0) | ~reading.predicate.is_noun)
+
+
+def pairs(reading):
+    pyro.factor("two", 0.8 * (reading.count == 2))
+
+
+def extra(part):
+    return part.argument.word
+
+
+@dataclass
+class Case:
+    program: EventLearner
+    design: Design
+    scenes: EventScenes
+    u: np.ndarray
+    w: np.ndarray
+
+    def __post_init__(self):
+        self.compiled = compile_events(self.program, self.design, self.scenes)
+        self.q = self.compiled.q(EVENNESS.numpy())
+        self.lattice = self.compiled.lattice._replace(feedback=self.compiled.early)
+
+    def model(self, row, scenes, u=None, w=None):
+        given = {"u": torch.tensor(self.u) if u is None else u, "w": torch.tensor(self.w) if w is None else w}
+        hidden = poutine.block(
+            poutine.condition(self.program, given | {"evenness": EVENNESS}), hide=["u", "w", "evenness"]
+        )
+        return lambda: hidden(
+            self.design, torch.tensor([row]), self.design.space.turns(np.array([row])), scenes
+        )
+
+    def by_pyro(self, row):
+        u, w = (torch.tensor(values, requires_grad=True) for values in (self.u, self.w))
+        elbo = TraceEnum_ELBO(max_plate_nesting=1)
+        told, unaided = (
+            -elbo.differentiable_loss(self.model(row, s, u, w), lambda: None) for s in (self.scenes, None)
+        )
+        gradients = torch.autograd.grad(told - unaided, [u, w], allow_unused=True, materialize_grads=True)
+        return (told - unaided).item(), *(gradient.numpy() for gradient in gradients)
+
+    def by_kernel(self, row):
+        work, gradient = likelihood.work_for(self.lattice, len(ROLES)), (0 * self.u, 0 * self.w)
+        likelihood.score(self.lattice, row, self.u, self.w, work)
+        value = likelihood.log_likelihood(self.lattice, row, self.q, work)
+        ones, plain = (np.ones_like(self.u), np.ones_like(self.w)), (self.u[:0], self.w[:0, :0].copy())
+        ascend(self.lattice, row, gradient, ones, plain, work)
+        return value, *gradient
+
+
+def case(view="superset", normalised=True, settings=THREE, sentences=SENTENCES, **pieces):
+    stock = templates_of(["words", "noun-pattern", "verb-position"])
+    program = EventLearner(stock, normalised, view=view, argument_features=[extra], **pieces)
+    design, rng = (
+        Design.of(program.space(hear(sentences)), program.templates, ROLES),
+        np.random.default_rng(0),
+    )
+    u = rng.normal(0, 0.4, len(design.names.structure)).astype(np.float32)
+    w = rng.normal(0, 0.8, (len(design.names.role), 4)).astype(np.float32) + np.float32([0.6, 0.6, 0.6, 0])
+    return Case(program, design, EventScenes.of(sentences, ROLES, settings, view), u, w)
+
+
+VARIANTS = {
+    "supersets": {},
+    "overfull": {"settings": SceneSettings(1)},
+    "set": {"view": "set"},
+    "tied": {"view": "tied"},
+    "neighbours": {"settings": SceneSettings(distractors="neighbours"), "sentences": SENTENCES[1:4]},
+    "standing": {"standing": [near_agents, not_first, agent_first(0.7), hmm_nouns_as_evidence(0.5)]},
+    "once": {"standing": [no_role_twice(["A0", "A1"]), near_agents]},
+    "feedback": {
+        "feedback": [pairs, explained_roles(0.4), early(nouns_as_evidence()), no_role_twice(["A0"])]
+    },
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_the_likelihood_and_its_gradient_are_those_of_enumeration(variant):
+    found = case(**VARIANTS[variant])
+    usable = np.flatnonzero(found.compiled.usable)
+    assert len(usable) >= len(found.compiled.usable) - 1
+    for row in usable.tolist():
+        for ours, theirs in zip(found.by_kernel(row), found.by_pyro(row), strict=True):
+            assert ours == pytest.approx(theirs, abs=2e-3)
+    check_events(found.program, found.design, found.compiled, True)
+
+
+@pytest.mark.parametrize("variant", ["set", "tied", "standing", "once"])
+def test_the_best_reading_is_that_of_infer_discrete(variant):
+    """With no two labels alike, so that the best reading and its best matching are one."""
+    found = case(normalised=False, sentences=SENTENCES[:2], **{"view": "set"} | VARIANTS[variant])
+    work, space = likelihood.work_for(found.lattice, len(ROLES)), found.design.space
+    decoded = decode(found.lattice, algorithm_of("purely-latent"), Parameters(found.u, found.w))
+    for row, scenes in product(range(2), (found.scenes, None)):
+        model = infer_discrete(found.model(row, scenes), first_available_dim=-2, temperature=0)
+        nodes = poutine.trace(model).get_trace().nodes
+        chosen = [nodes[f"candidate_{turn}/predicate"]["value"].item() for turn in range(3)]
+        roles = [
+            nodes[f"candidate_{turn}/role_{slot}"]["value"].item() for turn in range(3) for slot in (0, 1)
+        ]
+        if scenes:
+            likelihood.score(found.lattice, row, found.u, found.w, work)
+            likelihood.exponentiate(found.lattice, row, work, False)
+            likelihood.with_scene(found.lattice, row, found.q, work, True)
+            ours, mass = work.predicate_mass[:3], work.role_mass[:6, :3]
+            assert np.where(mass.any(1), mass.argmax(1), 3).tolist() == roles
+        else:
+            ours = decoded.log_odds[3 * row : 3 * row + 3] > 0
+            own = decoded.roles[space.part_start[3 * row] :][:6] % 4
+            assert np.where(np.repeat(ours, 2), own, 3).tolist() == roles
+        assert ours.tolist() == chosen
+
+
+@pytest.mark.parametrize("variant", ["supersets", "standing", "once"])
+def test_stated_probabilities_are_the_programs_marginals(variant):
+    found = case(**VARIANTS[variant])
+    decoded = decode(found.lattice, algorithm_of("marginal"), Parameters(found.u, found.w))
+
+    def chance(**given):
+        values = {f"candidate_{turn}/{name}": torch.tensor([value]) for name, value in given.items()}
+        model, elbo = found.model(0, None), TraceEnum_ELBO(max_plate_nesting=1)
+        return np.exp(
+            elbo.loss(model, lambda: None) - elbo.loss(poutine.condition(model, values), lambda: None)
+        )
+
+    assert (decoded.roles[:6] >= 0).any()
+    for turn in np.flatnonzero(decoded.log_odds[:3] > -np.inf):
+        assert 1 / (1 + np.exp(-decoded.log_odds[turn])) == pytest.approx(chance(predicate=1), abs=1e-4)
+        for slot in np.flatnonzero(decoded.roles[2 * turn :][:2] >= 0):
+            joint = chance(predicate=1, **{f"role_{slot}": int(decoded.roles[2 * turn + slot])})
+            assert decoded.chances[2 * turn + slot] == pytest.approx(joint / chance(predicate=1), abs=1e-3)
+
+
+@pytest.mark.parametrize("maximise", [False, True])
+def test_the_recursion_is_the_sum_or_maximum_over_listed_matchings(maximise):
+    rng = np.random.default_rng(0)
+    for rows, columns in product(range(6), range(5)):
+        weights, final = (
+            rng.random((rows, columns)) * (rng.random((rows, columns)) < 0.8),
+            rng.random(2**columns),
+        )
+        listed = {
+            taken: prod(weights[row, at] for row, at in enumerate(taken) if at is not None)
+            * final[sum(1 << at for at in taken if at is not None)]
+            for taken in set(permutations([*range(columns), *[None] * rows], rows))
+        }
+        listed = dict([max(listed.items(), key=lambda item: item[1])]) if maximise else listed
+        table, expected = np.zeros((rows + 1, 2**columns)), sum(listed.values())
+        assert matching.total(weights, rows, columns, final, table, maximise) == pytest.approx(expected)
+        matching.shares(weights, rows, columns, table, np.zeros((2, 2**columns)), maximise)
+        for row, column in product(range(rows), range(columns)):
+            share = sum(weight for taken, weight in listed.items() if taken[row] == column) / expected
+            assert weights[row, column] == pytest.approx(share)
+
+
+def test_the_scenes_probabilities_sum_to_one():
+    """Over every scene that "she likes me" could have, if only its verb can be a predicate."""
+    found = case(
+        sentences=SENTENCES[:1], settings=SceneSettings(3), candidate=lambda token: token.word == "likes"
+    )
+
+    def chance(*events):
+        scene = {
+            "event_start": np.array([0, len(events)]),
+            "labels": np.array(events, np.int8).ravel(),
+        }
+        return np.exp(pointwise(found.lattice._replace(**scene), np.array([0]), found.u, found.w, found.q)[0])
+
+    assert chance() + sum(map(chance, product(range(3), repeat=3))) == pytest.approx(1, abs=1e-5)
+
+
+def test_the_posteriors_likelihood_is_the_learners():
+    found = case(standing=[near_agents])
+    rows, fit = np.arange(len(SENTENCES)), (found.u, found.w, found.q)
+    whole = EventLikelihood.of(found.lattice, rows, fit, np.ones(4, bool))
+    values, gradient = whole.evaluate(found.w[whole.features])
+    exact = [found.by_pyro(row) for row in rows]
+    assert values == pytest.approx([value for value, *_ in exact], abs=1e-3)
+    assert gradient == pytest.approx(sum(w for *_, w in exact)[whole.features], abs=2e-2)
+    nouns = found.design.space.argument_parts.argument.is_noun.numpy()
+    few = EventLikelihood.of(found.lattice, rows, fit, np.array([0, 0, 1, 1], bool), nouns)
+    start, step = np.random.default_rng(0).normal(size=(2, len(few.features), 4)) * [[[1]], [[1e-2]]]
+    slope = (few.evaluate(start + step)[0] - few.evaluate(start - step)[0]).sum() / 2
+    assert slope == pytest.approx((few.evaluate(start)[1] * step).sum(), rel=2e-2)
+
+
+def coupled(reading):
+    agents = sum(argument.has_role("A0", "A1") for argument in reading.arguments)
+    pyro.factor("square", 0.5 * torch.as_tensor(agents) ** 2)
+
+
+def forced(reading):
+    for slot, argument in enumerate(reading.arguments):
+        require(f"some_{slot}", argument.present)
+
+
+@pytest.mark.parametrize(
+    ("pieces", "message"),
+    [
+        ({"feedback": [coupled]}, "constraint 'coupled' .* cannot couple"),
+        ({"standing": [pairs]}, "depends on the number of arguments"),
+        ({"feedback": [forced]}, "rules out a word's having no role"),
+        ({"standing": [early(near_agents)]}, "is early"),
+        ({"standing": [lambda reading: reading.arguments[0]]}, "no first or second argument"),
+        (
+            {"standing": [lambda reading: pyro.factor("x", torch.rand(reading.sentence.shape))]},
+            "random numbers",
+        ),
+    ],
+)
+def test_what_the_fast_code_cannot_fit_is_refused(pieces, message):
+    with pytest.raises(LsrlError, match=message):
+        found = case(**pieces)
+        check_events(found.program, found.design, found.compiled, True)
+
+
+@pytest.mark.parametrize(
+    ("place", "edit", "message"),
+    [
+        (distributions.Scene, "log_prob", "site 'scene'"),
+        (distributions.RoleOrNone, "log_prob", "sum of its features"),
+        (distributions.IsPredicate, "log_prob", "sum of its features"),
+    ],
+)
+def test_an_edited_distribution_is_refused(place, edit, message, monkeypatch):
+    found, usual = case(), getattr(place, edit)
+    monkeypatch.setattr(place, edit, lambda self, value: 1.1 * usual(self, value))
+    with pytest.raises(LsrlError, match=message):
+        check_events(found.program, found.design, found.compiled, True)
