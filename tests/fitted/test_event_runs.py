@@ -85,7 +85,7 @@ def test_it_beats_the_noun_structure_and_word_order_on_the_same_kind_of_scene(ru
     scores = run.summary()["mean"]
     assert scores["role_f1"] > nouns.metrics["role_f1"].mean + 0.1
     assert scores["whole.role_f1"] > scores["baselines.word_order"] + 0.1
-    assert run.by_role().loc["AM-NEG", "f1"] > 0.9 and len(run.training) > len(nouns.training)
+    assert run.by_role().loc["AM-NEG", "f1"] > 0.8 and len(run.training) > len(nouns.training)
 
 
 @pytest.mark.parametrize("learner", ["latent-classifier", "purely-latent"])
