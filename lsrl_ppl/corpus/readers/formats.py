@@ -9,8 +9,9 @@ from lsrl_ppl.corpus.readers.chat import read_chat
 from lsrl_ppl.corpus.readers.childes_db import read_childes_db
 from lsrl_ppl.corpus.readers.collector import Collector, NotACorpus
 from lsrl_ppl.corpus.readers.conllu import read_conllu
+from lsrl_ppl.corpus.readers.plain import read_plain_text
 from lsrl_ppl.corpus.readers.talkbank_xml import read_talkbank_xml
-from lsrl_ppl.corpus.readers.typed import read_bracketed, read_plain_text
+from lsrl_ppl.corpus.readers.typed import read_bracketed
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,13 @@
-"""Files that people type: plain text, and sentences with their roles in brackets."""
+"""Files that people type: sentences with their roles in brackets."""
 
 import re
 from collections import Counter
 
-from lsrl_ppl.corpus.readers.chat_words import UNINTELLIGIBLE_FORMS
-from lsrl_ppl.corpus.readers.collector import UNINTELLIGIBLE, Collector, Malformed
+from lsrl_ppl.corpus.readers.collector import Collector, Malformed
 from lsrl_ppl.corpus.readers.labels import proposition
 from lsrl_ppl.corpus.roles import is_core, is_propbank, label_name
 from lsrl_ppl.corpus.sentence import Sentence
-from lsrl_ppl.corpus.tokens import TERMINATORS, is_punctuation, split_pieces, split_sentences
+from lsrl_ppl.corpus.tokens import TERMINATORS, is_punctuation, split_pieces
 
 UNTAGGED = "X"
 
@@ -16,15 +15,6 @@ _ITEM = re.compile(r"\[\s*[^\s\[\]]*|\]|[^\s\[\]]+")
 _LABEL = re.compile(r"\[\s*([^\s\[\]]+)")
 _TAGGED = re.compile(r"(.+)/([A-Za-z]{1,4}\$?|[.,:])([.,?!]?)")
 _HEADER = re.compile(r"#\s*(child|age)\s*[:=]\s*(\S+).*", re.IGNORECASE)
-
-
-def read_plain_text(text: str, path: str) -> list[Collector]:
-    collector = Collector()
-    for number, line in enumerate(text.split("\n"), 1):
-        for sentence in split_sentences(line):
-            clear = UNINTELLIGIBLE_FORMS.isdisjoint(sentence.words)
-            collector.hear(sentence.words if clear else [UNINTELLIGIBLE], number)
-    return [collector]
 
 
 def read_bracketed(text: str, path: str) -> list[Collector]:
