@@ -1,15 +1,16 @@
 """The one tokenisation, shared by transcripts, parses, word lists and typed text.
 
 It follows the BabySRL parses: Penn clitics (`do n't`), reductions spelled out (`going to`),
-compounds as one word, and four punctuation marks.
+compounds as one word, and four punctuation marks. A `language` is a code from `language_code`.
 """
 
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, repeat
 
+from lsrl_ppl.corpus.languages import ENGLISH
 from lsrl_ppl.corpus.sentence import Sentence
 
 TERMINATORS = frozenset(".?!")
@@ -51,7 +52,7 @@ _PIECE = re.compile(
 
 
 @lru_cache(maxsize=2**16)
-def normalise(token: str) -> str:
+def normalise(token: str, language: str = ENGLISH) -> str:
     """The form that models see: lower case, plain apostrophes, and compounds closed up."""
     word = unicodedata.normalize("NFC", token.strip().translate(_APOSTROPHES).lower())
     if word and not word.strip(".?!…"):
@@ -68,27 +69,29 @@ def is_punctuation(word: str) -> bool:
     return not any(map(str.isalnum, word))
 
 
-def tokenise(line: str) -> Sentence:
+def tokenise(line: str, language: str = ENGLISH) -> Sentence:
     """A typed line as one sentence. One that lacks a final mark gets a full stop; a blank one is empty."""
-    return _sentence(split_pieces(line))
+    return _sentence(split_pieces(line, language))
 
 
-def split_sentences(line: str) -> list[Sentence]:
+def split_sentences(line: str, language: str = ENGLISH) -> list[Sentence]:
     """The sentences of a typed line, each as `tokenise` gives it."""
-    pieces = split_pieces(line)
+    pieces = split_pieces(line, language)
     ends = [end for end, (_, word) in enumerate(pieces, 1) if word in TERMINATORS]
     spans = zip([0, *ends], [*ends, len(pieces)], strict=True)
     return [sentence for start, end in spans if (sentence := _sentence(pieces[start:end])).words]
 
 
-def split_words(text: str) -> list[str]:
+def split_words(text: str, language: str = ENGLISH) -> list[str]:
     """The words of a stretch of text, with no full stop added."""
-    return [word for _, word in split_pieces(text)]
+    return [word for _, word in split_pieces(text, language)]
 
 
-def words_of(tokens: Sequence[str]) -> tuple[str, ...]:
+def words_of(tokens: Sequence[str], language: str = ENGLISH) -> tuple[str, ...]:
     """One word for each token of a sentence that someone else has already split."""
-    words = [normalise(token) for token in tokens]
+    words = [normalise(token, language) for token in tokens]
+    if language != ENGLISH:
+        return tuple(words)
     for place, word in enumerate(words):
         if pair := _REDUCTIONS.get((word, words[place + 1] if place + 1 < len(words) else "")):
             words[place : place + 2] = pair
@@ -123,23 +126,23 @@ def _sentence(pieces: list[tuple[str, str]]) -> Sentence:
     return Sentence(tokens, words)
 
 
-def split_pieces(text: str) -> list[tuple[str, str]]:
+def split_pieces(text: str, language: str = ENGLISH) -> list[tuple[str, str]]:
     """Each token of a stretch of text, with its word."""
-    return list(chain.from_iterable(map(_split_chunk, text.split())))
+    return list(chain.from_iterable(map(_split_chunk, text.split(), repeat(language))))
 
 
 @lru_cache(maxsize=2**16)
-def _split_chunk(chunk: str) -> tuple[tuple[str, str], ...]:
+def _split_chunk(chunk: str, language: str) -> tuple[tuple[str, str], ...]:
     """The token and word of each piece of what stands between two spaces."""
     chunk = unicodedata.normalize("NFC", chunk.translate(_APOSTROPHES))
     if (title := chunk.lstrip("\"“'(")).lower() in _TITLES:
-        return ((title, normalise(title)),)
+        return ((title, normalise(title, language)),)
     pieces: list[tuple[str, str]] = []
     for piece in _PIECE.findall(chunk):
         links = piece.split("_")
         for link in links if _PHRASE_WORDS.intersection(map(str.lower, links)) else [piece]:
-            tokens = _split_word(link)
-            pieces += zip(tokens, words_of(tokens), strict=True)
+            tokens = _split_word(link) if language == ENGLISH else link.strip("'").split()
+            pieces += zip(tokens, words_of(tokens, language), strict=True)
     return tuple(pieces)
 
 

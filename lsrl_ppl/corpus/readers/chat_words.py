@@ -2,8 +2,9 @@
 
 import re
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, repeat
 
+from lsrl_ppl.corpus.languages import ENGLISH
 from lsrl_ppl.corpus.readers.collector import DISFLUENT, FOREIGN, UNFINISHED, UNINTELLIGIBLE, Malformed
 from lsrl_ppl.corpus.tokens import split_words
 
@@ -29,12 +30,13 @@ def terminator(kind: str) -> str:
     return _TERMINATOR_TYPES.get(kind.strip().lower().replace("_", " "), ".")
 
 
-def chat_words(tier: str) -> list[str]:
+def chat_words(tier: str, language: str = ENGLISH) -> list[str]:
     """The tier's words and punctuation, with a marker for each reason to drop it."""
     if not (tier.isascii() and tier.isprintable()):
         tier = _BULLET.sub(" ", tier)
     plain = "[" not in tier and "<" not in tier and "]" not in tier and ">" not in tier
-    return list(chain.from_iterable(map(_read_word, tier.split() if plain else _resolve_codes(tier))))
+    items = tier.split() if plain else _resolve_codes(tier)
+    return list(chain.from_iterable(map(_read_word, items, repeat(language))))
 
 
 def _resolve_codes(tier: str) -> list[str]:
@@ -67,11 +69,11 @@ def _resolve_codes(tier: str) -> list[str]:
 
 
 @lru_cache(maxsize=2**16)
-def _read_word(item: str) -> tuple[str, ...]:
+def _read_word(item: str, language: str) -> tuple[str, ...]:
     if item in (DISFLUENT, FOREIGN):
         return (item,)
     if joined := _JOINED_TERMINATOR.search(item, 1):
-        return _read_word(item[: joined.start()]) + _read_word(joined[0])
+        return _read_word(item[: joined.start()], language) + _read_word(joined[0], language)
     if item.startswith("+"):
         if item in _SPECIAL_TERMINATORS:
             return (_SPECIAL_TERMINATORS[item],)
@@ -84,5 +86,5 @@ def _read_word(item: str) -> tuple[str, ...]:
         return (word[-1],) if word[-1] in ".?!" else ()
     if word.startswith("&"):
         return (DISFLUENT,)
-    words = split_words(_FORM.sub("", word))
+    words = split_words(_FORM.sub("", word), language)
     return tuple(UNINTELLIGIBLE if word in UNINTELLIGIBLE_FORMS else word for word in words)

@@ -1,18 +1,17 @@
 """TalkBank XML: plain transcripts, and both BabySRL releases."""
 
 import re
-from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from lsrl_ppl.corpus.files.xml_stream import elements
-from lsrl_ppl.corpus.readers.chat_words import chat_words, terminator
+from lsrl_ppl.corpus.readers.chat_words import chat_words
 from lsrl_ppl.corpus.readers.collector import NOT_A_PARENT, Collector, Malformed, is_parent, months
 from lsrl_ppl.corpus.readers.labels import Annotation, keep_annotations
 from lsrl_ppl.corpus.readers.penn import read_pointers, read_tree
+from lsrl_ppl.corpus.readers.xml_words import main_tier
 from lsrl_ppl.corpus.tokens import words_of
 
 _AGE = re.compile(r"P(?:(\d{1,3})Y)?(?:(\d{1,3})M)?(?:(\d{1,4})D)?")
-_RETRACINGS = ("retracing", "false start")
 
 
 def read_talkbank_xml(text: str, path: str) -> list[Collector]:
@@ -37,7 +36,7 @@ def read_talkbank_xml(text: str, path: str) -> list[Collector]:
 
 def _read_turn(turn: Element, parent: bool | None, line: int, collector: Collector) -> list[Annotation]:
     parse = turn.findtext("parse")
-    words = chat_words(" ".join(_as_chat(turn))) if parent or parse else []
+    words = chat_words(main_tier(turn)) if parent or parse else []
     if parent is None:
         collector.skip_line(line, "speaker missing from <Participants>")
     elif not parent:
@@ -63,36 +62,3 @@ def _note_child(participant: Element, collector: Collector) -> None:
 def _labels(proposition: Element) -> tuple[str, list[str]]:
     lemma = proposition.get("lemma", "").strip().lower()
     return lemma, [label.text or "" for label in proposition.iter("label")]
-
-
-def _as_chat(parent: Element) -> Iterator[str]:
-    """The items of the CHAT main tier that this utterance or group was made from."""
-    if parent.get("xml:lang"):
-        yield f"[- {parent.get('xml:lang')}]"
-    for element in parent:
-        kind = element.get("type", "")
-        if element.tag == "w":
-            yield from _word(element)
-        elif element.tag in ("g", "pg"):
-            yield from _as_chat(element)
-        elif element.tag == "k" and kind.startswith(_RETRACINGS):
-            yield "[/]"
-        elif element.tag == "tagMarker" or (element.tag == "s" and kind in ("comma", "semicolon")):
-            yield ","
-        elif element.tag == "t":
-            yield terminator(kind)
-
-
-def _word(word: Element) -> Iterator[str]:
-    replacement = word.find("replacement")
-    if word.get("untranscribed"):
-        yield "xxx"
-    elif word.get("type") in ("fragment", "filler", "incomplete"):
-        yield "&"
-    elif replacement is not None and replacement.get("real") != "true":
-        yield from _as_chat(replacement)
-    elif word.get("type") not in ("omission", "ellipsis"):
-        pieces = [word.text]
-        for part in word:
-            pieces += [part.text if part.tag == "shortening" else "+" * (part.tag == "wk"), part.tail]
-        yield "".join(piece.strip() for piece in pieces if piece)
