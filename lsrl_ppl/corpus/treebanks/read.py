@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 
 from lsrl_ppl.corpus.files.sources import EncodedPath, Paths, Source, encoded, walk
 from lsrl_ppl.corpus.transcript import BadLine
-from lsrl_ppl.corpus.treebanks import rows
+from lsrl_ppl.corpus.treebanks import layouts, relations, rows
 from lsrl_ppl.corpus.treebanks.treebank import Frame, Treebank
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.storage.ownership import LABELS, was_written
@@ -43,7 +43,10 @@ class _Read(Generic[Item]):
 
 
 def read_treebanks(paths: Paths) -> tuple[Treebank, ...]:
-    """The trees at `paths`. Roles in stand-off `.conllup` files are joined to their trees."""
+    """The trees at `paths`. Roles in stand-off `.conllup` files are joined to their trees.
+
+    Trees with spaCy's English relations are given in UD's.
+    """
     banks, standoff = [], []
     for file in _files(encoded(paths)):
         if file.names and "HEAD" not in file.names:
@@ -57,7 +60,7 @@ def read_treebanks(paths: Paths) -> tuple[Treebank, ...]:
         log.warning("%s, line %d: sentence skipped: %s", bad.path, bad.line, bad.reason)
     if len(bad_lines) > _MOST_LISTED:
         log.warning("%d more sentences were skipped; --json lists them", len(bad_lines) - _MOST_LISTED)
-    return tuple(banks)
+    return tuple(map(relations.in_ud, banks))
 
 
 def _files(paths: list[EncodedPath]) -> Iterator[_File]:
@@ -87,7 +90,7 @@ def _file(source: Source) -> _File | None:
         raise LsrlError(
             f"{source.path}: {'unknown format' if text.strip() else 'empty'}; expected {_FORMATS}"
         )
-    names = tuple(header[1].upper().split()) if (header := rows.GLOBAL_COLUMNS.match(text)) else ()
+    names = rows.column_names(text)
     if names and (names[0] != "ID" or not ({"HEAD", "DEPREL", "UPOS"} <= {*names} or "UP:ARGHEADS" in names)):
         raise LsrlError(f"{source.path}: global.columns needs ID, then UPOS, HEAD and DEPREL, or UP:ARGHEADS")
     return _File(source.path, text, checksum, names)
@@ -122,8 +125,10 @@ def _sentences(file: _File, parse: Callable[[rows.Block], Item]) -> _Read[Item]:
 
 
 def _treebank(file: _File) -> Treebank:
-    read = _sentences(file, partial(rows.parse_named, names=file.names) if file.names else rows.parse_fixed)
-    trees, frames = zip(*read.items, strict=True)
+    read = _sentences(file, partial(layouts.parse, names=file.names))
+    unknown = relations.unknown(file.path, [each.tree for each in read.items])
+    kept = [index for index in range(len(read.items)) if index not in unknown]
+    trees, frames = zip(*(read.items[index] for index in kept), strict=True)
     labelled = any(frame.roles for each in frames for frame in each)
     checksums = ((file.path, file.checksum),)
     return Treebank(
@@ -131,16 +136,16 @@ def _treebank(file: _File) -> Treebank:
         file.text,
         trees,
         frames if labelled else None,
-        len(trees) + len(read.bad_lines),
-        read.positions,
-        read.bad_lines,
+        len(read.items) + len(read.bad_lines),
+        tuple(read.positions[index] for index in kept),
+        (*read.bad_lines, *unknown.values()),
         checksums,
     )
 
 
 def _join(file: _File, banks: list[Treebank]) -> list[Treebank]:
     """Give a stand-off file's roles to the treebanks that have its sentences."""
-    read = _sentences(file, lambda block: (block, rows.standoff_frames(block, file.names)))
+    read = _sentences(file, lambda block: (block, layouts.standoff_frames(block, file.names)))
     blocks = [block for block, _ in read.items]
     found = _trees_of(blocks, [bank for bank in banks if bank.frames is None])
     used = {item for trees in found.values() for item in trees.values()}

@@ -1,5 +1,6 @@
 """Dependency trees, with or without semantic roles."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,6 +15,7 @@ class Frame(NamedTuple):
 
     predicate: int
     roles: tuple[tuple[int, str], ...]
+    roleset: str = "_"
 
 
 class DependencyTree(NamedTuple):
@@ -60,6 +62,14 @@ class Treebank:
     positions: tuple[int, ...]
     bad_lines: tuple[BadLine, ...]
     checksums: tuple[tuple[str, str], ...]
+
+
+def dependents(heads: Sequence[int]) -> list[tuple[int, ...]]:
+    """Each token's dependents, and last the roots."""
+    children: list[tuple[int, ...]] = [()] * (len(heads) + 1)
+    for token, head in enumerate(heads):
+        children[head] += (token,)
+    return children
 
 
 @lru_cache(maxsize=4096)

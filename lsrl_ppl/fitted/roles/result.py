@@ -40,7 +40,7 @@ class LanguageRoles:
         return [names[role] for role in self.partition[self.language.data.slot].tolist()]
 
     def labelled(self) -> list[str]:
-        """Each file's text, with a role column."""
+        """Each file as CoNLL-U, with the roles in MISC."""
         language = self.language
         rows: list[list[Any]] = [[] for _ in language.banks]
         for bank, _, _, start, end in language.occurrences:

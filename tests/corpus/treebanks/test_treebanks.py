@@ -1,3 +1,4 @@
+import re
 import unicodedata
 import zipfile
 
@@ -11,6 +12,7 @@ from lsrl_ppl.corpus.treebanks.alignments import align, pharaoh, read_alignments
 from lsrl_ppl.corpus.treebanks.read import read_treebanks
 from lsrl_ppl.corpus.treebanks.rows import MAX_TOKENS
 from lsrl_ppl.corpus.treebanks.treebank import Frame
+from lsrl_ppl.corpus.treebanks.write import written_roles
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.induction.induce import induce
 
@@ -70,7 +72,7 @@ PREDICTED = tabbed("""
     3 o'clock _ o'clock _ NN _ _ _ 2 _ OBJ _ _ A1
 """)
 LABELLED = [ENGLISH, OTHER, IN_MISC, MERGED, CONLL2009, PREDICTED]
-FRAMES = ((Frame(1, ((0, "A0"), (2, "A1"))),),)
+FRAMES = ((Frame(1, ((0, "A0"), (2, "A1")), "see.01"),),)
 
 
 def saved(folder, text, name="text.conllu", encoding="utf-8"):
@@ -129,13 +131,62 @@ def test_standoff_roles_join_on_the_source_id_and_file(tmp_path):
 
 
 @pytest.mark.parametrize("text", [CONLLU, *LABELLED])
-def test_output_is_the_input_with_a_role_column_and_reads_back(tmp_path, text):
-    (labelled,) = induce(saved(tmp_path, text), method="keys").languages[0].labelled()
-    rows = [line.rsplit("\t", 1) for line in labelled.split("\n") if "\t" in line]
-    assert [row[0] for row in rows] == [line for line in text.split("\n") if "\t" in line]
-    assert sorted(row[1] for row in rows if row[1] != "_") == ["2:R1", "2:R2"]
+def test_output_is_conllu_and_reads_back_with_its_gold_roles(tmp_path, text):
+    labelled = labelled_text(tmp_path, text)
+    rows = [line.split("\t") for line in labelled.split("\n") if "\t" in line]
+    assert {len(row) for row in rows} == {10}
+    assert "global.columns" not in labelled
+    assert sorted(re.findall(r"[\t|]InducedRoles=(.*)", labelled)) == ["2:R1", "2:R2"]
     (before,), (after,) = (read_treebanks(saved(tmp_path, each)) for each in (text, labelled))
-    assert (after.trees, after.frames) == (before.trees, before.frames)
+    assert (after.trees[0]._replace(lines=()), after.frames) == (
+        before.trees[0]._replace(lines=()),
+        before.frames,
+    )
+    assert labelled_text(tmp_path, labelled) == labelled
+
+
+def labelled_text(folder, text):
+    return induce(saved(folder, text), method="keys").languages[0].labelled()[0]
+
+
+def test_output_changes_only_misc_and_tidies_the_layout(tmp_path):
+    text = "# global.columns = ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC\n" + tabbed("""
+        # text = Kim eats, sleeps
+        1 Kim Kim PROPN _ _ 2 nsubj 2:nsubj Seen=3:R9
+        2-3 eats, _ _ _ _ _ _ _ _
+        2 eats eat VERB _ _ 0 root 0:root InducedRoles=1:R7
+        3 , , PUNCT _ _ 4 punct 4:punct _
+        4 sleeps sleep VERB _ _ 2 conj 2:conj SpaceAfter=No
+    """)
+    right = text.replace("InducedRoles=1:R7", "_").replace("3:R9", "3:R9|InducedRoles=2:R1,4:R1")
+    assert labelled_text(tmp_path, text) == right
+    assert labelled_text(tmp_path, text.replace("\n", " \r\n\r\n").rstrip()) == right
+    assert list(written_roles(right)) == [(0, 1, "eats", 0, "Kim", "R1"), (0, 3, "sleeps", 0, "Kim", "R1")]
+
+
+def test_output_keeps_other_named_columns_and_skipped_sentences(tmp_path):
+    text = tabbed("""
+        # global.columns = ID FORM UPOS HEAD DEPREL MY:NOTE
+        1 Kim PROPN 2 nsubj a|b
+        2 eats VERB 0 root _
+
+        1 Lost X 9 dep _
+    """)
+    assert labelled_text(tmp_path, text) == tabbed("""
+        1 Kim _ PROPN _ _ 2 nsubj _ MY:NOTE=a,b|InducedRoles=2:R1
+        2 eats _ VERB _ _ 0 root _ _
+
+        1 Lost X 9 dep _
+    """)
+
+
+@pytest.mark.parametrize("text", [ENGLISH, OTHER, CONLL2009])
+def test_the_role_column_of_the_first_release_is_still_read(tmp_path, text):
+    cells = iter(["2:R1", "_", "2:R2"])
+    old = re.sub(r"(?m)^\d.*", lambda row: f"{row[0]}\t{next(cells)}", text)
+    assert read_treebanks(saved(tmp_path, old))[0].frames == FRAMES
+    assert labelled_text(tmp_path, old) == labelled_text(tmp_path, text)
+    assert list(written_roles(old)) == [(0, 1, "sees", 0, "Zoë", "R1"), (0, 1, "sees", 2, "o'clock", "R2")]
 
 
 @pytest.mark.parametrize(
