@@ -3,11 +3,11 @@
 from dataclasses import asdict
 from pathlib import Path
 from textwrap import fill, indent
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from lsrl_ppl.cli.common import PATH, encoding_option, json_option, show, table
+from lsrl_ppl.cli.common import PATH, encoding_option, hearing_options, json_option, show, table
 
 if TYPE_CHECKING:
     from lsrl_ppl.corpus.summary import Summary
@@ -18,9 +18,10 @@ MOST_LISTED = 20
 @click.command("corpus")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Leave out files of this name. Repeatable.")
+@hearing_options()
 @encoding_option
 @json_option
-def command(paths: tuple[Path, ...], exclude: tuple[str, ...], encoding: str, as_json: bool) -> None:
+def command(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """Say what a corpus holds, and what was skipped and why.
 
     A PATH is a file, a folder or a zip of CHAT, TalkBank XML, childes-db CSV, CoNLL-U, bracketed
@@ -32,7 +33,7 @@ def command(paths: tuple[Path, ...], exclude: tuple[str, ...], encoding: str, as
     """
     from lsrl_ppl.corpus.summary import summarise
 
-    summary = summarise(paths, encoding=encoding, exclude=exclude)
+    summary = summarise(paths, **options)
     show(as_json, asdict(summary), _describe(summary))
 
 
@@ -41,6 +42,7 @@ def _describe(summary: "Summary") -> str:
     counts = [
         ("Files", f"{summary.files:,} ({formats})"),
         ("Transcripts", f"{summary.transcripts:,} ({len(summary.test_transcripts):,} held out for testing)"),
+        ("Languages", ", ".join(f"{name} ({count:,})" for name, count in summary.languages.items())),
         ("Utterances kept for the HMM", f"{summary.utterances:,}"),
         ("  tokens, types", f"{summary.tokens:,}, {summary.types:,}"),
         ("Sentences with tags or roles", summary.parsed_sentences),
@@ -52,6 +54,7 @@ def _describe(summary: "Summary") -> str:
     kept = {path: f", {original}" for path, original in summary.originals.items()}
     sections = {
         "Role labels": fill(", ".join(f"{label} {count:,}" for label, count in summary.labels.items()), 100),
+        "Utterances by speaker": table(summary.speakers.items()),
         "Skipped": table(summary.skipped.items()),
         "Files passed over": _some(
             [f"{path}: {reason}{kept.get(path, '')}" for path, reason in summary.ignored]

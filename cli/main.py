@@ -5,7 +5,11 @@ import io
 import logging
 import os
 import sys
+from collections.abc import Iterator, Sequence
+from glob import glob
 from importlib import import_module
+from itertools import pairwise
+from typing import Any
 
 import click
 
@@ -32,10 +36,18 @@ COMMANDS = (
     "reproduce",
     "induce",
 )
+# The options whose values are globs for lsrl to match.
+GLOB_OPTIONS = ("--exclude", "--test")
+SHELL_EXPANDS = os.name != "nt"
 
 
 class Commands(click.Group):
     """Finds commands by name, and turns the failures that users can cause into one-line messages."""
+
+    def main(self, args: Sequence[str] | None = None, *others: Any, **settings: Any) -> Any:
+        if args is None:
+            args = sys.argv[1:] if SHELL_EXPANDS else list(_expanded(sys.argv[1:]))
+        return super().main(args, *others, **settings)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -64,6 +76,16 @@ class Commands(click.Group):
         except KeyboardInterrupt:
             click.echo("Interrupted. Earlier results are whole; repeat the command to go on.", err=True)
             ctx.exit(130)
+
+
+def _expanded(arguments: Sequence[str]) -> Iterator[str]:
+    """What a shell does that Windows' do not. Click would also expand the quoted glob of an option."""
+    for before, argument in pairwise(["", *arguments]):
+        if before in GLOB_OPTIONS:
+            yield argument
+        else:
+            path = os.path.expandvars(os.path.expanduser(argument))  # noqa: PTH111
+            yield from sorted(glob(path, recursive=True)) or [path]  # noqa: PTH207
 
 
 def _discard_output() -> None:

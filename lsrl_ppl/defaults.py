@@ -3,6 +3,7 @@
 from typing import Any
 
 ENCODING = "utf-8"
+SPEAKERS = "parents"
 SEED = 0
 NOUN_RULE = "share"
 

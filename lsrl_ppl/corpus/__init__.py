@@ -2,7 +2,7 @@
 
 The package is also the function of the command `lsrl corpus`:
 
-    lsrl.corpus(paths, *, encoding, exclude)
+    lsrl.corpus(paths, *, encoding, exclude, speakers, language)
 
 It is `read.read_corpus`, and gives a corpus to summarise or to train on.
 """

@@ -2,14 +2,18 @@
 
 import hashlib
 import logging
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.duplicates import Fingerprinted, recordings
 from lsrl_ppl.corpus.files.cache import Cache
-from lsrl_ppl.corpus.files.sources import Paths, Source, encoded, matches, walk
-from lsrl_ppl.corpus.readers.collector import NotACorpus
+from lsrl_ppl.corpus.files.sources import EncodedPath, Paths, Source, encoded, matches, walk
+from lsrl_ppl.corpus.hearing import BY_DEFAULT, Hearing, Speakers, choice_among
+from lsrl_ppl.corpus.languages import ENGLISH
+from lsrl_ppl.corpus.readers.collector import NOT_A_PARENT, NOT_CHOSEN, NotACorpus
 from lsrl_ppl.corpus.readers.formats import Format, format_of, true_format
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.errors import LsrlError
@@ -24,14 +28,42 @@ _log = logging.getLogger(__name__)
 
 
 @checked
-def read_corpus(paths: Paths, *, encoding: str = defaults.ENCODING, exclude: Iterable[str] = ()) -> Corpus:
+def read_corpus(
+    paths: Paths,
+    *,
+    encoding: str = defaults.ENCODING,
+    exclude: Iterable[str] = (),
+    speakers: Speakers = None,
+    language: str | None = None,
+) -> Corpus:
     """Read every transcript at these paths once, with the chapter's filters.
 
     `exclude` holds globs on the names of files, or of the transcripts in a table, to leave out.
+    `speakers` are roles, codes or groups to hear in place of the parents. `language` is that of the files
+    that do not name theirs.
     """
-    paths = encoded(paths, encoding)
-    if not paths:
+    (corpus,) = _corpora([encoded(paths, encoding, Hearing.of(speakers, language))], exclude)
+    return corpus
+
+
+def read_source(source: Source, format: Format) -> Corpus:
+    """A corpus from text that no path leads to, such as standard input."""
+    corpus = Corpus(recordings(_read(source, source.name, format, Cache())))
+    _check([(corpus, source.path)], source.hearing)
+    return corpus
+
+
+def _corpora(groups: Sequence[list[EncodedPath]], exclude: Iterable[str]) -> list[Corpus]:
+    """A corpus from each group of paths. They are checked together, since a speaker may be in only one."""
+    if not all(groups):
         raise LsrlError("give at least one file or folder of transcripts")
+    placed = [(_gathered(paths, exclude), ", ".join(map(str, paths))) for paths in groups]
+    if placed:
+        _check(placed, groups[0][0].hearing)
+    return [corpus for corpus, _ in placed]
+
+
+def _gathered(paths: list[EncodedPath], exclude: Iterable[str]) -> Corpus:
     globs = [exclude] if isinstance(exclude, str) else list(exclude)
     cache = Cache()
     found: list[Fingerprinted] = []
@@ -56,10 +88,7 @@ def read_corpus(paths: Paths, *, encoding: str = defaults.ENCODING, exclude: Ite
 
     kept = recordings(found)
     ignored += [(copy.path, COPY) for transcript in kept for copy in transcript.copies]
-    corpus = Corpus(kept, tuple(ignored))
-    if not any(len(transcript.text) or transcript.sentences for transcript in kept):
-        raise _nothing_in(corpus, ", ".join(map(str, paths)))
-    return corpus
+    return Corpus(kept, tuple(ignored))
 
 
 def _read_or_pass_over(source: Source, cache: Cache) -> list[Fingerprinted]:
@@ -81,7 +110,7 @@ def _read(source: Source, name: str, format: Format, cache: Cache) -> list[Finge
     checksum = hashlib.sha256(content).hexdigest()
     if not source.named and was_written(checksum, LABELS):
         raise NotACorpus(f"{source.path}: the output of `lsrl label`")
-    key = f"{checksum} {source.encoding} {format.name} {name}"
+    key = f"{checksum} {source.encoding} {source.hearing} {format.name} {name}"
     found = cache.load(key, source.path)
     if found is None:
         text = source.decode(content)
@@ -91,34 +120,79 @@ def _read(source: Source, name: str, format: Format, cache: Cache) -> list[Finge
         format = true_format(text, format)
         found = [
             Fingerprinted.of(collector.transcript(name, source.path, checksum, format.name))
-            for collector in format.read(text, source.path)
+            for collector in format.read(text, source.path, source.hearing)
         ]
         cache.store(key, found)
     return found
 
 
-def _nothing_in(corpus: Corpus, place: str) -> LsrlError:
+def _check(placed: Sequence[tuple[Corpus, str]], hearing: Hearing) -> None:
+    """Refuse an empty corpus, and speakers or a language that none of these corpora has."""
+    everywhere = ", ".join(place for _, place in placed)
+    if transcripts := [transcript for corpus, _ in placed for transcript in corpus.transcripts]:
+        hearing.check_speakers((turn for t in transcripts for turn in t.turns), everywhere)
+    for corpus, place in placed:
+        if not any(len(transcript.text) or transcript.sentences for transcript in corpus.transcripts):
+            raise nothing_in(corpus, place)
+    languages = Counter(transcript.language for transcript in transcripts)
+    counts = ", ".join(f"{language}: {count:,}" for language, count in languages.most_common())
+    if hearing.language and hearing.language not in languages:
+        raise LsrlError(
+            f"{everywhere}: every transcript names another language ({counts}), "
+            f"so --language '{hearing.language}' would have no effect"
+        )
+    if len(languages) > 1:
+        _log.warning(
+            "the transcripts are in several languages (%s); for any that name none, pass --language", counts
+        )
+
+
+def nothing_in(corpus: Corpus, place: str) -> LsrlError:
     causes = "; ".join(f"{reason}: {count:,}" for reason, count in corpus.skipped.items())
     bad = next((bad for t in corpus.transcripts for bad in t.bad_lines), None)
     first = f" The first bad one is in {bad.path}, line {bad.line}." if bad else ""
+    choice = f" {choice_among(corpus.turns)}" if {NOT_A_PARENT, NOT_CHOSEN} & {*corpus.skipped} else ""
     what = "no usable utterances" if corpus.transcripts else "no transcripts in a known format"
-    return LsrlError(f"{place}: {what}" + (f". Skipped: {causes}.{first}" if causes else ""))
+    return LsrlError(f"{place}: {what}" + (f". Skipped: {causes}.{first}{choice}" if causes else ""))
 
 
-def bound_corpus(source: Paths | Corpus, encoding: str) -> Paths | Corpus:
-    """A public function's corpus. Its paths then know their encoding, and can be gone over twice."""
-    return source if isinstance(source, Corpus) else encoded(source, encoding)
+def bound_corpus(source: Paths | Corpus, encoding: str, hearing: Hearing = BY_DEFAULT) -> Paths | Corpus:
+    """A public function's corpus. Its paths then know how to be read, and can be gone over twice."""
+    if not isinstance(source, Corpus):
+        return encoded(source, encoding, hearing)
+    heard = {transcript.heard for transcript in source.transcripts}
+    agrees = {
+        "speakers": not hearing.speakers or all(each.speakers == hearing.speakers for each in heard),
+        "language": not hearing.language or any(each.language == hearing.language for each in heard),
+    }
+    for keyword in (keyword for keyword in agrees if not agrees[keyword]):
+        raise _too_late(keyword)
+    return source
 
 
-def as_corpus(source: Paths | Corpus, *, exclude: Sequence[str] = ()) -> Corpus:
-    if isinstance(source, Corpus) and exclude:
-        raise LsrlError(
-            "`exclude` applies to paths; pass it to read_corpus for a corpus that is already read"
-        )
-    if isinstance(source, Corpus):
-        return source
-    corpus = read_corpus(source, exclude=exclude)
-    if copies := [f"{path} (a copy of {kept})" for path, kept in corpus.originals.items()]:
+def as_corpus(source: Paths | Corpus, *, exclude: Sequence[str] = (), usual: str = ENGLISH) -> Corpus:
+    return as_corpora([source], exclude=exclude, usual=usual)[0]
+
+
+def as_corpora(
+    sources: Sequence[Paths | Corpus], *, exclude: Sequence[str] = (), usual: str = ENGLISH
+) -> list[Corpus]:
+    """A command's corpora. `usual` is the language of files that name none, if none was asked for."""
+    if exclude and any(isinstance(source, Corpus) for source in sources):
+        raise _too_late("exclude")
+    groups = [
+        [replace(path, hearing=replace(path.hearing, usual=usual)) for path in encoded(source)]
+        for source in sources
+        if not isinstance(source, Corpus)
+    ]
+    read = _corpora(groups, exclude)
+    if copies := [f"{path} (a copy of {kept})" for one in read for path, kept in one.originals.items()]:
         more = f" and {len(copies) - 5} more (see `lsrl corpus`)" * (len(copies) > 5)
         _log.warning("left out: %s%s", ", ".join(copies[:5]), more)
-    return corpus
+    return [source if isinstance(source, Corpus) else read.pop(0) for source in sources]
+
+
+def _too_late(keyword: str) -> LsrlError:
+    return LsrlError(
+        f"`{keyword}` applies to paths; pass it to read_corpus for a corpus that is already read"
+    )

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from lsrl_ppl import defaults
 from lsrl_ppl.corpus.files.sources import Paths
+from lsrl_ppl.corpus.hearing import Speakers
 from lsrl_ppl.corpus.read import read_corpus
 from lsrl_ppl.corpus.roles import label_counts
+from lsrl_ppl.corpus.speakers import by_role
 from lsrl_ppl.corpus.splits import is_test_transcript
 from lsrl_ppl.corpus.transcript import BadLine, Corpus
 
@@ -19,7 +21,8 @@ class Summary:
     `propositions` are those of verbs, and `other_propositions` of "be" and prepositions.
     `simple_sentences` have exactly one proposition, with a predicate; `noun_arguments` are theirs.
     `ignored` holds the path and reason of each file passed over, and `problems` the bad lines.
-    `originals` gives the file that was kept for each copy among them.
+    `originals` gives the file that was kept for each copy among them. `speakers` counts utterances,
+    heard or not, and `languages` transcripts.
     """
 
     files: int
@@ -39,11 +42,22 @@ class Summary:
     problems: tuple[BadLine, ...]
     ignored: tuple[tuple[str, str], ...]
     originals: dict[str, str]
+    speakers: dict[str, int]
+    languages: dict[str, int]
 
 
-def summarise(paths: Paths, *, encoding: str = defaults.ENCODING, exclude: Iterable[str] = ()) -> Summary:
+def summarise(
+    paths: Paths,
+    *,
+    encoding: str = defaults.ENCODING,
+    exclude: Iterable[str] = (),
+    speakers: Speakers = None,
+    language: str | None = None,
+) -> Summary:
     """Read a corpus and count what is in it. This is `lsrl corpus`."""
-    return summary_of(read_corpus(paths, encoding=encoding, exclude=exclude))
+    return summary_of(
+        read_corpus(paths, encoding=encoding, exclude=exclude, speakers=speakers, language=language)
+    )
 
 
 def summary_of(corpus: Corpus) -> Summary:
@@ -68,4 +82,6 @@ def summary_of(corpus: Corpus) -> Summary:
         problems=tuple(bad for transcript in transcripts for bad in transcript.bad_lines),
         ignored=corpus.ignored,
         originals=corpus.originals,
+        speakers=by_role(corpus.turns),
+        languages=dict(Counter(transcript.language for transcript in transcripts).most_common()),
     )

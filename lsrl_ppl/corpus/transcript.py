@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
 
+from lsrl_ppl.corpus.hearing import Heard
 from lsrl_ppl.corpus.sentence import Sentence
+from lsrl_ppl.corpus.speakers import Speaker
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.display import DataFrame, Result, counted, frame
 
@@ -29,7 +31,8 @@ class Transcript:
     for the HMM, and `sentences` are those with gold tags or roles. `age` is the child's, in months.
     `skipped` counts what the filters dropped, by reason, and includes `bad_lines`. `child` and
     `collection` (`brown`) are in lower case, and empty where the file does not say. `copies` are the
-    other transcripts of this recording, which were left out in its favour.
+    other transcripts of this recording, which were left out in its favour. `turns` counts the
+    utterances of each speaker, heard or not.
     """
 
     name: str
@@ -44,6 +47,12 @@ class Transcript:
     collection: str = ""
     format: str = ""
     copies: tuple["Transcript", ...] = ()
+    heard: Heard = Heard()
+    turns: tuple[tuple[Speaker, int], ...] = ()
+
+    @property
+    def language(self) -> str:
+        return self.heard.language
 
     @property
     def editions(self) -> tuple["Transcript", ...]:
@@ -77,6 +86,10 @@ class Corpus(Result):
     def originals(self) -> dict[str, str]:
         """For the path of each copy that was left out, the path that was kept."""
         return {copy.path: kept.path for kept in self.transcripts for copy in kept.copies}
+
+    @property
+    def turns(self) -> list[tuple[Speaker, int]]:
+        return [turn for transcript in self.transcripts for turn in transcript.turns]
 
     @property
     def skipped(self) -> dict[str, int]:
@@ -115,6 +128,16 @@ def text_digest(text: Text) -> str:
     for array in (text.ids.astype("<i4"), text.offsets.astype("<i8")):
         digest.update(array.tobytes())
     return digest.hexdigest()
+
+
+def heard_in(transcripts: Iterable[Transcript]) -> Heard:
+    """The speakers that were chosen, and the language of most of the speech."""
+    speakers: set[str] = set()
+    tokens: Counter[str] = Counter()
+    for transcript in transcripts:
+        speakers.update(transcript.heard.speakers)
+        tokens[transcript.language] += len(transcript.text.ids)
+    return Heard(tuple(sorted(speakers)), tokens.most_common(1)[0][0]) if tokens else Heard()
 
 
 def inputs_of(transcripts: Iterable[Transcript]) -> tuple[tuple[str, str], ...]:

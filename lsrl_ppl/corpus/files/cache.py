@@ -12,6 +12,7 @@ import unicodedata
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import astuple
 from functools import cache
 from io import BytesIO
 from pathlib import Path
@@ -20,7 +21,9 @@ import numpy as np
 
 from lsrl_ppl.corpus.duplicates import Fingerprinted
 from lsrl_ppl.corpus.files import limits
+from lsrl_ppl.corpus.hearing import Heard
 from lsrl_ppl.corpus.records import as_rows, from_rows
+from lsrl_ppl.corpus.speakers import Speaker
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import BadLine, Transcript
 from lsrl_ppl.storage.ownership import cache_folder
@@ -93,7 +96,7 @@ def _crc(content: bytes) -> bytes:
 def _pack(found: Sequence[Fingerprinted]) -> bytes:
     records, arrays = [], []
     for t, prints in found:
-        about = [t.name, t.checksum, t.child, t.age, t.collection, t.format]
+        about = [t.name, t.checksum, t.child, t.age, t.collection, t.format, astuple(t.heard), t.turns]
         text = [" ".join(t.text.types), len(t.text.ids), len(t.text)]
         bad_lines = [(bad.line, bad.reason) for bad in t.bad_lines]
         records.append([about, text, as_rows(t.sentences), t.skipped, bad_lines])
@@ -111,7 +114,7 @@ def _unpack(content: bytes, path: str) -> list[Fingerprinted]:
     for about, (types, n_tokens, n_utterances), sentences, skipped, bad_lines in json.loads(
         stream.readline()
     ):
-        name, checksum, child, age, collection, format = about
+        name, checksum, child, age, collection, format, (speakers, language), turns = about
         transcript = Transcript(
             name,
             path,
@@ -124,6 +127,8 @@ def _unpack(content: bytes, path: str) -> list[Fingerprinted]:
             tuple(BadLine(path, line, reason) for line, reason in bad_lines),
             collection,
             format,
+            heard=Heard(tuple(speakers), language),
+            turns=tuple((Speaker(*speaker), count) for speaker, count in turns),
         )
         found.append(Fingerprinted(transcript, array(np.uint64, n_utterances)))
     return found

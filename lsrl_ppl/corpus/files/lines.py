@@ -1,14 +1,32 @@
 """Reading text a line at a time, for input that need not fit in memory."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 from lsrl_ppl.errors import LsrlError
 
 MAX_LINE_CHARACTERS = 1_000_000
 TRANSCRIPT_ENDINGS = (".cha", ".xml", ".csv", ".tsv", ".conllu", ".srl", ".zip")
+
+Item = TypeVar("Item")
+
+
+def peek(items: Iterable[Item], count: int) -> tuple[list[Item], Iterator[Item]]:
+    """The first items, and all of them again. An error among the first still comes in its turn."""
+    rest, head = iter(items), list[Item]()
+    try:
+        head.extend(islice(rest, count))
+    except LsrlError as error:
+        rest = _failing(error)
+    return head, chain(head, rest)
+
+
+def _failing(error: LsrlError) -> Iterator[Any]:
+    yield from ()
+    raise error
 
 
 def file_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:

@@ -16,6 +16,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from lsrl_ppl.corpus.files import limits
+from lsrl_ppl.corpus.hearing import BY_DEFAULT, Hearing
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.storage.file_names import legible
 from lsrl_ppl.storage.saved import MANIFEST, WORKSPACE, marks_a_result
@@ -31,15 +32,16 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class EncodedPath:
-    """A path that knows the encoding of the text at it, so that no reader has to be told."""
+    """A path that knows how the text at it is encoded and heard, so that no caller has to be told."""
 
     path: str
     encoding: str = "utf-8"
+    hearing: Hearing = BY_DEFAULT
 
     @classmethod
-    def of(cls, path: AnyPath, encoding: str = "utf-8") -> "EncodedPath":
-        """A path that already has an encoding keeps it."""
-        return path if isinstance(path, cls) else cls(os.fspath(path), encoding)
+    def of(cls, path: AnyPath, encoding: str = "utf-8", hearing: Hearing = BY_DEFAULT) -> "EncodedPath":
+        """A path that is already bound stays as it is."""
+        return path if isinstance(path, cls) else cls(os.fspath(path), encoding, hearing)
 
     def __truediv__(self, name: str) -> "EncodedPath":
         return replace(self, path=str(Path(self.path, name)))
@@ -62,6 +64,7 @@ class Source:
     open: Callable[[], IO[bytes]]
     named: bool = False
     encoding: str = "utf-8"
+    hearing: Hearing = BY_DEFAULT
 
     def read(self) -> bytes:
         chunks, size = [], 0
@@ -110,13 +113,13 @@ def walk(paths: Paths) -> Iterator[Source]:
         if not Path(path).exists():
             raise LsrlError(f"{path}: no such file or folder")
         for source in _walk(Path(path), named=True, above=frozenset()):
-            yield replace(source, encoding=path.encoding)
+            yield replace(source, encoding=path.encoding, hearing=path.hearing)
 
 
-def encoded(paths: Paths, encoding: str = "utf-8") -> list[EncodedPath]:
-    """A public function's paths, bound to its `encoding`."""
+def encoded(paths: Paths, encoding: str = "utf-8", hearing: Hearing = BY_DEFAULT) -> list[EncodedPath]:
+    """A public function's paths, bound to its `encoding`, speakers and language."""
     listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return [EncodedPath.of(path, encoding) for path in listed]
+    return [EncodedPath.of(path, encoding, hearing) for path in listed]
 
 
 def read_text(path: AnyPath) -> str:

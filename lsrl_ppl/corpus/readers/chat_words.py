@@ -5,7 +5,14 @@ from functools import lru_cache
 from itertools import chain, repeat
 
 from lsrl_ppl.corpus.languages import ENGLISH
-from lsrl_ppl.corpus.readers.collector import DISFLUENT, FOREIGN, UNFINISHED, UNINTELLIGIBLE, Malformed
+from lsrl_ppl.corpus.readers.collector import (
+    DISFLUENT,
+    FOREIGN,
+    UNFINISHED,
+    UNINTELLIGIBLE,
+    UNINTELLIGIBLE_FORMS,
+    Malformed,
+)
 from lsrl_ppl.corpus.tokens import split_words
 
 _BULLET = re.compile("\x15[^\x15]*\x15|·[\\d_]+·|•[\\d_]*•?")
@@ -15,7 +22,6 @@ _JOINED_TERMINATOR = re.compile(r'(?<!\+)\+[./!"]{1,2}[.?]$')
 _FORM = re.compile(r"[@$][\w:$&+*-]*")
 # Shortenings' brackets, lengthening, stress, pitch, voice quality, overlap and quotation marks.
 _PROSODY = str.maketrans(dict.fromkeys('():^ˈˌ↑↓⇗↗→↘⇘∞≈≋≡∙⌈⌉⌊⌋∆∇⁎⁇°◉▁▔☺♋∬Ϋ∮§∾↻⤇⤆‹›〔〕“”"\x01\x02'))
-UNINTELLIGIBLE_FORMS = frozenset({"xxx", "yyy", "www", "xx", "yy"})
 _SPECIAL_TERMINATORS = {"+!?": "?", '+"/.': ".", '+".': ".", "+.": ".", "+=.": "."}
 _TERMINATOR_TYPES = {
     **dict.fromkeys(["q", "question", "question exclamation"], "?"),

@@ -3,15 +3,10 @@
 import re
 
 from lsrl_ppl.corpus.files.tables import DELIMITERS, rows
+from lsrl_ppl.corpus.hearing import Hearing
 from lsrl_ppl.corpus.readers.chat_words import chat_words, terminator
-from lsrl_ppl.corpus.readers.collector import (
-    DAYS_IN_MONTH,
-    NOT_A_PARENT,
-    Collector,
-    Malformed,
-    NotACorpus,
-    is_parent,
-)
+from lsrl_ppl.corpus.readers.collector import DAYS_IN_MONTH, Collector, Malformed, NotACorpus
+from lsrl_ppl.corpus.speakers import speaker_of
 from lsrl_ppl.errors import LsrlError
 
 _HEADER = re.compile(r"^.*\bspeaker[_ ]role\b.*$", re.IGNORECASE | re.MULTILINE)
@@ -19,7 +14,7 @@ _HEADER = re.compile(r"^.*\bspeaker[_ ]role\b.*$", re.IGNORECASE | re.MULTILINE)
 _MOST_MONTHS = 240
 
 
-def read_childes_db(text: str, path: str) -> list[Collector]:
+def read_childes_db(text: str, path: str, hearing: Hearing) -> list[Collector]:
     """One transcript for each `transcript_id`."""
     header = _HEADER.search(text, 0, 10_000)
     if not header or "gloss" not in header[0].lower():
@@ -45,11 +40,11 @@ def read_childes_db(text: str, path: str) -> list[Collector]:
             bad_lines.append((line, "row with no speaker_role"))
         else:
             if part not in collectors:
-                collectors[part] = Collector(part)
+                collectors[part] = Collector(part, hearing=hearing)
             _read_row(row, line, collectors[part])
     if not collectors and not bad_lines:
         raise NotACorpus(f"{path}: the table has a header but no rows")
-    found = list(collectors.values()) or [Collector()]
+    found = list(collectors.values()) or [Collector(hearing=hearing)]
     for bad in bad_lines:
         found[0].skip_line(*bad)
     if any((collector.age or 0) > _MOST_MONTHS for collector in found):
@@ -62,11 +57,12 @@ def _read_row(row: dict[str, str], line: int, collector: Collector) -> None:
     collector.child = collector.child or row.get("target_child_name", "")
     collector.collection = collector.collection or row.get("corpus_name", "")
     collector.note_age(row.get("target_child_age", ""), line)
+    collector.note_languages(row.get("language", ""), line)
     try:
-        if is_parent(row.get("speaker_role", "")):
-            collector.hear(chat_words(_tier(row.get("gloss", ""), row.get("type", ""))), line)
-        else:
-            collector.skipped[NOT_A_PARENT] += 1
+        if collector.listens_to(speaker_of(row.get("speaker_code", ""), row.get("speaker_role", ""))):
+            collector.hear(
+                chat_words(_tier(row.get("gloss", ""), row.get("type", "")), collector.language), line
+            )
     except Malformed as error:
         collector.skip_line(line, str(error))
 

@@ -5,8 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from lsrl_ppl import defaults
 from lsrl_ppl.corpus.files import limits
+from lsrl_ppl.corpus.hearing import Heard, Hearing
+from lsrl_ppl.corpus.languages import language_code
 from lsrl_ppl.corpus.sentence import Sentence
+from lsrl_ppl.corpus.speakers import Speaker
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.tokens import CLITICS, utterance
 from lsrl_ppl.corpus.transcript import BadLine, Transcript
@@ -16,6 +20,7 @@ DAYS_IN_MONTH = 365.25 / 12
 MIN_WORDS = 3
 
 NOT_A_PARENT = "not a parent"
+NOT_CHOSEN = "not a chosen speaker"
 TOO_SHORT = "fewer than three words"
 TOO_LONG = f"longer than the limit of {limits.MAX_SENTENCE_TOKENS} tokens"
 # A reader puts one of these among an utterance's words to drop it. No word has a space in it.
@@ -23,6 +28,7 @@ UNINTELLIGIBLE = "unintelligible speech"
 DISFLUENT = "retracing, filler or fragment"
 UNFINISHED = "interrupted or trailing off"
 FOREIGN = "in another language"
+UNINTELLIGIBLE_FORMS = frozenset({"xxx", "yyy", "www", "xx", "yy"})
 
 _MARKERS = frozenset({UNINTELLIGIBLE, DISFLUENT, UNFINISHED, FOREIGN})
 _NOT_WORDS = CLITICS | set(",.?!")
@@ -30,7 +36,6 @@ _MISSING = ("", ";", ";.", "na", "n/a", "nan", "none", "null", "_", "-")
 _CHAT_AGE = re.compile(r"(\d{1,3});(\d{0,2})\.?(\d{0,2})")
 _NUMBER = re.compile(r"\d{1,5}([.,]\d*)?(e[-+]?\d\d?)?")
 _BATCH = 20_000
-_PARENTS = frozenset({"mother", "father", "parent"})
 
 
 class Malformed(Exception):
@@ -41,8 +46,15 @@ class NotACorpus(LsrlError):
     """A file of some other kind: passed over in a folder, and an error when named."""
 
 
-def is_parent(role: str) -> bool:
-    return role.strip().lower() in _PARENTS
+def reason_to_skip(words: Sequence[str]) -> str | None:
+    """Why the HMM does not hear an utterance: it is not fluent, or is too long or too short."""
+    if not UNINTELLIGIBLE_FORMS.isdisjoint(words):
+        return UNINTELLIGIBLE
+    if not _MARKERS.isdisjoint(words):
+        return max(_MARKERS.intersection(words))
+    if len(words) > limits.MAX_SENTENCE_TOKENS:
+        return TOO_LONG
+    return TOO_SHORT if len(words) - sum(map(_NOT_WORDS.__contains__, words)) < MIN_WORDS else None
 
 
 def months(years: str | None, whole_months: str | None, days: str | None) -> float:
@@ -57,20 +69,46 @@ class Collector:
     child: str = ""
     age: float | None = None
     collection: str = ""
+    hearing: Hearing = Hearing()
+    languages: Sequence[str] = ()
+    turns: Counter[Speaker] = field(default_factory=Counter)
     kept: list[list[str]] = field(default_factory=list)
     packed: list[Text] = field(default_factory=list)
     sentences: list[Sentence] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     bad_lines: list[tuple[int, str]] = field(default_factory=list)
 
+    @property
+    def language(self) -> str:
+        """The file's main language, unless another of its own is asked for or it names none."""
+        asked = self.hearing.language
+        if self.languages and asked not in self.languages:
+            return self.languages[0]
+        return asked or self.hearing.usual
+
+    @property
+    def unheard(self) -> str:
+        return NOT_A_PARENT if self.hearing.chosen == (defaults.SPEAKERS,) else NOT_CHOSEN
+
+    def precoded(self, tier: str) -> str:
+        """A tier is in the file's main language unless it says otherwise, even if another is heard."""
+        is_main = not self.languages or self.language == self.languages[0]
+        return tier if is_main or "[-" in tier else f"[- {self.languages[0]}] {tier}"
+
+    def listens_to(self, speaker: Speaker | None) -> bool:
+        """Count a turn, and say whether its speaker is one of those chosen."""
+        if speaker:
+            self.turns[speaker] += 1
+        if not (hears := self.hearing.hears(speaker)):
+            self.skipped[self.unheard] += 1
+        return hears
+
     def hear(self, words: Sequence[str], line: int) -> None:
-        """Keep a parent's utterance for the HMM if it is fluent and long enough."""
-        if not _MARKERS.isdisjoint(words):
-            self.skipped[max(_MARKERS.intersection(words))] += 1
-        elif len(words) > limits.MAX_SENTENCE_TOKENS:
+        """Keep a chosen speaker's utterance for the HMM if it is fluent and long enough."""
+        if (reason := reason_to_skip(words)) == TOO_LONG:
             self.skip_line(line, TOO_LONG)
-        elif len(words) - sum(map(_NOT_WORDS.__contains__, words)) < MIN_WORDS:
-            self.skipped[TOO_SHORT] += 1
+        elif reason:
+            self.skipped[reason] += 1
         else:
             self.kept.append(utterance(words))
             # Lists of words take many times the memory of arrays.
@@ -99,6 +137,18 @@ class Collector:
         else:
             self.skip_line(line, "age that cannot be read")
 
+    def note_languages(self, text: str, line: int) -> None:
+        """Take the first list of languages given, the main one first. A bad one loses no speech."""
+        if self.languages or text.strip() in ("", "NA", "_"):
+            return
+        # A name may have spaces in it, and XML and childes-db put spaces between codes.
+        names = text.split(",") if "," in text or max(map(len, text.split())) > 3 else text.split()
+        try:
+            for name in filter(str.strip, names):
+                self.languages = [*self.languages, language_code(name.partition("=")[0])]
+        except LsrlError:
+            self.skip_line(line, "language that is not known")
+
     def skip_line(self, line: int, reason: str) -> None:
         if self.bad_lines[-1:] != [(line, reason)]:
             self.skipped[reason] += 1
@@ -118,4 +168,6 @@ class Collector:
             tuple(BadLine(path, line, reason) for line, reason in sorted(self.bad_lines)),
             self.collection.strip().lower(),
             format,
+            heard=Heard(self.hearing.chosen, self.language),
+            turns=tuple(self.turns.items()),
         )

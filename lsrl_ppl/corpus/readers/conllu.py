@@ -1,41 +1,54 @@
-"""CoNLL-U as speech with gold tags. UD CHILDES comments give the speaker, the child and the age."""
+"""CoNLL-U as speech with gold tags. Comments give the speaker, the language, the child and the age."""
 
 import re
+from pathlib import PurePath
 
+from lsrl_ppl.corpus.hearing import Hearing
 from lsrl_ppl.corpus.readers.chat_words import chat_words, terminator
-from lsrl_ppl.corpus.readers.collector import NOT_A_PARENT, Collector, Malformed, NotACorpus, is_parent
+from lsrl_ppl.corpus.readers.collector import Collector, Malformed, NotACorpus
+from lsrl_ppl.corpus.readers.plain import CHAT_MARKUP
 from lsrl_ppl.corpus.sentence import Sentence
-from lsrl_ppl.corpus.tokens import TERMINATORS, split_words, words_of
+from lsrl_ppl.corpus.speakers import comments_of, speaker_in, speakers_in
+from lsrl_ppl.corpus.tokens import TERMINATORS, is_punctuation, split_words, words_of
 from lsrl_ppl.corpus.treebanks.rows import blocks
 from lsrl_ppl.errors import LsrlError
 
 _COLUMNS = 10
 _SPACED_ROW = re.compile(r"\n *\d[^\t\n]*(?=\n|\Z)")
+_LANGUAGE = re.compile(r"^ *#\s*(?:meta::)?lang(?:uages?)?\s*[=:](.*)", re.IGNORECASE | re.MULTILINE)
+# Universal Dependencies starts each file's name with its language.
+_UD_NAME = re.compile(r"([a-z]{2,3})_[a-z0-9]+-ud-")
+_HYPHENS = ("-", "\u2010", "\u2011")
 
 
-def read_conllu(text: str, path: str) -> list[Collector]:
+def read_conllu(text: str, path: str, hearing: Hearing) -> list[Collector]:
     """One transcript for each child and age, since such files mix their recordings."""
     collectors: dict[tuple[str, str], Collector] = {}
     last = text.rstrip("\t ").rpartition("\n")[2]
     if "\t" in text and last and len(last.split("\t" if "\t" in last else None)) < _COLUMNS:
         line = text.count("\n") + 1
         raise LsrlError(f"{path}, line {line}: the file is truncated: its last row lacks columns")
-    readable = False
+    readable, speakers = False, speakers_in(text)
+    stated = _LANGUAGE.search(text) or (not hearing.language and _UD_NAME.match(PurePath(path).name.lower()))
     # Speech needs no tree, so it is read from rows that a treebank refuses, such as those typed with spaces.
     for block in blocks(_SPACED_ROW.sub(lambda row: "\n" + "\t".join(row[0].split()), "\n" + text)[1:]):
-        line, pairs = block.first, (comment[1:].partition("=") for comment in block.comments)
-        comments = {key.strip().lower(): value.strip() for key, _, value in pairs}
+        line, comments = block.first, comments_of(block.comments)
         child = _child(comments)
         age = comments.get("child_age") or comments.get("speaker_age", "")
         if (child, age) not in collectors:
-            collectors[child, age] = Collector(child=child, collection=comments.get("corpus_name", ""))
+            collectors[child, age] = Collector(
+                child=child, collection=comments.get("corpus_name", ""), hearing=hearing
+            )
+            collectors[child, age].note_languages(stated[1] if stated else "", line)
         collector = collectors[child, age]
         try:
             if any(len(row) < _COLUMNS or not row[0].isdecimal() or not row[1] for row in block.rows):
                 raise Malformed("row that is not CoNLL-U")
             readable = True
             collector.note_age(age, line)
-            _read_sentence(comments, block.rows, line, collector)
+            speaker = speaker_in(comments)
+            if collector.listens_to(speakers.get(speaker, speaker)):
+                _read_sentence(comments, block.rows, line, collector)
         except Malformed as error:
             collector.skip_line(line, str(error))
     if not readable:
@@ -53,16 +66,47 @@ def _child(comments: dict[str, str]) -> str:
 
 
 def _read_sentence(comments: dict[str, str], rows: list[list[str]], line: int, collector: Collector) -> None:
-    if not is_parent(comments.get("speaker_role", "parent")):
-        collector.skipped[NOT_A_PARENT] += 1
-        return
-    tokens = tuple(row[1] for row in rows)
-    words = words_of(tokens)
-    spelled = (token if "_" in token else word for token, word in zip(tokens, words, strict=True))
+    language = collector.language
+    tagged = _rejoined(rows, comments.get("text", ""), language)
+    tokens = tuple(token for token, _ in tagged)
+    words = words_of(tokens, language)
+    spelled = " ".join(token if "_" in token else word for token, word in zip(tokens, words, strict=True))
     if "type" in comments:
-        collector.hear(chat_words(" ".join([*spelled, terminator(comments["type"])])), line)
+        collector.hear(chat_words(f"{spelled} {terminator(comments['type'])}", language), line)
+    elif CHAT_MARKUP.search(written := " ".join(tokens)):
+        collector.hear(chat_words(written, language), line)
     else:
-        collector.hear(split_words(" ".join(spelled)), line)
-    tags = tuple("." if row[4] in TERMINATORS else row[4].upper() for row in rows)
+        collector.hear(split_words(spelled, language), line)
+    tags = tuple("." if tag in TERMINATORS else tag.upper() for _, tag in tagged)
     if tags and "_" not in tags:
         collector.annotate(Sentence(tokens, words, "", tags), line)
+
+
+def _rejoined(rows: list[list[str]], text: str, language: str) -> list[tuple[str, str]]:
+    """Each token and its tag. A word that was split at a hyphen is as the tokeniser would have it."""
+    tagged: list[tuple[str, str]] = []
+    is_open = False
+    for place, row in enumerate(rows):
+        token = row[1]
+        if token in _HYPHENS and 0 < place < len(rows) - 1 and _is_hyphen(rows[place - 1 : place + 2], text):
+            is_open = bool(tagged)
+            continue
+        if is_open and len(split_words(whole := f"{tagged[-1][0]}-{token}", language)) == 1:
+            token = whole
+            tagged.pop()
+        tagged.append((token, row[4]))
+        is_open = False
+    return tagged
+
+
+def _is_hyphen(rows: list[list[str]], text: str) -> bool:
+    """Whether the mark joins two words, and is no dash: by the spacing, the tag or the tree."""
+    before, mark, after = rows
+    if is_punctuation(before[1]) or is_punctuation(after[1]):
+        return False
+    return (
+        f"{before[1]}{mark[1]}{after[1]}".lower() in text.lower()
+        or all("spaceafter=no" in row[9].lower() for row in (before, mark))
+        or mark[4].upper() == "HYPH"
+        or (before[7].lower().startswith("compound") and before[6] == after[0])
+    )

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from lsrl_ppl.corpus.files.sources import Source
+from lsrl_ppl.corpus.hearing import Hearing
 from lsrl_ppl.corpus.readers.chat import read_chat
 from lsrl_ppl.corpus.readers.childes_db import read_childes_db
 from lsrl_ppl.corpus.readers.collector import Collector, NotACorpus
@@ -16,17 +17,20 @@ from lsrl_ppl.corpus.readers.typed import read_bracketed
 
 @dataclass(frozen=True)
 class Format:
-    """`read` takes a file's text and path. `opening` tells the format when it is saved as `.txt`."""
+    """`read` takes a file's text and path, and how to hear it. `opening` tells a format saved as `.txt`."""
 
     name: str
     endings: tuple[str, ...]
-    read: Callable[[str, str], list[Collector]]
+    read: Callable[[str, str, Hearing], list[Collector]]
     opening: str = "(?!)"
 
 
-PLAIN_TEXT = Format("plain text", (".txt", ".text"), read_plain_text)
+# BabyLM names its files after their split.
+PLAIN_TEXT = Format("plain text", (".txt", ".text", ".train", ".dev", ".test"), read_plain_text)
 FORMATS = (
-    Format("CHAT", (".srl.cha", ".cha"), read_chat, r"^\s?@(UTF8|Begin|Participants)\b|^\*\w{3}:\t"),
+    Format(
+        "CHAT", (".srl.cha", ".cha"), read_chat, r"^\s?@(UTF8|Begin|Participants|Languages:|ID:)|^%parse:"
+    ),
     Format("TalkBank XML", (".xml",), read_talkbank_xml, r"\A\s*<(\?xml|CHAT)\b"),
     Format("childes-db", (".csv", ".tsv"), read_childes_db, r"\bspeaker_role\"?[,;\t]|[,;\t]\"?speaker_role"),
     Format("CoNLL-U", (".conllu",), read_conllu, r"^1(\t[^\t\n]+){9}"),

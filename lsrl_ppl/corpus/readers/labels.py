@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from lsrl_ppl.corpus.readers.collector import Collector
 from lsrl_ppl.corpus.roles import label_name
 from lsrl_ppl.corpus.sentence import GoldArgument, Proposition, Sentence
+from lsrl_ppl.corpus.speakers import Speaker
 from lsrl_ppl.corpus.tokens import is_punctuation
 
 # A sentence, and the reason for each label that had to be left out of it.
@@ -19,7 +20,7 @@ class Annotation:
     sentence: Sentence
     faults: list[str]
     line: int
-    by_parent: bool
+    speaker: Speaker | None
     heard: Sequence[str]
 
 
@@ -51,18 +52,28 @@ def proposition(lemma: str, spans: Iterable[tuple[str, Iterable[int]]], faults: 
 
 
 def keep_annotations(annotations: Sequence[Annotation], collector: Collector) -> None:
-    """Keep the parents' sentences.
+    """Keep the chosen speakers' sentences.
 
     The first release labels parents alone, but often on another's turn. The 2018 release labels
     everyone, each on their own turn. So speakers count only in a file whose parses match their turns.
+    Elsewhere, a parse that is not on a parent's own turn may be either parent's.
     """
-    others = [annotation for annotation in annotations if not annotation.by_parent]
-    by_speaker = 2 * sum(map(_matches_its_turn, others)) > len(others)
-    for annotation in annotations:
-        if by_speaker and not annotation.by_parent:
-            collector.skipped["labelled, but not a parent"] += 1
+    hears = collector.hearing.hears
+    others = [one for one in annotations if not (one.speaker and one.speaker.is_parent)]
+    parents = [hears(speaker) for speaker, count in collector.turns.items() if speaker.is_parent and count]
+    by_speaker = not (others and parents) or 2 * sum(map(_matches_its_turn, others)) > len(others)
+    for one in annotations:
+        is_heard = one.speaker is not None and hears(one.speaker)
+        if by_speaker:
+            is_kept = is_heard
         else:
-            collector.annotate(annotation.sentence, annotation.line, annotation.faults)
+            is_kept = all(parents) or bool(
+                is_heard and one.speaker and one.speaker.is_parent and _matches_its_turn(one)
+            )
+        if is_kept:
+            collector.annotate(one.sentence, one.line, one.faults)
+        else:
+            collector.skipped[f"labelled, but {collector.unheard}"] += 1
 
 
 def _matches_its_turn(annotation: Annotation) -> bool:

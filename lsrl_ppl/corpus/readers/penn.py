@@ -54,7 +54,7 @@ def read_tree(text: str) -> PennTree:
     return PennTree(tuple(tokens), tuple(tags), tuple(map(tuple, spans)))
 
 
-def read_pointers(parse: str, propositions: Iterable[tuple[str, list[str]]]) -> Labelled:
+def read_pointers(parse: str, propositions: Iterable[tuple[str, list[str]]], language: str) -> Labelled:
     """The sentence of a parse, given each proposition's lemma and labels."""
     tree = read_tree(parse)
     faults: list[str] = []
@@ -67,7 +67,7 @@ def read_pointers(parse: str, propositions: Iterable[tuple[str, list[str]]]) -> 
             except Malformed as error:
                 faults.append(str(error))
         read.append(proposition(lemma, spans, faults))
-    return Sentence(tree.tokens, words_of(tree.tokens), "", tree.tags, tuple(read)), faults
+    return Sentence(tree.tokens, words_of(tree.tokens, language), "", tree.tags, tuple(read)), faults
 
 
 def _resolve(label: str, tree: PennTree) -> tuple[str, list[int]]:

@@ -1,14 +1,159 @@
-"""Plain text."""
+"""Plain text: bare sentences, dialogue with a speaker before each turn, and BabyLM's joined transcripts."""
 
-from lsrl_ppl.corpus.readers.chat_words import UNINTELLIGIBLE_FORMS
-from lsrl_ppl.corpus.readers.collector import UNINTELLIGIBLE, Collector
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from lsrl_ppl.corpus.files.lines import peek
+from lsrl_ppl.corpus.hearing import Hearing
+from lsrl_ppl.corpus.readers.chat_words import chat_words
+from lsrl_ppl.corpus.readers.collector import Collector, Malformed, months
+from lsrl_ppl.corpus.sentence import Sentence
+from lsrl_ppl.corpus.speakers import Speaker, speaker_of
 from lsrl_ppl.corpus.tokens import split_sentences
 
+# So many lines decide whether a text is a dialogue.
+LOOKAHEAD = 200
+# Marks that only a transcriber writes: retracings and other codes, fillers, trailing off and bullets.
+CHAT_MARKUP = re.compile(
+    r"\[(?:/+[-?]?\]|[:=*%+-][:=!?]? |[!?*<>]\]|x \d)|(?<!\S)&[-+~=*]?[^\W\d_]{2,20}(?![\w;])"
+    r"|\+(?:\.\.|//?)[.?]|\x15"
+)
 
-def read_plain_text(text: str, path: str) -> list[Collector]:
-    collector = Collector()
-    for number, line in enumerate(text.split("\n"), 1):
-        for sentence in split_sentences(line):
-            clear = UNINTELLIGIBLE_FORMS.isdisjoint(sentence.words)
-            collector.hear(sentence.words if clear else [UNINTELLIGIBLE], number)
-    return [collector]
+_HEADING = re.compile(r"\s*= = =(.*)= = =\s*")
+_NAME = r"[^\W\d][\w.'-]{0,24}(?: [\w-]{1,15})?"
+# A line number or a time may come first.
+_PREFIX = re.compile(
+    rf"\s*(?:[\[(]?\d[\d:.,]*[\])]?\s+)?(?:(\*)?({_NAME})(?: ?[:：]|(\t))|[\[<(]({_NAME})[\]>)]:?)\s*"
+)
+_CODE = re.compile(r"[A-Z]{3}\d?|[A-Z]{1,7}_?\d\d?")
+_NOTE = re.compile(r"\s*(?:\[[^\[\]]*\]\W*$|\([^()]*\)\W*$|[%@#])")
+_DATED = re.compile(r"(\d\d)(0\d|1[01])([0-3]\d)[a-z]?")
+_ABOVE_COLLECTIONS = re.compile(r"childes.*|eng-.*|[/.]+")
+
+
+class Turn(NamedTuple):
+    """`is_transcribed` says that it may hold any of CHAT's markup."""
+
+    line: int
+    text: str
+    speaker: Speaker | None = None
+    is_transcribed: bool = False
+
+    def sentences(self, language: str) -> list[Sentence]:
+        if self.is_transcribed or CHAT_MARKUP.search(self.text):
+            words = tuple(chat_words(self.text, language))
+            return [Sentence(words, words)]
+        return split_sentences(self.text, language)
+
+
+def read_plain_text(text: str, path: str, hearing: Hearing) -> list[Collector]:
+    """One transcript, and one for each heading that names a CHAT file."""
+    collectors: dict[str, Collector] = {}
+    for heading, turns in sections(text.split("\n")):
+        for turn in turns:
+            if heading not in collectors:
+                collectors[heading] = _collector(heading, hearing)
+            collector = collectors[heading]
+            try:
+                for sentence in (
+                    turn.sentences(collector.language) if collector.listens_to(turn.speaker) else ()
+                ):
+                    collector.hear(sentence.words, turn.line)
+            except Malformed as error:
+                collector.skip_line(turn.line, str(error))
+    return list(collectors.values()) or [Collector(hearing=hearing)]
+
+
+def sections(lines: Iterable[str], lookahead: int = LOOKAHEAD) -> Iterator[tuple[str, Iterator[Turn]]]:
+    """The turns under each heading, as they come, with the CHAT file that the heading names, if any."""
+    heading = ""
+
+    def heading_of(numbered: tuple[int, str]) -> str:
+        nonlocal heading
+        if "= = =" in numbered[1] and (found := _HEADING.fullmatch(numbered[1])):
+            heading = found[1].strip().lower()
+        return heading
+
+    for name, section in groupby(enumerate(lines, 1), heading_of):
+        file = name if name.endswith(".cha") else ""
+        filled = (pair for pair in section if pair[1].strip() and not _HEADING.fullmatch(pair[1]))
+        head, numbered = peek(filled, lookahead)
+        is_dialogue = lookahead > 1 and _is_dialogue([line for _, line in head])
+        yield file, _dialogue(numbered) if is_dialogue else (_alone(*pair) for pair in numbered)
+
+
+def spoken_by(line: str, in_dialogue: bool = False) -> tuple[Speaker | None, str]:
+    """A line's speaker and the rest. Outside a dialogue, `Look: a goat` has no speaker."""
+    if not (prefix := _PREFIX.match(line)):
+        return None, line
+    star, name, tab, bracketed = prefix.groups()
+    speaker, rest = speaker_of(name or bracketed), line[prefix.end() :]
+    is_code = bool(_CODE.fullmatch(name or bracketed)) and not rest.isupper()
+    is_sure = star or speaker.is_known or is_code
+    return (speaker, rest) if is_sure or (in_dialogue and not tab and not bracketed) else (None, line)
+
+
+def _is_dialogue(lines: Sequence[str]) -> bool:
+    """Whether half the lines have a speaker, counting any name if one recurs or is plainly a speaker's."""
+    lines = [line for line in lines if not _NOTE.match(line) or spoken_by(line)[0]]
+    indent = min((len(line) - len(line.lstrip()) for line in lines), default=0)
+    names = Counter(filter(None, (spoken_by(line, in_dialogue=True)[0] for line in lines)))
+    others = [line for line in lines if not spoken_by(line, True)[0] and not line[indent].isspace()]
+    is_sure = any(spoken_by(line)[0] for line in lines) or (len(names) > 1 and max(names.values()) > 1)
+    return is_sure and names.total() >= len(others)
+
+
+def _alone(number: int, line: str) -> Turn:
+    speaker, text = spoken_by(line)
+    return Turn(number, text, speaker, speaker is not None and _is_transcribed(line, text))
+
+
+def _dialogue(lines: Iterable[tuple[int, str]]) -> Iterator[Turn]:
+    """An indented line continues the one above, and any other without a name is the last speaker's.
+
+    Notes, CHAT's other tiers and a title above the first turn are not speech.
+    """
+    speaker = None
+    for number, line in _joined(lines):
+        named, text = spoken_by(line, in_dialogue=True)
+        speaker = named or speaker
+        if speaker and text.strip() and (named or not _NOTE.match(line)):
+            yield Turn(number, text, speaker, _is_transcribed(line, text))
+
+
+def _joined(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    start = indent = 0
+
+    def start_of(numbered: tuple[int, str]) -> int:
+        nonlocal start, indent
+        number, line = numbered
+        depth = len(line) - len(line.lstrip())
+        if not start or depth <= indent or spoken_by(line)[0] or line[depth] in "%@":
+            start, indent = number, depth
+        return start
+
+    return ((number, " ".join(line for _, line in group)) for number, group in groupby(lines, start_of))
+
+
+def _is_transcribed(line: str, text: str) -> bool:
+    return line.lstrip().startswith("*") or "[" in text
+
+
+def _collector(file: str, hearing: Hearing) -> Collector:
+    """TalkBank files a recording under its collection and child, and names it after the child's age."""
+    if not file:
+        return Collector(hearing=hearing)
+    path = PurePosixPath(file.replace("\\", "/"))
+    folders = [folder for folder in path.parent.parts if not _ABOVE_COLLECTIONS.fullmatch(folder)]
+    dated = _DATED.fullmatch(path.stem)
+    return Collector(
+        "-".join([*folders, path.stem]),
+        child=folders[-1] if dated and folders[1:] else "",
+        age=months(*dated.groups()) if dated else None,
+        collection=folders[0] if folders else "",
+        hearing=hearing,
+    )

@@ -11,11 +11,11 @@ from lsrl_ppl.corpus.readers.penn import read_pointers
 _CELL = re.compile(r"(?:\(([^\s()*]+))?\*(\))?")
 
 
-def read_columns(parse: str, lines: Sequence[str]) -> Labelled:
+def read_columns(parse: str, lines: Sequence[str], language: str) -> Labelled:
     """The sentence of a parse, with a proposition for each column. A bad column spoils the sentence."""
     if not parse:
         raise Malformed("%srl rows without a %parse")
-    sentence, faults = read_pointers(parse, [])
+    sentence, faults = read_pointers(parse, [], language)
     rows = [line.split() for line in lines if line]
     if rows and (len(rows) != len(sentence.tokens) or len(set(map(len, rows))) > 1 or len(rows[0]) < 2):
         raise Malformed("%srl rows that do not match their parse")

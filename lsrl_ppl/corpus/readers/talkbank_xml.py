@@ -4,59 +4,69 @@ import re
 from xml.etree.ElementTree import Element
 
 from lsrl_ppl.corpus.files.xml_stream import elements
+from lsrl_ppl.corpus.hearing import Hearing
 from lsrl_ppl.corpus.readers.chat_words import chat_words
-from lsrl_ppl.corpus.readers.collector import NOT_A_PARENT, Collector, Malformed, is_parent, months
+from lsrl_ppl.corpus.readers.collector import Collector, Malformed, months
 from lsrl_ppl.corpus.readers.labels import Annotation, keep_annotations
 from lsrl_ppl.corpus.readers.penn import read_pointers, read_tree
 from lsrl_ppl.corpus.readers.xml_words import main_tier
+from lsrl_ppl.corpus.speakers import Speaker, speaker_of, with_target
 from lsrl_ppl.corpus.tokens import words_of
 
 _AGE = re.compile(r"P(?:(\d{1,3})Y)?(?:(\d{1,3})M)?(?:(\d{1,4})D)?")
 
 
-def read_talkbank_xml(text: str, path: str) -> list[Collector]:
-    collector = Collector()
-    parents: dict[str, bool] = {}
+def read_talkbank_xml(text: str, path: str, hearing: Hearing) -> list[Collector]:
+    collector = Collector(hearing=hearing)
+    participants: list[Element] = []
+    speakers: dict[str, Speaker] = {}
     annotations = []
     for line, element in elements(text, path, root="CHAT", wanted=("participant", "u"), unwanted=("mor",)):
         if element.tag == "CHAT":
             collector.collection = element.get("Corpus", "")
+            collector.note_languages(element.get("Lang", ""), line)
         elif element.tag == "participant":
-            parents[element.get("id", "").strip().upper()] = is_parent(element.get("role", ""))
-            _note_child(element, collector)
+            participants.append(element)
         else:
+            speakers = speakers or _read_participants(participants, collector)
             try:
-                parent = parents.get(element.get("who", "").strip().upper())
-                annotations += _read_turn(element, parent, line, collector)
+                speaker = speakers.get(element.get("who", "").strip().lower())
+                annotations += _read_turn(element, speaker, line, collector)
             except Malformed as error:
                 collector.skip_line(line, str(error))
     keep_annotations(annotations, collector)
     return [collector]
 
 
-def _read_turn(turn: Element, parent: bool | None, line: int, collector: Collector) -> list[Annotation]:
+def _read_turn(turn: Element, speaker: Speaker | None, line: int, collector: Collector) -> list[Annotation]:
     parse = turn.findtext("parse")
-    words = chat_words(main_tier(turn)) if parent or parse else []
-    if parent is None:
+    is_heard = speaker is not None and collector.listens_to(speaker)
+    words = chat_words(collector.precoded(main_tier(turn)), collector.language) if is_heard or parse else []
+    if speaker is None:
         collector.skip_line(line, "speaker missing from <Participants>")
-    elif not parent:
-        collector.skipped[NOT_A_PARENT] += 1
-    elif parse and turn.find(".//w") is None:
-        collector.hear(words_of(read_tree(parse).tokens), line)
-    else:
+    elif is_heard and parse and turn.find(".//w") is None:
+        collector.hear(words_of(read_tree(parse).tokens, collector.language), line)
+    elif is_heard:
         collector.hear(words, line)
     if parse is None:
         return []
-    labelled = read_pointers(parse, map(_labels, turn.iter("proposition")))
-    return [Annotation(*labelled, line, bool(parent), words)]
+    labelled = read_pointers(parse, map(_labels, turn.iter("proposition")), collector.language)
+    return [Annotation(*labelled, line, speaker, words)]
 
 
-def _note_child(participant: Element, collector: Collector) -> None:
-    if participant.get("role", "").strip().lower() == "target_child" and not collector.child:
-        collector.child = participant.get("name", "")
-        age = _AGE.match(participant.get("age", "").strip().upper())
-        if age and any(age.groups()):
-            collector.age = months(*age.groups())
+def _read_participants(participants: list[Element], collector: Collector) -> dict[str, Speaker]:
+    """The speakers by code. The collector learns the target child."""
+    listed = [speaker_of(one.get("id", ""), one.get("role", "")) for one in participants]
+    marked, speakers = with_target(listed), {}
+    for participant, speaker in zip(participants, map(marked.__getitem__, listed), strict=True):
+        speakers[participant.get("id", "").strip().lower()] = speaker
+        collector.turns[speaker] += 0
+        if speaker.is_target and not collector.child:
+            collector.child = participant.get("name", "")
+            age = _AGE.match(participant.get("age", "").strip().upper())
+            if age and any(age.groups()):
+                collector.age = months(*age.groups())
+    return speakers
 
 
 def _labels(proposition: Element) -> tuple[str, list[str]]:

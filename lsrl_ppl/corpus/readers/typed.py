@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 
+from lsrl_ppl.corpus.hearing import Hearing
 from lsrl_ppl.corpus.readers.collector import Collector, Malformed
 from lsrl_ppl.corpus.readers.labels import proposition
+from lsrl_ppl.corpus.readers.plain import spoken_by
 from lsrl_ppl.corpus.roles import is_core, is_propbank, label_name
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.tokens import TERMINATORS, is_punctuation, split_pieces
@@ -14,12 +16,12 @@ UNTAGGED = "X"
 _ITEM = re.compile(r"\[\s*[^\s\[\]]*|\]|[^\s\[\]]+")
 _LABEL = re.compile(r"\[\s*([^\s\[\]]+)")
 _TAGGED = re.compile(r"(.+)/([A-Za-z]{1,4}\$?|[.,:])([.,?!]?)")
-_HEADER = re.compile(r"#\s*(child|age)\s*[:=]\s*(\S+).*", re.IGNORECASE)
+_HEADER = re.compile(r"#\s*(child|age|language)\s*[:=]\s*(\S+).*", re.IGNORECASE)
 
 
-def read_bracketed(text: str, path: str) -> list[Collector]:
+def read_bracketed(text: str, path: str, hearing: Hearing) -> list[Collector]:
     """Lines such as `[A0 the dog] [V chased] [A1 it/PRP] .`, with one proposition or none."""
-    collector = Collector()
+    collector = Collector(hearing=hearing)
     labels = Counter(label_name(label) or "" for label in _LABEL.findall(text) if label.upper() != "V")
     # Among PropBank's labels, a word that opens one bracket only is a label left out: `[the dog]`.
     mostly_propbank = (
@@ -33,10 +35,15 @@ def read_bracketed(text: str, path: str) -> list[Collector]:
             header = _HEADER.fullmatch(line)
             if header and header[1].lower() == "child":
                 collector.child = header[2]
+            elif header and header[1].lower() == "language":
+                collector.note_languages(header[2], number)
             elif header:
                 collector.note_age(header[2], number)
             elif not is_punctuation(line) and not line.startswith("#"):
-                sentence = _read_sentence(line, slips)
+                speaker, line = (None, line) if line[0] == "[" else spoken_by(line)
+                if not collector.listens_to(speaker):
+                    continue
+                sentence = _read_sentence(line, slips, collector.language)
                 collector.hear(sentence.words, number)
                 if sentence.propositions or UNTAGGED not in sentence.tags:
                     collector.annotate(sentence, number)
@@ -45,7 +52,7 @@ def read_bracketed(text: str, path: str) -> list[Collector]:
     return [collector]
 
 
-def _read_sentence(line: str, slips: set[str]) -> Sentence:
+def _read_sentence(line: str, slips: set[str], language: str) -> Sentence:
     pieces: list[tuple[str, str]] = []
     tags: list[str] = []
     spans: list[tuple[str, range]] = []
@@ -62,7 +69,7 @@ def _read_sentence(line: str, slips: set[str]) -> Sentence:
             raise Malformed("unbalanced, nested or empty brackets")
         else:
             tagged = _TAGGED.fullmatch(item)
-            for piece in split_pieces(tagged[1] + tagged[3] if tagged else item):
+            for piece in split_pieces(tagged[1] + tagged[3] if tagged else item, language):
                 pieces.append(piece)
                 tags.append(_tag(piece[1], tagged[2].upper() if tagged else UNTAGGED))
     if label is not None:

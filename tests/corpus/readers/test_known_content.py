@@ -155,14 +155,14 @@ def test_a_conversation_comes_back(folder, name, conversation):
 
 
 def reject_all(read):
-    def rejecting(text, path):
+    def rejecting(text, path, hearing):
         raise NotACorpus(path)
 
     return rejecting
 
 
 def lose_the_last_utterance(read):
-    return lambda text, path: [replace(found, kept=found.kept[:-1]) for found in read(text, path)]
+    return lambda *given: [replace(found, kept=found.kept[:-1]) for found in read(*given)]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,70 @@
+"""Whose speech is read, and in which language."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from lsrl_ppl import defaults
+from lsrl_ppl.corpus.languages import ENGLISH, language_code
+from lsrl_ppl.corpus.speakers import GROUPS, Speaker, folded, listed, names_of
+from lsrl_ppl.errors import LsrlError
+
+# Roles, codes and groups. A string may hold several, with commas between.
+Speakers = str | Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """What `--speakers` and `--language` ask for. Each is empty if it was not given.
+
+    `usual` is the language of a file that names none, when none is asked for either.
+    """
+
+    speakers: tuple[str, ...] = ()
+    language: str = ""
+    usual: str = ENGLISH
+
+    @classmethod
+    def of(cls, speakers: Speakers = None, language: str | None = None) -> "Hearing":
+        given = [speakers] if isinstance(speakers, str) else list(speakers or ())
+        names = {folded(name) for each in given for name in each.split(",")} - {""}
+        if given and not names:
+            raise LsrlError(f"--speakers needs a role, a code or one of {', '.join(GROUPS)}")
+        return cls(tuple(sorted(names)), "" if language is None else language_code(language))
+
+    @property
+    def chosen(self) -> tuple[str, ...]:
+        return self.speakers or (defaults.SPEAKERS,)
+
+    def hears(self, speaker: Speaker | None) -> bool:
+        """Text that names no speaker is always heard."""
+        return speaker is None or not names_of(speaker).isdisjoint(self.chosen)
+
+    def check_speakers(self, turns: Iterable[tuple[Speaker, int]], place: str) -> None:
+        """Refuse a name that is no speaker's, given each speaker's number of utterances."""
+        turns = list(turns)
+        if self.speakers and not turns:
+            raise LsrlError(f"{place}: no speaker is named, so --speakers would have no effect")
+        known = set(GROUPS).union(*(names_of(speaker) for speaker, _ in turns))
+        if unknown := [name for name in self.speakers if name not in known]:
+            raise LsrlError(
+                f"{place}: no speaker matches --speakers '{','.join(unknown)}'. "
+                f"Utterances by speaker: {listed(turns)}. The groups are {', '.join(GROUPS)}"
+            )
+
+
+BY_DEFAULT = Hearing()
+
+
+@dataclass(frozen=True)
+class Heard:
+    """Whose speech a result was fitted to, and the language by which that was tokenised."""
+
+    speakers: tuple[str, ...] = (defaults.SPEAKERS,)
+    language: str = ENGLISH
+
+
+def choice_among(turns: Iterable[tuple[Speaker, int]]) -> str:
+    """For a message that nobody was heard: who speaks, and how to choose them."""
+    turns = sorted(turns, key=lambda turn: (turn[0].is_target, -turn[1]))
+    example = turns[0][0].role.title() or turns[0][0].code.upper()
+    return f"Utterances by speaker: {listed(turns)}. Choose whom to hear, as in --speakers '{example}'"
