@@ -1,16 +1,19 @@
 """The one tokenisation, shared by transcripts, parses, word lists and typed text.
 
-It follows the BabySRL parses: Penn clitics (`do n't`), reductions spelled out (`going to`),
-compounds as one word, and four punctuation marks. A `language` is a code from `language_code`.
+It follows the BabySRL parses: compounds as one word, four punctuation marks and, in English, Penn
+clitics (`do n't`) and reductions spelled out (`going to`). A `language` is a code from `language_code`.
 """
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain, repeat
 
+import regex
+
 from lsrl_ppl.corpus.languages import ENGLISH
+from lsrl_ppl.corpus.orthography import orthography
+from lsrl_ppl.corpus.punctuation import ENCLOSING, LETTER, mark, plain, split_at_marks, tones_moved
 from lsrl_ppl.corpus.sentence import Sentence
 
 TERMINATORS = frozenset(".?!")
@@ -35,33 +38,27 @@ _REDUCTIONS = {
 _REDUCED = {"".join(pieces): pieces for pieces in _REDUCTIONS}
 # Transcribers link phrases such as `have_to` and `thank_you`, which the parses keep apart.
 _PHRASE_WORDS = frozenset({"to", "of", "you", "about", "up", "lot", "as", "so", "at", "come", "for", "gone"})
-_MARKS = {";": ",", ":": ",", "„": ",", "‡": ",", "-": ",", "–": ",", "—": ",", "…": "."}
-_APOSTROPHES = str.maketrans(dict.fromkeys("’‘ʼ´`", "'") | dict.fromkeys("\ufeff\u200b\xad"))
-_TITLES = frozenset({"mr.", "mrs.", "ms.", "dr.", "st.", "sr.", "sra."})
 
-_LETTER = r"[^\W\d_]"
-_JOINER = re.compile(rf"(?<={_LETTER})[-+_](?={_LETTER})")
+_JOINER = regex.compile(rf"(?<={LETTER})[-+_](?={LETTER})")
 _CLITIC = re.compile(f"(?:{'|'.join(sorted(CLITICS))})$", re.IGNORECASE)
-# Inside a number or a string of initials, a mark belongs to the word.
-# Nothing follows the last group, so it never backtracks. Python 3.11.2 gets a possessive one wrong.
-_PIECE = re.compile(
-    rf"""(?:{_LETTER}\.){{2,8}}(?!\w)|[.?!…]+|[,;:–—„‡]|--+
-    |(?:[^\s.?!…,;:–—„‡"“”«»()\[\]{{}}¿¡-]+|-(?!-)|(?<=\d)[.,:](?=\d))+""",
-    re.VERBOSE,
-)
+_OPENING = regex.compile(f"^[{ENCLOSING}']+", regex.V1)
+_SIGMA = re.compile(r"(?<=\w)σ$")
 
 
 @lru_cache(maxsize=2**16)
 def normalise(token: str, language: str = ENGLISH) -> str:
     """The form that models see: lower case, plain apostrophes, and compounds closed up."""
-    word = unicodedata.normalize("NFC", token.strip().translate(_APOSTROPHES).lower())
-    if word and not word.strip(".?!…"):
-        return "?" if "?" in word else "!" if "!" in word else "."
-    if word and not word.strip("-"):
-        return ","
+    rules = orthography(language)
+    token = plain(token.translate(rules.marks)).strip()
+    if punctuation := mark(token):
+        return punctuation
+    word = rules.lower(token)
     if word.endswith(".") and word[0].isalpha():
         word = word.replace(".", "")
-    return _MARKS.get(word) or _JOINER.sub("", word)
+    if not word.isalpha():
+        word = _JOINER.sub("", word)
+    # Greek writes one letter in two ways, by its place in the word.
+    return word if word.isascii() else _SIGMA.sub("ς", word.replace("ς", "σ"))
 
 
 @lru_cache(maxsize=2**16)
@@ -128,22 +125,27 @@ def _sentence(pieces: list[tuple[str, str]]) -> Sentence:
 
 def split_pieces(text: str, language: str = ENGLISH) -> list[tuple[str, str]]:
     """Each token of a stretch of text, with its word."""
-    return list(chain.from_iterable(map(_split_chunk, text.split(), repeat(language))))
+    return list(chain.from_iterable(map(_split_chunk, tones_moved(text).split(), repeat(language))))
 
 
 @lru_cache(maxsize=2**16)
 def _split_chunk(chunk: str, language: str) -> tuple[tuple[str, str], ...]:
     """The token and word of each piece of what stands between two spaces."""
-    chunk = unicodedata.normalize("NFC", chunk.translate(_APOSTROPHES))
-    if (title := chunk.lstrip("\"“'(")).lower() in _TITLES:
+    rules = orthography(language)
+    chunk = plain(chunk.translate(rules.marks))
+    if chunk.endswith(".") and rules.is_title(title := _OPENING.sub("", chunk)):
         return ((title, normalise(title, language)),)
     pieces: list[tuple[str, str]] = []
-    for piece in _PIECE.findall(chunk):
-        links = piece.split("_")
-        for link in links if _PHRASE_WORDS.intersection(map(str.lower, links)) else [piece]:
-            tokens = _split_word(link) if language == ENGLISH else link.strip("'").split()
+    for piece in split_at_marks(chunk):
+        for tokens in _split_english(piece) if language == ENGLISH else [rules.split(piece)]:
             pieces += zip(tokens, words_of(tokens, language), strict=True)
     return tuple(pieces)
+
+
+def _split_english(piece: str) -> list[list[str]]:
+    """The tokens of each word of a linked phrase, or of the one word."""
+    links = piece.split("_")
+    return list(map(_split_word, links if _PHRASE_WORDS.intersection(map(str.lower, links)) else [piece]))
 
 
 def _split_word(word: str) -> list[str]:

@@ -17,7 +17,7 @@ def test_codes_and_names(code, names):
     assert {language_code(name) for name in names} == {code}
 
 
-@pytest.mark.parametrize("name", ["", "zzz", "und", "12", "eng, spa", "no such tongue"])
+@pytest.mark.parametrize("name", ["", "zzz", "und", "12", "eng, spa", "French and German", "no such tongue"])
 def test_an_unknown_language_is_refused(name):
     with pytest.raises(LsrlError, match=f"unknown language '{name}'"):
         language_code(name)

@@ -18,6 +18,7 @@ from io import BytesIO
 from pathlib import Path
 
 import numpy as np
+import regex
 
 from lsrl_ppl.corpus.duplicates import Fingerprinted
 from lsrl_ppl.corpus.files import limits
@@ -77,8 +78,8 @@ class Cache:
                     entry.unlink(missing_ok=True)
 
     def _entry(self, key: str) -> Path:
-        # Regular expressions and Unicode tables come with Python, and decide what a word is.
-        whole = (_reader_version(), sys.version, unicodedata.unidata_version, key)
+        # Regular expressions and Unicode tables come with Python and `regex`, and decide what a word is.
+        whole = (_reader_version(), sys.version, unicodedata.unidata_version, regex.__version__, key)
         return self.folder / (hashlib.sha256(ascii(whole).encode()).hexdigest() + _SUFFIX)
 
 

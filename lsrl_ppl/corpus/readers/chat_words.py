@@ -1,10 +1,15 @@
 """The words of a CHAT main tier. The other TalkBank formats are spelled as CHAT and come here too."""
 
 import re
-from functools import lru_cache
-from itertools import chain, repeat
+import unicodedata
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
+from itertools import chain
 
-from lsrl_ppl.corpus.languages import ENGLISH
+import regex
+
+from lsrl_ppl.corpus.languages import ENGLISH, names_language
+from lsrl_ppl.corpus.punctuation import plain
 from lsrl_ppl.corpus.readers.collector import (
     DISFLUENT,
     FOREIGN,
@@ -13,15 +18,32 @@ from lsrl_ppl.corpus.readers.collector import (
     UNINTELLIGIBLE_FORMS,
     Malformed,
 )
-from lsrl_ppl.corpus.tokens import split_words
+from lsrl_ppl.corpus.tokens import TERMINATORS, is_punctuation, split_words
 
 _BULLET = re.compile("\x15[^\x15]*\x15|·[\\d_]+·|•[\\d_]*•?")
+_COMMENT = re.compile(r"\(\([^()]*\)\)|(?<!\S)\{[^{}]*\}")
 _ITEM = re.compile(r"\[[^\[\]]*\]|\+<|[<>\[\]]|[^\s<>\[\]]+")
-_PAUSE = re.compile(r"\([\d:.]*\.\d*\)|^#[\d_#]*$")
-_JOINED_TERMINATOR = re.compile(r'(?<!\+)\+[./!"]{1,2}[.?]$')
+# Conversation analysis takes its marks from Unicode's symbols, and two from Greek. Overlaps may be numbered,
+# and an in-breath is spelled with a dot and aitches.
+_CA_MARK = regex.compile(
+    r"""(?<!\w)[∙·.]h+(?!\w)|[⌈⌉⌊⌋](?:[1-9](?!\d+\b))?|[[\p{Sm}\p{So}]--\p{ASCII}]|[\p{Cc}⁎⁑⁇§ˈˌ‹›〔〕Ἡ\u0332]|£(?![1-9])
+    |(?<![\p{Greek}&&\p{Lu}])Ϋ""",
+    regex.VERBOSE | regex.V1,
+)
+_RESPELLED = str.maketrans({"“": '"', "”": '"', "„": ","})
+# Old tone marks, and bullets that have lost their delimiters.
+_SILENT = re.compile(r"-[,_']|[\d_]+_\d+|·?%(?:snd|mov|pic|txt):.*", re.IGNORECASE)
+_PAUSE = re.compile(r"\([\d:.]{0,12}\.\d*\)|^\(\d+\)$|^#+(?:long\b|d?[\d_:#]*(?:\.\d+)?(?:d\b)?(?!\w))")
+_LINKER = re.compile(r'^\+[+,"^]?(?=[\w&(])')
+_JOINED_CODE = re.compile(r'(?<!\+)\+(?:[./!"]{1,2}[.?]|…)$|(?<=\w)&[={}*]')
+# An event, another's word or an omitted word.
+_UNSAID = re.compile(r"&[=*{}]|0+(?!\d)")
 _FORM = re.compile(r"[@$][\w:$&+*-]*")
-# Shortenings' brackets, lengthening, stress, pitch, voice quality, overlap and quotation marks.
-_PROSODY = str.maketrans(dict.fromkeys('():^ˈˌ↑↓⇗↗→↘⇘∞≈≋≡∙⌈⌉⌊⌋∆∇⁎⁇°◉▁▔☺♋∬Ϋ∮§∾↻⤇⤆‹›〔〕“”"\x01\x02'))
+_SECOND_LANGUAGE = re.compile(r"@s(?::([a-z+&]+))?\b")
+# Shortenings' brackets, lengthening, pauses, quotation marks, latching, and marks before clitics and stems.
+_PROSODY = regex.compile(r'[():^=*~#]|(?<!\p{Hebrew})"|"(?!\p{Hebrew})|/+(?!\d)')
+# Old transcripts part a word's suffixes with hyphens, and put a zero before one that was left out.
+_SUFFIX_MARK = re.compile(r"(?<=[^\W\d])-0[^\W\d]*(?:'\w+)?(?![\w'])|(?<=\w)-(?=')")
 _SPECIAL_TERMINATORS = {"+!?": "?", '+"/.': ".", '+".': ".", "+.": ".", "+=.": "."}
 _TERMINATOR_TYPES = {
     **dict.fromkeys(["q", "question", "question exclamation"], "?"),
@@ -38,14 +60,40 @@ def terminator(kind: str) -> str:
 
 def chat_words(tier: str, language: str = ENGLISH) -> list[str]:
     """The tier's words and punctuation, with a marker for each reason to drop it."""
+    return list(chain.from_iterable(map(word_reader(language), written_words(tier, language))))
+
+
+def written_words(tier: str, language: str = ENGLISH) -> list[str]:
+    """What stands between the tier's spaces once its codes are applied, and then any markers."""
     if not (tier.isascii() and tier.isprintable()):
         tier = _BULLET.sub(" ", tier)
-    plain = "[" not in tier and "<" not in tier and "]" not in tier and ">" not in tier
-    items = tier.split() if plain else _resolve_codes(tier)
-    return list(chain.from_iterable(map(_read_word, items, repeat(language))))
+    if "((" in tier or "{" in tier:
+        tier = _COMMENT.sub(" ", tier)
+    coded = "[" in tier or "<" in tier or "]" in tier or ">" in tier
+    items = _resolve_codes(tier, language) if coded else tier.split()
+    # English is heard as it was when saved models were fitted, borrowed words and all.
+    if language != ENGLISH and "@s" in tier and _all_borrowed(items, language):
+        items.append(FOREIGN)
+    return items
 
 
-def _resolve_codes(tier: str) -> list[str]:
+@cache
+def word_reader(language: str) -> Callable[[str], tuple[str, ...]]:
+    """The function that gives what is heard of each of the `written_words`."""
+    return lru_cache(maxsize=2**16)(partial(_read_word, language=language))
+
+
+def _all_borrowed(items: list[str], language: str) -> bool:
+    """Whether every word that is said has the mark of another language, as in `dog@s` or `dog@s:eng`."""
+    said = [item for item in items if not all(map(is_punctuation, word_reader(language)(item)))]
+    marks = [_SECOND_LANGUAGE.search(item) for item in said]
+    return bool(marks) and all(
+        mark and not any(names_language(code, language) for code in re.split("[+&]", mark[1] or ""))
+        for mark in marks
+    )
+
+
+def _resolve_codes(tier: str, language: str) -> list[str]:
     """Apply the codes in square brackets, each to the word or `<group>` before it."""
     items: list[str] = []
     groups: list[int] = []
@@ -63,7 +111,7 @@ def _resolve_codes(tier: str) -> list[str]:
             items.append(item)
         elif item.startswith("[/"):
             markers.add(DISFLUENT)
-        elif item.startswith("[-"):
+        elif item.startswith("[-") and not names_language(item[2:-1], language):
             markers.add(FOREIGN)
         elif item.lower() == "[e]":
             del items[scope:]
@@ -74,23 +122,42 @@ def _resolve_codes(tier: str) -> list[str]:
     return [*items, *sorted(markers)]
 
 
-@lru_cache(maxsize=2**16)
 def _read_word(item: str, language: str) -> tuple[str, ...]:
     if item in (DISFLUENT, FOREIGN):
         return (item,)
-    if joined := _JOINED_TERMINATOR.search(item, 1):
-        return _read_word(item[: joined.start()], language) + _read_word(joined[0], language)
-    if item.startswith("+"):
-        if item in _SPECIAL_TERMINATORS:
-            return (_SPECIAL_TERMINATORS[item],)
-        return (UNFINISHED,) if item[-1] in ".?" else ()
+    if item.isascii() and item.isalpha():
+        return tuple(map(_heard, split_words(item, language)))
     if "↫" in item:
         return (DISFLUENT,)
-    word = _PAUSE.sub("", item).translate(_PROSODY)
-    if word.startswith(("&=", "&*", "&{", "&}")) or (word.startswith("0") and not word[1:2].isdigit()):
-        # An event, another's word or an omitted word: not said, though a terminator may be joined to it.
-        return (word[-1],) if word[-1] in ".?!" else ()
-    if word.startswith("&"):
+    item = _LINKER.sub("", _CA_MARK.sub("", plain(item)).translate(_RESPELLED).strip("="))
+    joined = _JOINED_CODE.search(item, 1)
+    parts = [item[: joined.start()], item[joined.start() :]] if joined else [item]
+    return tuple(word for part in parts for word in _read_code_or_word(part, language))
+
+
+def _read_code_or_word(item: str, language: str) -> tuple[str, ...]:
+    if item.startswith("+"):
+        code = unicodedata.normalize("NFKC", item)
+        if code in _SPECIAL_TERMINATORS:
+            return (_SPECIAL_TERMINATORS[code],)
+        return (UNFINISHED,) if code[-1] in ".?" else ()
+    if _SILENT.fullmatch(item):
+        return ()
+    item = _PAUSE.sub("", item).lstrip('("^=')
+    if _UNSAID.match(item):
+        # A terminator may be joined to it.
+        return (item[-1],) if item[-1] in TERMINATORS else ()
+    if item.startswith("&"):
         return (DISFLUENT,)
-    words = split_words(_FORM.sub("", word), language)
-    return tuple(UNINTELLIGIBLE if word in UNINTELLIGIBLE_FORMS else word for word in words)
+    spelled = _FORM.sub("", _SUFFIX_MARK.sub("", _PROSODY.sub("", item)))
+    return tuple(filter(None, map(_heard, split_words(spelled, language))))
+
+
+def _heard(word: str) -> str:
+    """The word, the reason to drop its utterance, or nothing for a stray mark."""
+    if is_punctuation(word):
+        return word if word == "," or word in TERMINATORS else ""
+    if word.endswith("-"):
+        return DISFLUENT
+    word = word.strip("-+_|")
+    return UNINTELLIGIBLE if word in UNINTELLIGIBLE_FORMS else word

@@ -6,40 +6,53 @@ from xml.etree.ElementTree import Element
 from lsrl_ppl.corpus.readers.chat_words import terminator
 
 _RETRACINGS = ("retracing", "false start")
+_GROUPS = ("g", "pg", "sg", "e")
+_SEPARATORS = {"comma": ",", "semicolon": ";"}
+_PREFIXES = {"omission": "0", "ellipsis": "0"} | dict.fromkeys(
+    ["fragment", "filler", "incomplete", "nonword"], "&+"
+)
+# The marks inside a word that change what is heard, by their element's label or type.
+_INNER_MARKS = {"cmp": "+", "cli": "~", "repeated-segment": "↫", "inhalation": "∙"}
 
 
 def main_tier(utterance: Element) -> str:
-    return " ".join(_as_chat(utterance))
+    tier, language = " ".join(_group(utterance)), utterance.get("xml:lang")
+    return f"[- {language}] {tier}" if language else tier
 
 
 def _as_chat(parent: Element) -> Iterator[str]:
-    """The items of the CHAT main tier that this utterance or group was made from."""
-    if parent.get("xml:lang"):
-        yield f"[- {parent.get('xml:lang')}]"
+    """The items of an utterance or group. Events, pauses, comments and dependent tiers give none."""
     for element in parent:
-        kind = element.get("type", "")
-        if element.tag == "w":
-            yield from _word(element)
-        elif element.tag in ("g", "pg"):
-            yield from _as_chat(element)
-        elif element.tag == "k" and kind.startswith(_RETRACINGS):
-            yield "[/]"
-        elif element.tag == "tagMarker" or (element.tag == "s" and kind in ("comma", "semicolon")):
+        tag, kind = element.tag, element.get("type", "")
+        if tag == "w":
+            yield _word(element)
+        elif tag in _GROUPS:
+            yield from _group(element)
+        elif tag == "tagMarker":
             yield ","
-        elif element.tag == "t":
+        elif tag == "s" and kind in _SEPARATORS:
+            yield _SEPARATORS[kind]
+        elif tag == "t":
             yield terminator(kind)
 
 
-def _word(word: Element) -> Iterator[str]:
-    replacement = word.find("replacement")
-    if word.get("untranscribed"):
-        yield "xxx"
-    elif word.get("type") in ("fragment", "filler", "incomplete"):
-        yield "&"
-    elif replacement is not None and replacement.get("real") != "true":
-        yield from _as_chat(replacement)
-    elif word.get("type") not in ("omission", "ellipsis"):
-        pieces = [word.text]
-        for part in word:
-            pieces += [part.text if part.tag == "shortening" else "+" * (part.tag == "wk"), part.tail]
-        yield "".join(piece.strip() for piece in pieces if piece)
+def _group(group: Element) -> Iterator[str]:
+    kinds = [marker.get("type", "") for marker in group.findall("k")]
+    if "mor exclude" in kinds:
+        yield from ("<", *_as_chat(group), "> [e]")
+    else:
+        yield from _as_chat(group)
+    if any(kind.startswith(_RETRACINGS) for kind in kinds):
+        yield "[/]"
+
+
+def _word(word: Element) -> str:
+    pieces, form = [_PREFIXES.get(word.get("type", "")), word.text], ""
+    for part in word:
+        if part.tag == "replacement" and part.get("real") not in ("true", "1"):
+            return " ".join(_as_chat(part))
+        if part.tag == "langs":
+            form = "@s:" + "+".join(" ".join(part.itertext()).split())
+        inner = _INNER_MARKS.get(part.get("label") or part.get("type", ""))
+        pieces += [part.text if part.tag == "shortening" else inner, part.tail]
+    return "xxx" if word.get("untranscribed") else "".join(piece.strip() for piece in pieces if piece) + form
