@@ -123,16 +123,16 @@ def write_csv(sentences: Iterable[Labelled], out: IO[str]) -> None:
 
 
 def write_conll(sentences: Iterable[Labelled], out: IO[str]) -> None:
-    """CoNLL-2005 columns: the word, the predicate or `-`, then a bracket column for each predicate."""
+    """A CoNLL-2005 props file: the predicate or `-`, then a bracket column for each predicate in turn."""
     for sentence in sentences:
-        columns = [
-            {found.predicate: "V"} | {guess.token: guess.role for guess in found.arguments}
+        roles = {
+            found.predicate: {guess.token: guess.role for guess in found.arguments} | {found.predicate: "V"}
             for found in sentence.propositions
-        ]
-        verbs = {found.predicate for found in sentence.propositions}
+        }
+        columns = [roles[place] for place in range(len(sentence.tokens)) if place in roles]
         for place, token in enumerate(sentence.tokens):
             cells = (f"({column[place]}*)" if place in column else "*" for column in columns)
-            out.write("\t".join([token, token.lower() if place in verbs else "-", *cells]) + "\n")
+            out.write("\t".join([token.lower() if place in roles else "-", *cells]) + "\n")
         out.write("\n")
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from lsrl_ppl.experiments.label import label
 from lsrl_ppl.experiments.probe import probe, read_templates
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
+from lsrl_ppl.report.labels import write_conll
 
 
 def said(run, text):
@@ -78,10 +80,15 @@ def test_each_format(lsrl, marginal_folder):
         ("see", "it", "A1"),
         ("", "", ""),
     ]
-    assert (
-        output("--format", "conll")
-        == "you\t-\t(A0*)\nsee\tsee\t(V*)\nit\t-\t(A1*)\n.\t-\t*\n\nthe\t-\nball\t-\n.\t-\n\n"
-    )
+    assert output("--format", "conll") == "-\t(A0*)\nsee\t(V*)\n-\t(A1*)\n-\t*\n\n-\n-\n-\n\n"
+
+
+def test_conll_columns_are_in_the_order_of_their_predicates(marginal_folder):
+    (sentence,) = label(marginal_folder, ["you see it"])
+    (see,) = sentence.propositions
+    out = io.StringIO()
+    write_conll([replace(sentence, propositions=(replace(see, predicate=3), see))], out)
+    assert out.getvalue() == "-\t(A0*)\t(A0*)\nsee\t(V*)\t*\n-\t(A1*)\t(A1*)\n.\t*\t(V*)\n\n"
 
 
 def test_transcripts_are_labelled_as_speech_and_no_input_is_an_error(lsrl, run_folder):
