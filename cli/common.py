@@ -38,18 +38,19 @@ seed_option = click.option(
 out_option = path_option("--out", "Folder to write.", required=True)
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace an earlier result at --out.")
 encoding_option = click.option("--encoding", default=defaults.ENCODING, help="Encoding of the input files.")
-speakers_option = click.option(
-    "--speakers",
-    metavar="NAMES",
-    multiple=True,
-    help="Whom to hear, with commas between: roles (Grandmother), codes (GRA), or the groups adults, "
-    f"children, others (all but the target child) and all. Repeatable.  [default: {defaults.SPEAKERS}]",
-)
+
+
+def speakers_option(usual: str = defaults.SPEAKERS) -> Decorator:
+    help = (
+        "Whom to hear, with commas between: roles (Grandmother), codes (GRA), or the groups parents, adults, "
+        f"children, others (all but the target child) and all. Repeatable.  [default: {usual}]"
+    )
+    return click.option("--speakers", metavar="NAMES", multiple=True, help=help)
 
 
 def hearing_options(usual: str = "English") -> Decorator:
     help = f"Language of files that name none, such as fra or French.  [default: {usual}]"
-    return stacked(speakers_option, click.option("--language", metavar="CODE", help=help))
+    return stacked(speakers_option(), click.option("--language", metavar="CODE", help=help))
 
 
 model_option = click.option("--model", metavar="FILE|NAME", help="A model file, or a shipped model's name.")

@@ -47,9 +47,10 @@ def command() -> None:
 @common.model_option
 @click.option("--device", default=defaults.DEVICE, help="cpu or cuda.")
 @common.seed_option
+@common.hearing_options()
 @common.file_options
 def fit(text: tuple[Path, ...], out: Path, as_json: bool, **options: Any) -> None:
-    """Fit an HMM to the parents' speech in TEXT: files, folders or zips.
+    """Fit an HMM to the speech in TEXT: files, folders or zips.
 
     \b
     Example:
@@ -69,9 +70,10 @@ def fit(text: tuple[Path, ...], out: Path, as_json: bool, **options: Any) -> Non
 @command.command()
 @click.argument("hmm", type=common.PATH)
 @click.argument("corpus", type=common.PATH)
+@common.hearing_options("the HMM's")
 @common.encoding_option
 @common.json_option
-def score(hmm: Path, corpus: Path, encoding: str, as_json: bool) -> None:
+def score(hmm: Path, corpus: Path, as_json: bool, **options: Any) -> None:
     """Match an HMM's states with the gold part-of-speech tags of CORPUS.
 
     \b
@@ -80,7 +82,7 @@ def score(hmm: Path, corpus: Path, encoding: str, as_json: bool) -> None:
     """
     from lsrl_ppl.experiments.hmm import score_hmm
 
-    result = score_hmm(hmm, corpus, encoding=encoding)
+    result = score_hmm(hmm, corpus, **options)
     names = ("many-to-one accuracy", "variation of information (bits)", "tokens")
     common.show(as_json, asdict(result), common.table(zip(names, asdict(result).values(), strict=True)))
 

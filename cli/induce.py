@@ -50,6 +50,7 @@ _FOUND = "The rules found arguments with precision {precision:.1%} and recall {r
     type=click.Choice(["first", "second"]),
     help=f"Which of SAVED's.  [default: {defaults.LANGUAGE}]",
 )
+@common.speakers_option("all")
 @common.trust_option
 @common.seed_option
 @common.file_options

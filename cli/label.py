@@ -21,6 +21,7 @@ from lsrl_ppl.cli import common
 @click.option(
     "--member", "--run", type=click.IntRange(0), help="Which of the runs to use.  [default: the most typical]"
 )
+@common.hearing_options("the run's")
 @common.trust_option
 @common.file_options
 def command(
@@ -28,7 +29,8 @@ def command(
 ) -> None:
     """Say who did what to whom in the sentences of FILE, or of standard input.
 
-    FILE is plain text, or transcripts, whose parents' utterances are then labelled.
+    Either is plain text or whatever else `lsrl corpus` reads. Of a transcript, the utterances that
+    its filters keep are labelled.
 
     \b
     Example:

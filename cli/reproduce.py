@@ -16,6 +16,7 @@ from lsrl_ppl.cli.figures import held_out
 @common.out_option
 @click.option("--quick", is_flag=True, help="Two runs a row and small samples, to see that all works.")
 @common.test_option
+@common.speakers_option()
 @common.seed_option
 @common.jobs_option
 @common.file_options

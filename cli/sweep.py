@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 )
 @common.jobs_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+@common.hearing_options()
 @common.file_options
 def command(file: Path, out: Path, as_json: bool, **options: Any) -> None:
     """Train over the grid in FILE.toml, and write one tidy CSV and plots. Finished cells are skipped.

@@ -91,6 +91,7 @@ options = common.stacked(
     click.option(
         "--allow-test-text", is_flag=True, help="Accept test sentences in the HMM's text or in training."
     ),
+    common.hearing_options("the HMM's, or else English"),
     common.seed_option,
     common.jobs_option,
     common.file_options,

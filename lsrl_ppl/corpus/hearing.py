@@ -1,7 +1,8 @@
 """Whose speech is read, and in which language."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from lsrl_ppl import defaults
 from lsrl_ppl.corpus.languages import ENGLISH, language_code
@@ -61,6 +62,11 @@ class Heard:
 
     speakers: tuple[str, ...] = (defaults.SPEAKERS,)
     language: str = ENGLISH
+
+    @classmethod
+    def saved_in(cls, record: Mapping[str, Any]) -> "Heard":
+        """Format 1 has neither field."""
+        return cls(tuple(record.get("speakers", cls.speakers)), record.get("language", cls.language))
 
 
 def choice_among(turns: Iterable[tuple[Speaker, int]]) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from lsrl_ppl.corpus.files.sources import AnyPath, EncodedPath, read_text
 from lsrl_ppl.corpus.files.tables import DELIMITERS, rows
+from lsrl_ppl.corpus.languages import ENGLISH
 from lsrl_ppl.corpus.tokens import is_punctuation, split_words
 from lsrl_ppl.errors import LsrlError
 
@@ -53,23 +54,24 @@ def bound(given: WordList | None, encoding: str = "utf-8") -> EncodedPath | Word
     return words
 
 
-def function_words(given: WordList | None = None) -> frozenset[str]:
+def function_words(given: WordList | None = None, language: str = ENGLISH) -> frozenset[str]:
     """The words that only the HMM's function states may emit."""
-    return _read(given, "function_words")
+    return _read(given, "function_words", language)
 
 
-def seed_nouns(given: WordList | None = None) -> frozenset[str]:
+def seed_nouns(given: WordList | None = None, language: str = ENGLISH) -> frozenset[str]:
     """The nouns that a toddler is taken to know already."""
-    return _read(given, "seed_nouns")
+    return _read(given, "seed_nouns", language)
 
 
-def animate_nouns(given: WordList | None = None) -> frozenset[str]:
+def animate_nouns(given: WordList | None = None, language: str = ENGLISH) -> frozenset[str]:
     """The nouns and pronouns that name people and animals."""
-    return _read(given, "animate_nouns")
+    return _read(given, "animate_nouns", language)
 
 
-def _read(given: WordList | None, default: str) -> frozenset[str]:
+def _read(given: WordList | None, default: str, language: str) -> frozenset[str]:
     """Words from Python, from a file with one on each line, or from a spreadsheet's column."""
+    language = ENGLISH if given is None else language
     given = bound(given) or EncodedPath.of(LISTS / f"{default}.txt")
     if isinstance(given, Words):
         unit, entries = "entry", list(enumerate(given, 1))
@@ -83,7 +85,7 @@ def _read(given: WordList | None, default: str) -> frozenset[str]:
         if len(parts) > 1:
             phrases.append((place, entry))
         elif parts:
-            words.update(word for word in split_words(parts[0]) if not is_punctuation(word))
+            words.update(word for word in split_words(parts[0], language) if not is_punctuation(word))
     if not words:
         raise LsrlError(f"{given}: no words found" + "; put one word on each line" * (unit == "line"))
     if phrases:

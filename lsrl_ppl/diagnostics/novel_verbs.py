@@ -97,7 +97,7 @@ def probe_learners(
     ]
     responses = Responses()
     for name, template in templates.items():
-        items = _sentences(name, template, familiar, verbs, seed)
+        items = _sentences(name, template, familiar, verbs, seed, learners.language)
         sentences = [sentence for sentence, _ in items]
         readings, decoder = [], {}
         for trained in learners.trained:
@@ -125,7 +125,7 @@ def probe_learners(
 
 
 def _sentences(
-    name: str, template: str, nouns: Sequence[str], verbs: Sequence[str], seed: int
+    name: str, template: str, nouns: Sequence[str], verbs: Sequence[str], seed: int, language: str
 ) -> list[tuple[Sentence, list[int]]]:
     """Sentences of the template, each with the positions of its nouns."""
     needed = sum(slot == "noun" for slot, _ in SLOT.findall(template))
@@ -144,12 +144,12 @@ def _sentences(
         fillers, text, end, tags = iter(order), "", 0, {}
         for match in SLOT.finditer(template):
             text += template[end : match.start()]
-            tags[len(split_words(text))] = "VB" if match[1] == "verb" else NOUN_TAG
+            tags[len(split_words(text, language))] = "VB" if match[1] == "verb" else NOUN_TAG
             text += (
                 verb if match[1] == "verb" else next(fillers) if match[1] == "noun" else match[1]
             ) + match[2]
             end = match.end()
-        sentence = tokenise(text + template[end:])
+        sentence = tokenise(text + template[end:], language)
         sentence = replace(sentence, tags=tuple(tags.get(place, "X") for place in range(len(sentence.words))))
         items.append((sentence, [place for place, tag in tags.items() if tag == NOUN_TAG]))
     return items

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from lsrl_ppl.corpus.files.sources import Paths
-from lsrl_ppl.corpus.read import as_corpus, bound_corpus
+from lsrl_ppl.corpus.read import as_corpora
 from lsrl_ppl.corpus.splits import Split
 from lsrl_ppl.corpus.transcript import Corpus, Transcript
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.preparation import Preparation, TrainingOptions, with_training_options
+from lsrl_ppl.experiments.preparation import Preparation, TrainingOptions, language_of, with_training_options
 from lsrl_ppl.experiments.relevance import check_given
 from lsrl_ppl.experiments.train import HmmSource
 from lsrl_ppl.fitted.hmm.result import HmmSettings
@@ -40,7 +40,7 @@ def develop(
     if saved and (text or growing_hmm or hmms):
         raise LsrlError("--hmm is already fitted, so it cannot go with --text, --hmms or --growing-hmm")
     options = TrainingOptions.of(keywords)
-    corpus, text = bound_corpus(corpus, options.encoding), bound_corpus(text, options.encoding)
+    corpus, text = options.bound(corpus), options.bound(text)
     if options.settings.in_order is False:
         raise LsrlError("`in_order` would have no effect: development always keeps the transcripts' order")
     ready = Preparation.of(options, len(saved), hmms or 1, in_order=True)
@@ -48,14 +48,15 @@ def develop(
     recipe, model, waived = ready.assumptions.recipe, ready.assumptions.model, options.allow_test_text
     with workspace(out, "develop", overwrite, jobs, inputs=[corpus, text, saved, ready.inputs]) as space:
         given = saved_hmms(saved)
+        corpus, *texts = as_corpora([corpus, text] if text else [corpus], usual=language_of(given.values()))
         parts = ready.split(corpus, given.values())
         _check_ages(parts.train, "development")
         everything = (
-            Speech.for_testing(as_corpus(text).transcripts, [parts], waived) if text else Speech(parts.train)
+            Speech.for_testing(texts[0].transcripts, [parts], waived) if text else Speech(parts.train)
         )
         if growing_hmm:
             _check_ages([t for t in everything.transcripts if len(t.text)], "--growing-hmm")
-        words = ready.function_words
+        words, lists = ready.function_words(everything.transcripts), ready.lists(parts.train)
         ages = sorted({t.age for t in parts.train if t.age is not None and t.sentences})
         cells: list[Cell] = []
         fits: dict[str, HmmJob] = {}
@@ -70,7 +71,7 @@ def develop(
             earlier, keys = Split(_up_to(age, parts.train), parts.test), tuple(given or own)
             # A young HMM knows few words by design, so only the oldest is checked against the corpus.
             check = age == ages[-1] and not given
-            cells.append(Cell(earlier, keys, recipe, model, ready.lists, ("probe",), check, waived))
+            cells.append(Cell(earlier, keys, recipe, model, lists, ("probe",), check, waived))
         points, tested = tuple((round(age, 2),) for age in ages), tuple(t.name for t in parts.test)
         grid = Grid(("age_months",), points, test_files=tested, left_out=everything.left_out)
         return run_grid(space, grid, cells, fits, given)

@@ -8,10 +8,11 @@ from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.files.sources import Paths
+from lsrl_ppl.corpus.hearing import Hearing, Speakers
 from lsrl_ppl.corpus.read import as_corpus, bound_corpus
 from lsrl_ppl.corpus.splits import is_test_transcript
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.corpus.transcript import Corpus
+from lsrl_ppl.corpus.transcript import Corpus, heard_in
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.leaks import check_language
 from lsrl_ppl.display import DataFrame, Result, frame
@@ -54,11 +55,14 @@ def fit_hmm(
     function_words: WordList | None = None,
     exclude: Sequence[str] = (),
     keep_test: bool = False,
+    speakers: Speakers = None,
+    language: str | None = None,
     encoding: str = defaults.ENCODING,
     overwrite: bool = False,
 ) -> FittedHmm:
     """Fit an HMM to transcripts, less the default test ones unless `keep_test`, and save it at `out`."""
-    text, function_words = bound_corpus(text, encoding), wordlists.bound(function_words, encoding)
+    text = bound_corpus(text, encoding, Hearing.of(speakers, language))
+    function_words = wordlists.bound(function_words, encoding)
     inputs = [text, model, function_words]
     settings, model = (
         HmmSettings(method, not no_function_words, passes, restarts, seed, device),
@@ -70,7 +74,7 @@ def fit_hmm(
         corpus = as_corpus(text, exclude=exclude)
         left_out = [] if keep_test else [t for t in corpus.transcripts if is_test_transcript(t)]
         kept = [transcript for transcript in corpus.transcripts if transcript not in left_out]
-        words = wordlists.function_words(function_words)
+        words = wordlists.function_words(function_words, heard_in(kept).language)
         fitted = fit_transcripts(kept, settings, model, words, draft.checkpoints if draft else None)
         fitted = replace(fitted, left_out=tuple(transcript.name for transcript in left_out))
         if draft:
@@ -80,12 +84,19 @@ def fit_hmm(
 
 @checked
 def score_hmm(
-    hmm: str | Path | FittedHmm, corpus: Paths | Corpus, *, encoding: str = defaults.ENCODING
+    hmm: str | Path | FittedHmm,
+    corpus: Paths | Corpus,
+    *,
+    speakers: Speakers = None,
+    language: str | None = None,
+    encoding: str = defaults.ENCODING,
 ) -> HmmScore:
     """Match the HMM's states with the corpus's gold part-of-speech tags."""
     fitted = load_hmm(hmm)
-    corpus = bound_corpus(corpus, encoding)
-    sentences = [sentence for sentence in as_corpus(corpus).sentences if sentence.tags]
+    corpus = as_corpus(
+        bound_corpus(corpus, encoding, Hearing.of(speakers, language)), usual=fitted.heard.language
+    )
+    sentences = [sentence for sentence in corpus.sentences if sentence.tags]
     if not sentences:
         raise LsrlError("the corpus has no part-of-speech tags to score against; BabySRL files have them")
     text = Text.of(sentence.words for sentence in sentences)

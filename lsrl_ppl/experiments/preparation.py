@@ -9,9 +9,11 @@ from typing import Any, TypeVar
 from lsrl_ppl import defaults
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.files.sources import Paths
-from lsrl_ppl.corpus.read import as_corpus
+from lsrl_ppl.corpus.hearing import Hearing, Speakers
+from lsrl_ppl.corpus.languages import ENGLISH
+from lsrl_ppl.corpus.read import as_corpus, bound_corpus
 from lsrl_ppl.corpus.splits import Split, split
-from lsrl_ppl.corpus.transcript import Corpus
+from lsrl_ppl.corpus.transcript import Corpus, Transcript, heard_in
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
 from lsrl_ppl.errors import unknown_name
@@ -39,7 +41,12 @@ class TrainingOptions:
     function_words: WordList | None = None
     animate_nouns: WordList | None = None
     allow_test_text: bool = False
+    speakers: Speakers = None
+    language: str | None = None
     encoding: str = defaults.ENCODING
+
+    def bound(self, corpus: Paths | Corpus) -> Paths | Corpus:
+        return bound_corpus(corpus, self.encoding, Hearing.of(self.speakers, self.language))
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "TrainingOptions":
@@ -83,13 +90,17 @@ def with_training_options(function: Function) -> Function:
     return function
 
 
+def language_of(hmms: Iterable[FittedHmm]) -> str:
+    """A file that names no language is taken to be in that of the HMMs that it is given with."""
+    return next((hmm.heard.language for hmm in hmms), ENGLISH)
+
+
 @dataclass(frozen=True)
 class Preparation:
     """`idle` gives the reason why each setting, list or piece that cannot affect the result cannot."""
 
     options: TrainingOptions
     assumptions: Assumptions
-    lists: WordLists
     idle: Mapping[str, str]
 
     @classmethod
@@ -101,10 +112,7 @@ class Preparation:
         reasons = idle(assumptions, saved or to_fit, seeds_hmm=not saved)
         check_options(options.settings, model, reasons)
         check_given({"animate_nouns": options.animate_nouns}, reasons)
-        lists = WordLists(
-            wordlists.seed_nouns(options.seed_nouns), wordlists.animate_nouns(options.animate_nouns)
-        )
-        return cls(options, assumptions, lists, reasons)
+        return cls(options, assumptions, reasons)
 
     @property
     def inputs(self) -> list[object]:
@@ -112,15 +120,22 @@ class Preparation:
         lists = options.seed_nouns, options.function_words, options.animate_nouns
         return [options.model, self.assumptions.model.files, *lists]
 
-    @property
-    def function_words(self) -> frozenset[str]:
-        return wordlists.function_words(self.options.function_words)
+    def lists(self, speech: Iterable[Transcript]) -> WordLists:
+        """Here and below, the user's words are tokenised as this speech was."""
+        options, language = self.options, heard_in(speech).language
+        return WordLists(
+            wordlists.seed_nouns(options.seed_nouns, language),
+            wordlists.animate_nouns(options.animate_nouns, language),
+        )
+
+    def function_words(self, speech: Iterable[Transcript]) -> frozenset[str]:
+        return wordlists.function_words(self.options.function_words, heard_in(speech).language)
 
     def split(self, corpus: Paths | Corpus, hmms: Iterable[FittedHmm]) -> Split:
         """The training and test transcripts, if these HMMs suit them and nothing has leaked."""
         options, hmms = self.options, list(hmms)
         check_hmm_options(hmms, self.assumptions.model, options.function_words)
-        parts = split(as_corpus(corpus), options.test)
+        parts = split(as_corpus(corpus, usual=language_of(hmms)), options.test)
         check_given(options.settings.given, idle_on(parts))
         check_training(parts, options.allow_test_text)
         for hmm in hmms:

@@ -31,13 +31,14 @@ def probe(
 
     `seed` decides which made-up verb goes with which order, and which orders are kept if they are many.
     """
-    words = NAMES if nouns is None else sorted(wordlists.animate_nouns(wordlists.bound(nouns, encoding)))
+    learners, nouns = load_learners(run, trust_model), wordlists.bound(nouns, encoding)
+    words = NAMES if nouns is None else sorted(wordlists.animate_nouns(nouns, learners.language))
     chosen = {name: text for name, text in TEMPLATES.items() if text.count("{noun}") <= len(words)}
     for name in (name for name in TEMPLATES if name not in chosen):
         _log.warning("template '%s' is left out: it needs more nouns than the %d given", name, len(words))
     if given := wordlists.bound(templates, encoding):
         chosen |= read_templates(given)
-    return probe_learners(load_learners(run, trust_model), chosen, words, seed)
+    return probe_learners(learners, chosen, words, seed)
 
 
 def read_templates(given: AnyPath | Words) -> dict[str, str]:

@@ -7,7 +7,6 @@ from typing import Any
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.files.sources import Paths
-from lsrl_ppl.corpus.read import bound_corpus
 from lsrl_ppl.corpus.splits import Split
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.experiments.preparation import Preparation, TrainingOptions, with_training_options
@@ -36,7 +35,7 @@ def train(
 ) -> Run:
     """Train, score and save at `out`. Runs take the HMMs in turn; with none, one is fitted to the corpus."""
     options = TrainingOptions.of(keywords)
-    corpus = bound_corpus(corpus, options.encoding)
+    corpus = options.bound(corpus)
     sources = [hmm] if isinstance(hmm, HmmSource) else list(hmm or ())
     ready = Preparation.of(options, len(sources))
     assumptions, seed_nouns = ready.assumptions, ready.options.seed_nouns
@@ -45,15 +44,17 @@ def train(
         for given in hmms if draft else ():
             given.model.check_savable()
         parts = ready.split(corpus, hmms)
+        lists = ready.lists(parts.train)
         # A run saves its noun states for `diagnose`, so speech that our list does not suit needs its own.
-        if _tokens_in(ready.lists.seeds, parts) <= _tokens_in(wordlists.seed_nouns(), parts):
+        if _tokens_in(lists.seeds, parts) <= _tokens_in(wordlists.seed_nouns(), parts):
             check_given({"seed_nouns": seed_nouns}, ready.idle)
         if not hmms:
             # Whatever is wrong with the sentences is found before the wait for an HMM.
             Selection.of(parts, assumptions)
             settings = HmmSettings(seed=assumptions.recipe.seed)
-            hmms = [fit_transcripts(parts.train, settings, assumptions.model, ready.function_words)]
-        run = train_split(parts, hmms, assumptions, ready.lists, jobs)
+            words = ready.function_words(parts.train)
+            hmms = [fit_transcripts(parts.train, settings, assumptions.model, words)]
+        run = train_split(parts, hmms, assumptions, lists, jobs)
         if draft:
             write_run(run, draft.folder)
     return run

@@ -9,9 +9,10 @@ from typing import Any
 
 from lsrl_ppl import __version__
 from lsrl_ppl.corpus.duplicates import is_same_recording
+from lsrl_ppl.corpus.hearing import Heard
 from lsrl_ppl.corpus.splits import Split, is_test_transcript
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.corpus.transcript import Transcript, inputs_of
+from lsrl_ppl.corpus.transcript import Transcript, heard_in, inputs_of
 from lsrl_ppl.diagnostics.leaks import check_speech, check_vocabulary
 from lsrl_ppl.fitted.hmm.fit import fit_text, hmm_key
 from lsrl_ppl.fitted.hmm.result import FittedHmm, HmmSettings, load_hmm
@@ -56,8 +57,12 @@ class Speech:
         return inputs_of(self.transcripts)
 
     @cached_property
+    def heard(self) -> Heard:
+        return heard_in(self.transcripts)
+
+    @cached_property
     def key(self) -> str:
-        return fingerprint([transcript.digest for transcript in self.transcripts])
+        return fingerprint([transcript.digest for transcript in self.transcripts], asdict(self.heard))
 
 
 def without_tests(transcripts: Iterable[Transcript], splits: Iterable[Split]) -> list[Transcript]:
@@ -89,8 +94,10 @@ class HmmJob:
 
     @property
     def task(self) -> Task:
+        speech = self.speech
         return Task(
-            fit_text, (self.speech.text, self.settings, self.model, self.function_words, self.speech.inputs)
+            fit_text,
+            (speech.text, self.settings, self.model, self.function_words, speech.inputs, speech.heard),
         )
 
 

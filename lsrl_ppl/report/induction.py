@@ -7,6 +7,7 @@ from pathlib import Path
 from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.files.sources import Paths, encoded
+from lsrl_ppl.corpus.hearing import Hearing, Speakers
 from lsrl_ppl.errors import UsageError
 from lsrl_ppl.experiments.induction.induce import Parallel, induce, label
 from lsrl_ppl.fitted.roles.result import Induced
@@ -30,6 +31,7 @@ def induce_roles(
     using: str | Path | InducedRoles | None = None,
     language: str | None = None,
     trust_model: bool = False,
+    speakers: Speakers = None,
     encoding: str = defaults.ENCODING,
     seed: int = defaults.SEED,
     overwrite: bool = False,
@@ -38,7 +40,7 @@ def induce_roles(
 
     `parallel` is two parsed files that translate each other, the first in the language of `files`.
     """
-    files, second = encoded(files or (), encoding), encoded(second or (), encoding)
+    files, second = (encoded(paths or (), encoding, Hearing.of(speakers)) for paths in (files, second))
     if not (files or parallel):
         raise UsageError("give at least one file of parsed text")
     if using is None:
@@ -58,7 +60,7 @@ def induce_roles(
         )
     else:
         work = partial(label, files, using, language=language or defaults.LANGUAGE, trust_model=trust_model)
-    work = partial(work, arguments=arguments, seed=seed, encoding=encoding)
+    work = partial(work, arguments=arguments, speakers=speakers, seed=seed, encoding=encoding)
     if out is None:
         return work()
     if isinstance(made_by := using.model if isinstance(using, InducedRoles) else model, ModelFile):

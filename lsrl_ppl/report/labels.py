@@ -12,17 +12,19 @@ from typing import IO, Any
 from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.files.lines import stream_lines
+from lsrl_ppl.corpus.hearing import Hearing, Speakers
 from lsrl_ppl.display import DataFrame
 from lsrl_ppl.errors import UsageError, unknown_name
-from lsrl_ppl.experiments.label import label
 from lsrl_ppl.fitted.run.labels import (
     BATCH_SIZE,
     COLUMNS,
     Labelled,
     Source,
     label_frame,
+    label_lines,
     label_rows,
-    lines_of,
+    place_of,
+    readers_of,
 )
 from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.storage.outputs import new_file, spreadsheet_text
@@ -53,6 +55,8 @@ def label_text(
     format: str | None = None,
     member: int | None = None,
     trust_model: bool = False,
+    speakers: Speakers = None,
+    language: str | None = None,
     encoding: str = defaults.ENCODING,
     overwrite: bool = False,
 ) -> "DataFrame | None":
@@ -67,16 +71,17 @@ def label_text(
         raise UsageError("--format needs --out")
     piped = isinstance(text, Path) and str(text) == "-"
     lines, source = (
-        (stream_lines(sys.stdin.buffer, STDIN, encoding), STDIN) if piped else lines_of(text, encoding)
+        (stream_lines(sys.stdin.buffer, STDIN, encoding), STDIN) if piped else (text, place_of(text))
     )
+    hearing = Hearing.of(speakers, language)
     # Someone typing wants each answer at once.
     batch_size = 1 if piped and sys.stdin.isatty() else BATCH_SIZE
     inputs = (run, "/dev/stdin" if piped else text if isinstance(text, os.PathLike) else None)
     with ExitStack() as stack:
         if isinstance(out, str | os.PathLike):
             out = stack.enter_context(new_file(out, overwrite, inputs=inputs, kind=LABELS))
-        labelled = label(
-            run, lines, member=member, trust_model=trust_model, source=source, batch_size=batch_size
+        labelled = label_lines(
+            readers_of(run, member, trust_model), lines, source, hearing, encoding, batch_size
         )
         if out is None:
             return label_frame(labelled)

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.files.sources import Paths
-from lsrl_ppl.corpus.read import as_corpus, bound_corpus
+from lsrl_ppl.corpus.hearing import Hearing, Speakers
+from lsrl_ppl.corpus.read import as_corpora, bound_corpus
 from lsrl_ppl.corpus.splits import split
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.diagnostics.leaks import check_training
@@ -44,6 +45,7 @@ def reproduce(
     quick: bool = False,
     seed: int = defaults.SEED,
     jobs: int | None = None,
+    speakers: Speakers = None,
     encoding: str = defaults.ENCODING,
     overwrite: bool = False,
 ) -> Reproduction:
@@ -51,11 +53,12 @@ def reproduce(
 
     HMMs are fitted to `text`, or else to the corpus.
     """
-    corpus, text = bound_corpus(corpus, encoding), bound_corpus(text, encoding)
+    corpus, text = (bound_corpus(source, encoding, Hearing.of(speakers)) for source in (corpus, text))
     with workspace(out, "reproduce", overwrite, jobs, inputs=(corpus, text)) as space:
-        parts = split(as_corpus(corpus), test)
+        read, *texts = as_corpora([corpus, text] if text else [corpus])
+        parts = split(read, test)
         check_training(parts)
-        speech = Speech.for_testing(as_corpus(text).transcripts, [parts]) if text else Speech(parts.train)
+        speech = Speech.for_testing(texts[0].transcripts, [parts]) if text else Speech(parts.train)
         result = reproduce_in(space, parts, speech, QUICK if quick else FULL, seed)
         write = space.results.write_table
         write("tables.csv", [field.name for field in fields(Score)], map(astuple, result.scores))

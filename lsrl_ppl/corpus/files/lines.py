@@ -3,13 +3,11 @@
 import io
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 from lsrl_ppl.errors import LsrlError
 
 MAX_LINE_CHARACTERS = 1_000_000
-TRANSCRIPT_ENDINGS = (".cha", ".xml", ".csv", ".tsv", ".conllu", ".srl", ".zip")
 
 Item = TypeVar("Item")
 
@@ -27,18 +25,6 @@ def peek(items: Iterable[Item], count: int) -> tuple[list[Item], Iterator[Item]]
 def _failing(error: LsrlError) -> Iterator[Any]:
     yield from ()
     raise error
-
-
-def file_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
-    """The lines of plain text, or the kept utterances of transcripts in any other format."""
-    if path.is_dir() or path.suffix.lower() in TRANSCRIPT_ENDINGS:
-        from lsrl_ppl.corpus.read import read_corpus
-
-        for transcript in read_corpus(path, encoding=encoding).transcripts:
-            yield from map(" ".join, transcript.text)
-    else:
-        with path.open("rb") as file:
-            yield from stream_lines(file, str(path), encoding)
 
 
 def stream_lines(file: BinaryIO, source: str, encoding: str = "utf-8") -> Iterator[str]:

@@ -13,7 +13,7 @@ from lsrl_ppl.corpus.readers.chat_words import chat_words
 from lsrl_ppl.corpus.readers.collector import Collector, Malformed, months
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.speakers import Speaker, speaker_of
-from lsrl_ppl.corpus.tokens import split_sentences
+from lsrl_ppl.corpus.tokens import split_sentences, utterance
 
 # So many lines decide whether a text is a dialogue.
 LOOKAHEAD = 200
@@ -45,7 +45,7 @@ class Turn(NamedTuple):
 
     def sentences(self, language: str) -> list[Sentence]:
         if self.is_transcribed or CHAT_MARKUP.search(self.text):
-            words = tuple(chat_words(self.text, language))
+            words = tuple(utterance(chat_words(self.text, language)))
             return [Sentence(words, words)]
         return split_sentences(self.text, language)
 

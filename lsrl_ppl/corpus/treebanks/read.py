@@ -14,6 +14,7 @@ from typing import Generic, TypeVar
 from lsrl_ppl.corpus.files.sources import EncodedPath, Paths, Source, encoded, walk
 from lsrl_ppl.corpus.transcript import BadLine
 from lsrl_ppl.corpus.treebanks import layouts, relations, rows
+from lsrl_ppl.corpus.treebanks.spoken import of_speakers
 from lsrl_ppl.corpus.treebanks.treebank import Frame, Treebank
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.storage.ownership import LABELS, was_written
@@ -48,7 +49,7 @@ def read_treebanks(paths: Paths) -> tuple[Treebank, ...]:
     Trees with spaCy's English relations are given in UD's.
     """
     banks, standoff = [], []
-    for file in _files(encoded(paths)):
+    for file in _files(paths := encoded(paths)):
         if file.names and "HEAD" not in file.names:
             standoff.append(file)
         else:
@@ -60,7 +61,8 @@ def read_treebanks(paths: Paths) -> tuple[Treebank, ...]:
         log.warning("%s, line %d: sentence skipped: %s", bad.path, bad.line, bad.reason)
     if len(bad_lines) > _MOST_LISTED:
         log.warning("%d more sentences were skipped; --json lists them", len(bad_lines) - _MOST_LISTED)
-    return tuple(map(relations.in_ud, banks))
+    spoken = of_speakers(banks, paths[0].hearing, ", ".join(map(str, paths)))
+    return tuple(map(relations.in_ud, spoken))
 
 
 def _files(paths: list[EncodedPath]) -> Iterator[_File]:

@@ -10,6 +10,7 @@ import numpy as np
 from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.files.sources import AnyPath, EncodedPath, Paths, encoded
+from lsrl_ppl.corpus.hearing import Hearing, Speakers
 from lsrl_ppl.corpus.treebanks.alignments import align, pharaoh, read_alignments
 from lsrl_ppl.corpus.treebanks.read import read_treebanks
 from lsrl_ppl.corpus.treebanks.treebank import Treebank
@@ -39,10 +40,10 @@ class Parallel:
     alignments: AnyPath | None = None
     more_second: Paths = ()
 
-    def bound(self, encoding: str) -> "Parallel":
-        first, second = encoded([self.first, self.second], encoding)
+    def bound(self, encoding: str, hearing: Hearing) -> "Parallel":
+        first, second = encoded([self.first, self.second], encoding, hearing)
         alignments = EncodedPath.of(self.alignments, encoding) if self.alignments else None
-        return Parallel(first, second, alignments, encoded(self.more_second, encoding))
+        return Parallel(first, second, alignments, encoded(self.more_second, encoding, hearing))
 
 
 def induce(
@@ -53,15 +54,17 @@ def induce(
     arguments: str | None = None,
     model: str | Path | ModelFile | None = None,
     parallel: Parallel | None = None,
+    speakers: Speakers = None,
     seed: int = defaults.SEED,
     encoding: str = defaults.ENCODING,
 ) -> Induced:
     """Cluster each verb's arguments into roles. The search is deterministic; `seed` is the bootstrap's."""
     options = Options(method, keys, arguments, ModelFile.find(model), seed)
     options.check(parallel is not None)
-    paths = encoded(paths, encoding)
+    hearing = Hearing.of(speakers)
+    paths = encoded(paths, encoding, hearing)
     if parallel:
-        return _crosslingual(paths, parallel.bound(encoding), options)
+        return _crosslingual(paths, parallel.bound(encoding, hearing), options)
     language = prepare(_checked(read_treebanks(paths), options), options)
     partition = _learn(language, options)[1].partition if options.learns else language.data.singletons
     return Induced(options, (_roles(language, partition, seed),), options.model)
@@ -75,13 +78,15 @@ def label(
     language: str = defaults.LANGUAGE,
     arguments: str | None = None,
     trust_model: bool = False,
+    speakers: Speakers = None,
     seed: int = defaults.SEED,
     encoding: str = defaults.ENCODING,
 ) -> Induced:
     """Label new parses with saved roles."""
     stored = load_roles(saved)
     by_verb, options = stored.by_verb(language), stored.labelling_options(arguments, seed, trust_model)
-    text = prepare(_checked(read_treebanks(encoded(paths, encoding)), options), options, by_verb.adverbials)
+    banks = read_treebanks(encoded(paths, encoding, Hearing.of(speakers)))
+    text = prepare(_checked(banks, options), options, by_verb.adverbials)
     if by_verb.roles.keys().isdisjoint(text.data.verbs):
         raise LsrlError(
             f"{stored.name} knows none of the verbs in {text.banks[0].path}; is it for another language?"

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from lsrl_ppl.corpus.files.sources import EncodedPath, read_text
+from lsrl_ppl.corpus.hearing import BY_DEFAULT, Hearing
+from lsrl_ppl.corpus.read import bound_corpus
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.experiments.settings import SETTING_TYPES
 from lsrl_ppl.experiments.sweep.mapping import WORD_LISTS, labelled
@@ -23,9 +25,10 @@ AXES: dict[str, type] = {
     **SETTING_TYPES,
     **dict.fromkeys(("hmms", "hmm_seed", "hmm_passes"), int),
     "probe": bool,
+    "speakers": str,
 }
 # These hold for the whole sweep, and a list is one value.
-SHARED = ("text", "hmm", "test")
+SHARED = ("text", "hmm", "test", "language")
 
 _CURLY = re.compile(r"""([=\[,]\s*)[“‘](.*?)[”’](?=\s*(?:[,\]#]|$))""", re.MULTILINE)
 _KINDS = {
@@ -49,10 +52,17 @@ class SweepFile:
     data: Path
     encoding: str
     objects: dict[str, dict[str, Any]]
+    language: str | None
 
     @property
     def points(self) -> list[dict[str, Any]]:
         return [dict(zip(self.grid, values, strict=True)) for values in product(*self.grid.values())]
+
+    def speech(self, key: str, name: str, speakers: str | None) -> Any:
+        """A `corpus` or a `text`, as these speakers' speech."""
+        named = self.named(key, name)
+        unbound = named.path if isinstance(named, EncodedPath) else named
+        return bound_corpus(unbound, self.encoding, Hearing.of(speakers, self.language))
 
     def named(self, key: str, name: str) -> Any:
         """The object or the path that a value of `key` stands for."""
@@ -68,10 +78,16 @@ class SweepFile:
 
 
 def read_sweep(
-    file: str | Path | Mapping[str, Any], encoding: str = "utf-8", data: str | Path | None = None
+    file: str | Path | Mapping[str, Any],
+    encoding: str = "utf-8",
+    data: str | Path | None = None,
+    hearing: Hearing = BY_DEFAULT,
 ) -> SweepFile:
+    """The command's `hearing` stands for the keys `speakers` and `language`."""
+    asked = {"speakers": ",".join(hearing.speakers), "language": hearing.language}
+    options = [(key, value) for key, value in asked.items() if value]
     if isinstance(file, Mapping):
-        return _described(file, None, data, encoding)
+        return _described([*file.items(), *options], None, data, encoding)
     # Word processors curl the quotes around values.
     text = _CURLY.sub(r'\1"\2"', read_text(EncodedPath.of(file, encoding)).replace("\xa0", " "))
     with blamed_on(file):
@@ -79,7 +95,7 @@ def read_sweep(
             table = tomllib.loads(text)
         except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:
             raise LsrlError(f"not valid TOML: {error}") from None
-        return _described(table, Path(file).parent, data, encoding)
+        return _described([*table.items(), *options], Path(file).parent, data, encoding)
 
 
 @contextmanager
@@ -91,7 +107,7 @@ def blamed_on(file: object) -> Iterator[None]:
 
 
 def _described(
-    table: Mapping[str, Any], folder: Path | None, data: str | Path | None, encoding: str
+    table: list[tuple[str, Any]], folder: Path | None, data: str | Path | None, encoding: str
 ) -> SweepFile:
     """`folder` is that of the file, and None for a table from Python."""
     here = folder or Path()
@@ -99,7 +115,7 @@ def _described(
     objects = {}
     nested = [
         pair
-        for key, value in table.items()
+        for key, value in table
         for pair in (
             value.items() if str(key).lower() == "grid" and isinstance(value, Mapping) else [(key, value)]
         )
@@ -122,14 +138,26 @@ def _described(
         clash := {"text", "hmms", "hmm_seed", "hmm_passes", "function_words"}.intersection(entries)
     ):
         raise LsrlError(f"`hmm` names HMMs that are already fitted, so `{min(clash)}` would have no effect")
-    text, hmm, test = (entries.pop(key, ()) for key in SHARED)
+    text, hmm, test, languages = (entries.pop(key, ()) for key in SHARED)
+    if len(languages) > 1:
+        raise LsrlError("`language` takes one value; a file in another language must name its own")
     if (cells := math.prod(map(len, entries.values()))) > MAX_CELLS:
         raise LsrlError(f"the grid has {cells:,} cells; the limit is {MAX_CELLS:,}")
-    return SweepFile(entries, text, hmm, test, here, Path(data) if data else here, encoding, objects)
+    return SweepFile(
+        entries,
+        text,
+        hmm,
+        test,
+        here,
+        Path(data) if data else here,
+        encoding,
+        objects,
+        next(iter(languages), None),
+    )
 
 
 def _checked(key: str, value: Any) -> Any:
-    kind = AXES.get(key, Path)
+    kind = AXES.get(key, str if key == "language" else Path)
     allowed = {Path: (str,), float: (float, int)}.get(kind, (kind,))
     if type(value) not in allowed or (
         kind is int and value < (key in ("runs", "epochs", "hmms", "hmm_passes"))

@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from lsrl_ppl.corpus import wordlists
-from lsrl_ppl.corpus.read import as_corpus
-from lsrl_ppl.corpus.splits import split
+from lsrl_ppl.corpus.read import as_corpora
+from lsrl_ppl.corpus.splits import Split, split
+from lsrl_ppl.corpus.transcript import Corpus, heard_in
 from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.experiments.preparation import language_of
 from lsrl_ppl.experiments.relevance import check_hmm_options, idle, idle_on, idle_pieces
 from lsrl_ppl.experiments.settings import SETTING_TYPES, Settings
 from lsrl_ppl.experiments.sweep.file import SweepFile
@@ -22,6 +25,8 @@ from lsrl_ppl.jobs.grid import Grid
 from lsrl_ppl.models.files import ModelFile, shipped_models
 
 Point = dict[str, Any]
+# A corpus, and whose speech in it.
+Input = tuple[str, str | None]
 
 
 class Plan(NamedTuple):
@@ -49,9 +54,7 @@ def plan_sweep(described: SweepFile, models: dict[str, ModelFile]) -> Plan:
     for model in models.values():
         check_hmm_options(given.values(), model)
         model.require(*(("learner",) if given else ("learner", "hmm")))
-    splits = {
-        name: split(as_corpus(named("corpus", name)), described.test) for name in described.grid["corpus"]
-    }
+    splits, texts = _read(described, language_of(given.values()))
     by_corpus = {name: idle_on(parts) for name, parts in splits.items()}
     points, partly_idle = _effective(described.points, models, len(given), by_corpus)
     for parts in splits.values():
@@ -59,44 +62,46 @@ def plan_sweep(described: SweepFile, models: dict[str, ModelFile]) -> Plan:
         for hmm in given.values():
             check_hmm(hmm, parts)
     speech = {name: Speech(parts.train) for name, parts in splits.items()}
-    if described.text:
-        texts = [named("text", name) for name in described.text]
-        if len(texts) > 1 and described.objects.get("text"):
-            raise LsrlError("`text` takes paths, or one corpus that is already read")
-        text = as_corpus(texts if len(texts) > 1 else texts[0])
-        speech = dict.fromkeys(splits, Speech.for_testing(text.transcripts, list(splits.values())))
+    for speakers, text in texts.items():
+        own = {name: parts for name, parts in splits.items() if name[1] == speakers}
+        speech |= dict.fromkeys(own, Speech.for_testing(text.transcripts, list(own.values())))
     fits: dict[str, HmmJob] = {}
 
     @cache
-    def words(kind: str, name: str | None) -> frozenset[str]:
-        return getattr(wordlists, kind)(named(kind, name) if name else None)
+    def words(kind: str, name: str | None, language: str) -> frozenset[str]:
+        return getattr(wordlists, kind)(named(kind, name) if name else None, language)
 
     @cache
-    def hmm_of(corpus: str, model: str, function_words: str | None, settings: HmmSettings) -> str:
-        job = HmmJob(speech[corpus], settings, models[model], words("function_words", function_words))
+    def hmm_of(corpus: Input, model: str, function_words: str | None, settings: HmmSettings) -> str:
+        listed = words("function_words", function_words, speech[corpus].heard.language)
+        job = HmmJob(speech[corpus], settings, models[model], listed)
         fits[job.key] = job
         return job.key
 
     def cell_of(point: Point) -> Cell:
-        model = point.get("model", "stock")
+        model, corpus = point.get("model", "stock"), _input(point)
         needed = [
             hmm_of(
-                point["corpus"],
+                corpus,
                 model if models[model].pieces("hmm") else "stock",
                 point.get("function_words"),
                 HmmSettings(passes=point.get("hmm_passes"), seed=point.get("hmm_seed", 0) + number),
             )
             for number in range(0 if given else point.get("hmms", 1))
         ]
-        lists = WordLists(*(words(kind, point.get(kind)) for kind in ("seed_nouns", "animate_nouns")))
+        language = heard_in(splits[corpus].train).language
+        lists = WordLists(
+            *(words(kind, point.get(kind), language) for kind in ("seed_nouns", "animate_nouns"))
+        )
         extras = ("probe",) if point.get("probe") else ()
-        return Cell(splits[point["corpus"]], (*given, *needed), _recipe(point), models[model], lists, extras)
+        return Cell(splits[corpus], (*given, *needed), _recipe(point), models[model], lists, extras)
 
     cells = [cell_of(point) for point in points]
+    tested = {name: parts for (name, _), parts in splits.items()}
     grid = Grid(
         tuple(described.grid),
         tuple(tuple(point.values()) for point in described.points),
-        test_files=tuple(transcript.name for parts in splits.values() for transcript in parts.test),
+        test_files=tuple(transcript.name for parts in tested.values() for transcript in parts.test),
         left_out=next(iter(speech.values())).left_out,
         repeated=len(cells) - len({cell.key for cell in cells}),
         idle=partly_idle,
@@ -104,12 +109,33 @@ def plan_sweep(described: SweepFile, models: dict[str, ModelFile]) -> Plan:
     return Plan(grid, cells, fits, given)
 
 
+def _read(described: SweepFile, usual: str) -> tuple[dict[Input, Split], dict[str | None, Corpus]]:
+    """Each corpus's split, and the HMMs' `text` if there is one, for each choice of speakers."""
+    if len(described.text) > 1 and described.objects.get("text"):
+        raise LsrlError("`text` takes paths, or one corpus that is already read")
+    names, splits, texts = described.grid["corpus"], {}, {}
+    for speakers in described.grid.get("speakers", [None]):
+        sources = [described.speech("corpus", name, speakers) for name in names]
+        if text := [described.speech("text", name, speakers) for name in described.text]:
+            sources.append(list(chain(*text)) if text[1:] else text[0])
+        corpora = as_corpora(sources, usual=usual)
+        if text:
+            texts[speakers] = corpora.pop()
+        for name, corpus in zip(names, corpora, strict=True):
+            splits[name, speakers] = split(corpus, described.test)
+    return splits, texts
+
+
+def _input(point: Point) -> Input:
+    return point["corpus"], point.get("speakers")
+
+
 def _recipe(point: Point) -> Recipe:
     return Settings.of({key: value for key, value in point.items() if key in SETTING_TYPES}).resolved()
 
 
 def _effective(
-    points: list[Point], models: dict[str, ModelFile], saved: int, by_corpus: dict[str, dict[str, str]]
+    points: list[Point], models: dict[str, ModelFile], saved: int, by_corpus: dict[Input, dict[str, str]]
 ) -> tuple[list[Point], tuple[str, ...]]:
     """Each point less the keys that cannot matter there, and those keys. One that never does is refused."""
     offered = {name for model in models.values() for name in conditions_of(model)}
@@ -122,7 +148,7 @@ def _effective(
             effective.append(point)
             continue
         hmms = saved or point.get("hmms", 1)
-        reasons = by_corpus[point["corpus"]] | idle(Assumptions.of(recipe, model), hmms)
+        reasons = by_corpus[_input(point)] | idle(Assumptions.of(recipe, model), hmms)
         pieces, unused = [*model.pieces("learner"), *model.pieces("hmm")], idle_pieces(model, reasons)
         for key in point:
             verdicts[f"`{key}`"].append(reasons.get(key))

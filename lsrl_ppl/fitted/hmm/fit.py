@@ -9,9 +9,10 @@ import numpy as np
 import torch
 
 from lsrl_ppl import __version__
+from lsrl_ppl.corpus.hearing import Heard
 from lsrl_ppl.corpus.recurrence import codes_of, signatures
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.corpus.transcript import Transcript, inputs_of, text_digest
+from lsrl_ppl.corpus.transcript import Transcript, heard_in, inputs_of, text_digest
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.fitted.hmm.result import FittedHmm, HmmSettings, Restart
 from lsrl_ppl.inference.hmm.fit import Data, fit_em, fit_svi
@@ -38,7 +39,9 @@ def fit_transcripts(
     checkpoints: Path | None = None,
 ) -> FittedHmm:
     text = Text.join(transcript.text for transcript in transcripts)
-    return fit_text(text, settings, model, function_words, inputs_of(transcripts), checkpoints)
+    return fit_text(
+        text, settings, model, function_words, inputs_of(transcripts), heard_in(transcripts), checkpoints
+    )
 
 
 def fit_text(
@@ -47,6 +50,7 @@ def fit_text(
     model: ModelFile,
     function_words: frozenset[str],
     inputs: tuple[tuple[str, str], ...] = (),
+    heard: Heard = Heard(),  # noqa: B008
     checkpoints: Path | None = None,
 ) -> FittedHmm:
     """Fit each restart, and keep the one with the highest objective."""
@@ -59,7 +63,7 @@ def fit_text(
     with model.blamed():
         program = Hmm(**model.pieces("hmm"))
         data = prepare(text, program, function_words, settings)
-    heard, utterances = np.unique(signatures(text)), codes_of(text)
+    hashes, utterances = np.unique(signatures(text)), codes_of(text)
 
     def restart(number: int) -> FittedHmm:
         seed = nth_seed(settings.seed, number)
@@ -78,9 +82,10 @@ def fit_text(
             0,
             len(text.ids),
             data.held_out.text,
-            heard,
+            hashes,
             inputs,
             utterances=utterances,
+            heard=heard,
         )
         tags = fitted.tag(fitted.held_out).astype(np.int16)
         return replace(fitted, restarts=(Restart(fit.history, fit.converged, tags),))
@@ -89,7 +94,7 @@ def fit_text(
         if not checkpoints or settings.restarts == 1:
             return restart(number)
         steps = Steps(checkpoints, "checkpoint", FittedHmm.write, FittedHmm.read)
-        name = f"{hmm_key(text, settings, model, function_words, inputs)}-{number}"
+        name = f"{hmm_key(text, settings, model, function_words, inputs, heard)}-{number}"
         return steps.find(name) or steps.keep(name, restart(number))
 
     best, courses = None, []
@@ -107,10 +112,17 @@ def hmm_key(
     model: ModelFile,
     function_words: frozenset[str],
     inputs: tuple[tuple[str, str], ...],
+    heard: Heard,
 ) -> str:
     """A digest of all that `fit_text` is given."""
     return fingerprint(
-        __version__, text_digest(text), asdict(settings), model.digest, sorted(function_words), inputs
+        __version__,
+        text_digest(text),
+        asdict(settings),
+        model.digest,
+        sorted(function_words),
+        inputs,
+        asdict(heard),
     )
 
 

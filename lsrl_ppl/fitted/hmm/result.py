@@ -9,6 +9,7 @@ import torch
 
 from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
+from lsrl_ppl.corpus.hearing import Heard
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.display import DataFrame, Result, counted, frame
@@ -64,6 +65,7 @@ class FittedHmm(Result):
     inputs: tuple[tuple[str, str], ...] = ()
     left_out: tuple[str, ...] = ()
     utterances: np.ndarray | None = None
+    heard: Heard = Heard()
 
     @property
     def history(self) -> tuple[Pass, ...]:
@@ -171,6 +173,7 @@ class FittedHmm(Result):
             ],
             "inputs": self.inputs,
             "left_out": self.left_out,
+            **asdict(self.heard),
             "function_words": sorted(self.layout.function_words),
             "blocks": [vars(block) for block in self.layout.blocks],
             "held_out": [" ".join(words) for words in self.held_out],
@@ -219,6 +222,7 @@ class FittedHmm(Result):
             tuple(map(tuple, record["inputs"])),
             tuple(record["left_out"]),
             arrays.get("utterances"),
+            Heard.saved_in(record),
         )
 
 

@@ -41,7 +41,7 @@ def seeds_for(
     hmm: FittedHmm, seed_nouns: WordList | None, encoding: str = defaults.ENCODING
 ) -> frozenset[str]:
     seed_nouns = wordlists.bound(seed_nouns, encoding)
-    seeds = wordlists.seed_nouns(seed_nouns)
+    seeds = wordlists.seed_nouns(seed_nouns, hmm.heard.language)
     if seed_nouns is not None and seeds.isdisjoint(hmm.layout.index):
         raise LsrlError(f"{seed_nouns}: none of these seed nouns is in the HMM's vocabulary")
     return seeds

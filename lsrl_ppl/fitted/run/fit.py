@@ -9,7 +9,7 @@ import torch
 
 from lsrl_ppl.corpus.splits import Split
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.corpus.transcript import inputs_of
+from lsrl_ppl.corpus.transcript import heard_in, inputs_of
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
@@ -98,4 +98,5 @@ def train_split(
         inputs,
         tuple(t.name for t in parts.test),
         priors,
+        heard_in(parts.train),
     )

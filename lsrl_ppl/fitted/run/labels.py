@@ -2,13 +2,17 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from lsrl_ppl import defaults
 from lsrl_ppl.corpus.files.limits import MAX_SENTENCE_TOKENS
-from lsrl_ppl.corpus.files.lines import file_lines
+from lsrl_ppl.corpus.files.sources import EncodedPath
+from lsrl_ppl.corpus.hearing import Hearing
+from lsrl_ppl.corpus.read import bound_corpus
 from lsrl_ppl.corpus.sentence import Sentence
+from lsrl_ppl.corpus.stream import Numbered, sentences_at, sentences_in, sentences_of
 from lsrl_ppl.corpus.tokens import split_sentences
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.display import DataFrame, frame
@@ -51,18 +55,33 @@ def readers_of(run: str | Path | Run, member: int | None, trust_model: bool = Fa
 
 
 def label_lines(
-    learners: Learners, lines: str | Iterable[str], source: str = "the input", batch_size: int = BATCH_SIZE
+    learners: Learners,
+    text: Source,
+    source: str,
+    hearing: Hearing,
+    encoding: str = defaults.ENCODING,
+    batch_size: int = BATCH_SIZE,
 ) -> Iterator[Labelled]:
-    batches = _batches(lines.splitlines() if isinstance(lines, str) else lines, source, batch_size)
+    """Text that names no language is in the run's, unless `hearing` asks for another."""
+    hearing = replace(hearing, usual=learners.language)
+    if isinstance(text, Corpus):
+        bound_corpus(text, encoding, hearing)
+        sentences = sentences_of(text)
+    elif isinstance(text, os.PathLike):
+        sentences = sentences_at(EncodedPath.of(text, encoding, hearing))
+    else:
+        lines = text.splitlines() if isinstance(text, str) else text
+        sentences = sentences_in(lines, source, hearing, at_once=batch_size == 1)
+    batches = _batches(_checked(sentences, source), batch_size)
     return (labelled for batch in batches for labelled in _label(learners, batch, source))
 
 
-def lines_of(text: Source, encoding: str) -> tuple[Iterable[str], str]:
-    """The lines of a file, a corpus or Python's strings, and what messages call them."""
+def place_of(text: Source) -> str:
+    """What messages call a file, a corpus or Python's strings."""
     if isinstance(text, Corpus):
-        return map(" ".join, text.text), "the corpus"
+        return "the corpus"
     if isinstance(text, os.PathLike):
-        return file_lines(Path(text), encoding), os.fspath(text)
+        return os.fspath(text)
     # A table would give its headings.
     if not isinstance(text, Iterable) or getattr(text, "ndim", 1) != 1:
         raise LsrlError(
@@ -71,7 +90,7 @@ def lines_of(text: Source, encoding: str) -> tuple[Iterable[str], str]:
     # Text is never opened as a file, since it may be anyone's.
     if isinstance(text, str) and len(text.split()) == 1 and os.path.isfile(text):  # noqa: PTH113
         raise LsrlError(f"'{text}' names a file; to label what is in it, pass Path({text!r})")
-    return text.splitlines() if isinstance(text, str) else text, "the input"
+    return "the input"
 
 
 def label_rows(sentences: Iterable[Labelled]) -> Iterator[tuple[Any, ...]]:
@@ -102,7 +121,9 @@ def explain(learners: Learners, text: str) -> Explanation:
 
     if learners.assumptions.guesses:
         raise LsrlError("this run's condition guesses, so no feature decides anything")
-    (_, sentence), *more = _sentences([text], "the input")
+    (_, sentence), *more = _checked(
+        ((1, one) for one in split_sentences(text, learners.language)), "the input"
+    )
     if more:
         raise LsrlError(f"explain one sentence at a time; this text has {len(more) + 1}")
     decoder = _decoder(learners, [sentence])
@@ -113,10 +134,10 @@ def explain(learners: Learners, text: str) -> Explanation:
     return Explanation(sentence.tokens, tuple(readings))
 
 
-def _batches(lines: Iterable[str], source: str, batch_size: int) -> Iterator[list[tuple[int, Sentence]]]:
+def _batches(sentences: Numbered, batch_size: int) -> Iterator[list[tuple[int, Sentence]]]:
     batch, size = [], 0
     try:
-        for number, sentence in _sentences(lines, source):
+        for number, sentence in sentences:
             batch.append((number, sentence))
             size += len(sentence.words) ** 2
             if size >= batch_size:
@@ -131,19 +152,16 @@ def _batches(lines: Iterable[str], source: str, batch_size: int) -> Iterator[lis
         yield batch
 
 
-def _sentences(lines: Iterable[str], source: str) -> Iterator[tuple[int, Sentence]]:
+def _checked(sentences: Numbered, source: str) -> Numbered:
     any_found = False
-    for number, line in enumerate(lines, 1):
-        if not isinstance(line, str):
-            raise LsrlError(f"{source}, line {number}: expected a string, got {type(line).__name__}")
-        for sentence in split_sentences(line):
-            if len(sentence.words) > MAX_SENTENCE_TOKENS:
-                raise LsrlError(
-                    f"{source}, line {number}: a sentence of {len(sentence.words):,} words; "
-                    f"the limit is {MAX_SENTENCE_TOKENS}"
-                )
-            any_found = True
-            yield number, sentence
+    for number, sentence in sentences:
+        if len(sentence.words) > MAX_SENTENCE_TOKENS:
+            raise LsrlError(
+                f"{source}, line {number}: a sentence of {len(sentence.words):,} words; "
+                f"the limit is {MAX_SENTENCE_TOKENS}"
+            )
+        any_found = True
+        yield number, sentence
     if not any_found:
         raise LsrlError(f"{source} has no sentences")
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
+from lsrl_ppl.corpus.hearing import Heard, Hearing, Speakers
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.display import DataFrame, Result, counted, ends, frame
@@ -78,6 +79,7 @@ class Run(Result):
 
     `skipped` counts training examples that taught nothing, by reason (the most under any HMM).
     `inputs` pairs each transcript's name with its checksum. `priors` holds the first run's, as numbers.
+    `heard` gives the speakers and the language of the training speech.
     """
 
     assumptions: Assumptions
@@ -91,6 +93,7 @@ class Run(Result):
     inputs: tuple[tuple[str, str], ...]
     test_files: tuple[str, ...]
     priors: dict[str, np.ndarray]
+    heard: Heard
 
     def summary(self) -> DataFrame:
         """Each score's mean and standard deviation over the runs, and its 95% interval."""
@@ -124,12 +127,19 @@ class Run(Result):
 
     @checked
     def label(
-        self, text: "Source", *, member: int | None = None, encoding: str = defaults.ENCODING
+        self,
+        text: "Source",
+        *,
+        member: int | None = None,
+        speakers: Speakers = None,
+        language: str | None = None,
+        encoding: str = defaults.ENCODING,
     ) -> DataFrame:
         """A row for each argument of each verb in a string, a list of them, a corpus or a Path's file."""
-        from lsrl_ppl.fitted.run.labels import label_frame, label_lines, lines_of, readers_of
+        from lsrl_ppl.fitted.run.labels import label_frame, label_lines, place_of, readers_of
 
-        return label_frame(label_lines(readers_of(self, member), *lines_of(text, encoding)))
+        hearing = Hearing.of(speakers, language)
+        return label_frame(label_lines(readers_of(self, member), text, place_of(text), hearing, encoding))
 
     @checked
     def explain(self, sentence: str, *, member: int | None = None) -> "Explanation":

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import torch
 
+from lsrl_ppl.corpus.hearing import Heard
 from lsrl_ppl.corpus.roles import CHAPTER_ROLES, Roles
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
@@ -54,6 +55,7 @@ def write_run(run: Run, folder: Path) -> None:
         "roles": {"names": run.roles.names, "labels": run.roles.labels},
         "lists": {name: sorted(words) for name, words in vars(run.lists).items()},
         "inputs": run.inputs,
+        **asdict(run.heard),
         "runs": members,
         "typical": run.typical,
         "report": report_of(run),
@@ -70,19 +72,24 @@ class Learners:
 
     assumptions: Assumptions
     trained: tuple[Trained, ...]
+    language: str
 
 
 def load_learners(source: str | Path | Run, trust_model: bool = False, which: Members = "all") -> Learners:
     """The learners of a run: `all`, one by number, or with None the typical one."""
     if isinstance(source, Run):
         numbers = _numbers(which, len(source.outcomes), source.typical)
-        learners = Learners(source.assumptions, tuple(source.learners[number] for number in numbers))
+        learners = Learners(
+            source.assumptions, tuple(source.learners[number] for number in numbers), source.heard.language
+        )
     else:
         with opened(source, "run") as folder:
             record = _record(folder)
             numbers = _numbers(which, len(record["runs"]), record["typical"])
             assumptions = _assumptions(source, record, {}, trust_model)
-            learners = Learners(assumptions, tuple(_trained(folder, record, numbers)))
+            learners = Learners(
+                assumptions, tuple(_trained(folder, record, numbers)), Heard.saved_in(record).language
+            )
     learners.assumptions.require("reading")
     return learners
 
@@ -107,6 +114,7 @@ def load_run(source: str | Path | Run, trust_model: bool = False) -> Run:
             tuple(map(tuple, record["inputs"])),
             tuple(record["report"]["test_files"]),
             priors,
+            Heard.saved_in(record),
         )
 
 

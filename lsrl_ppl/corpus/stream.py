@@ -1,0 +1,91 @@
+"""Sentences one at a time, each with its line, for labelling. Plain text need not fit in memory."""
+
+import io
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from lsrl_ppl.corpus.files import limits
+from lsrl_ppl.corpus.files.lines import peek, stream_lines
+from lsrl_ppl.corpus.files.sources import EncodedPath, Source
+from lsrl_ppl.corpus.hearing import Hearing
+from lsrl_ppl.corpus.read import as_corpus, nothing_in, read_source
+from lsrl_ppl.corpus.readers.collector import Collector, Malformed, reason_to_skip
+from lsrl_ppl.corpus.readers.formats import FORMATS, PLAIN_TEXT, true_format
+from lsrl_ppl.corpus.readers.plain import LOOKAHEAD, Turn, sections
+from lsrl_ppl.corpus.sentence import Sentence
+from lsrl_ppl.corpus.tokens import split_sentences
+from lsrl_ppl.corpus.transcript import Corpus
+from lsrl_ppl.errors import LsrlError
+
+Numbered = Iterator[tuple[int, Sentence]]
+
+_READ_WHOLE = (
+    ".zip",
+    *(ending for format in FORMATS if format is not PLAIN_TEXT for ending in format.endings),
+)
+
+
+def sentences_of(corpus: Corpus) -> Numbered:
+    """The utterances that the filters kept, numbered in order."""
+    kept = (words for transcript in corpus.transcripts for words in transcript.text)
+    return ((number, Sentence(words, words)) for number, words in enumerate(kept, 1))
+
+
+def sentences_at(path: EncodedPath) -> Numbered:
+    if Path(path).is_dir() or path.path.lower().endswith(_READ_WHOLE):
+        yield from sentences_of(as_corpus(path, usual=path.hearing.usual))
+    else:
+        with Path(path).open("rb") as file:
+            yield from sentences_in(stream_lines(file, path.path, path.encoding), path.path, path.hearing)
+
+
+def sentences_in(lines: Iterable[str], place: str, hearing: Hearing, at_once: bool = False) -> Numbered:
+    """From the lines of any format. `at_once` reads no line ahead, for someone who waits for each answer."""
+    lookahead = 1 if at_once else LOOKAHEAD
+    head, lines = peek(_cleaned(lines, place), lookahead)
+    format = true_format("\n".join(head), PLAIN_TEXT)
+    if format is not PLAIN_TEXT:
+        content = _joined(lines)
+        source = Source(place, Path(place).name, lambda: io.BytesIO(content), named=True, hearing=hearing)
+        yield from sentences_of(read_source(source, format))
+        return
+    collector, any_heard = Collector(hearing=hearing), False
+    for turn in (turn for _, turns in sections(lines, lookahead) for turn in turns):
+        for sentence in _heard(turn, collector):
+            any_heard = True
+            yield turn.line, sentence
+    hearing.check_speakers(collector.turns.items(), place)
+    if collector.skipped and not any_heard:
+        raise nothing_in(Corpus((collector.transcript("", place, "", format.name),)), place)
+
+
+def _heard(turn: Turn, collector: Collector) -> Iterator[Sentence]:
+    """A speaker's turn goes through a transcript's filters. A bare sentence is labelled whatever it is."""
+    if turn.speaker is None:
+        yield from split_sentences(turn.text, collector.language)
+    elif collector.listens_to(turn.speaker):
+        try:
+            for sentence in turn.sentences(collector.language):
+                if reason := reason_to_skip(sentence.words):
+                    collector.skipped[reason] += 1
+                else:
+                    yield sentence
+        except Malformed as error:
+            collector.skip_line(turn.line, str(error))
+
+
+def _cleaned(lines: Iterable[str], place: str) -> Iterator[str]:
+    for number, line in enumerate(lines, 1):
+        if not isinstance(line, str):
+            raise LsrlError(f"{place}, line {number}: expected a string, got {type(line).__name__}")
+        yield line.replace("\ufeff", "").rstrip("\r\n")
+
+
+def _joined(lines: Iterable[str]) -> bytes:
+    """It stops just past the limit on a file, which reading then reports."""
+    content = io.BytesIO()
+    for number, line in enumerate(lines):
+        content.write(b"\n" * (number > 0) + line.encode(errors="replace"))
+        if content.tell() > limits.MAX_FILE_BYTES:
+            break
+    return content.getvalue()
