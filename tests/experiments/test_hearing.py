@@ -24,9 +24,8 @@ def nanny(small_corpus, tmp_path_factory):
     folder = tmp_path_factory.mktemp("nanny")
     write_generated(small_corpus, folder)
     for file in folder.iterdir():
-        file.write_text(
-            file.read_text().replace("Mother", "Caretaker").replace("Corpus=", 'Lang="fra" Corpus=')
-        )
+        text = "".join(line for line in file.read_text().splitlines(True) if "'" not in line)
+        file.write_text(text.replace("Mother", "Caretaker").replace("Corpus=", 'Lang="fra" Corpus='))
     return folder
 
 
