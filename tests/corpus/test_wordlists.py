@@ -120,3 +120,53 @@ def test_a_word_is_not_an_input_path_and_a_list_is_not_printed(tmp_path, monkeyp
 def test_a_row_of_totals_is_no_word(tmp_path, content, is_word, caplog):
     assert seed_nouns(write(tmp_path, "list.csv", content)) == {"dog", "cat", *["total"] * is_word}
     assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"","x"\n"1","hen"\n"2",NA\n"3","cup"\n',
+        '"x"\n"1" "hen"\n"2" NA\n"3" "cup"\n',
+        "value\nhen\nNA\ncup\n",
+        '"kind" "word" "n"\n"1" "bird" "hen" 3\n"2" "dish" "cup" NA\n',
+        "kind\tword\n1\tbird\then\n2\tdish\tcup\n",
+        "kind word n\nbird hen 3\ndish cup 4\n",
+        '"";"palabra";"p"\n"1";"hen";0,5\n"2";"cup";0,25\n',
+        "hen;0,5\ncup;0,25\n",
+        "tokens,lemma,definition\n3,hen,a bird\n4,cup,a dish\n",
+        "language,form,uni_lemma,item_definition\nWelsh,WG,fowl,hen\nWelsh,WS,mug,cup\n",
+        "item_id,item_kind,item_definition\nitem_1,gestures,waves\nitem_2,word,hen\nitem_3,word,cup\n",
+        "form,lemma,word\nhens,fowl,hen\ncups,mug,cup\n",
+    ],
+)
+def test_a_list_as_r_or_wordbank_exports_it(tmp_path, content, caplog):
+    assert seed_nouns(write(tmp_path, "list.csv", content)) == {"hen", "cup"}
+    assert not caplog.text
+
+
+def test_wordbanks_marks_are_no_part_of_a_word(tmp_path, caplog):
+    typed = [
+        "nana*",
+        "lamb (animal)",
+        "cot/crib*",
+        "mug / cup (to drink/eat from)",
+        "perro/a",
+        "toe(s)",
+        "na",
+    ]
+    right = {"nana", "lamb", "cot", "crib", "mug", "cup", "perro", "perra", "toe", "na"}
+    assert seed_nouns(write(tmp_path, "list.txt", "\n".join(typed))) == seed_nouns(typed) == right
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("id,label\nitem_1,hen\nitem_2,cup\n", "ids or categories"),
+        ("bird,hen\nbird,duck\ndish,cup\n", "ids or categories"),
+        ("word,words\nhen,fowl\ncup,mug\n", "line 1: both 'word' and 'words'"),
+    ],
+)
+def test_a_column_is_not_guessed(tmp_path, content, message):
+    with pytest.raises(LsrlError, match=f"list.csv.*{message}.*head .*'word'"):
+        seed_nouns(write(tmp_path, "list.csv", content))

@@ -32,9 +32,14 @@ FORMATS = (
         "CHAT", (".srl.cha", ".cha"), read_chat, r"^\s?@(UTF8|Begin|Participants|Languages:|ID:)|^%parse:"
     ),
     Format("TalkBank XML", (".xml",), read_talkbank_xml, r"\A\s*<(\?xml|CHAT)\b"),
-    Format("childes-db", (".csv", ".tsv"), read_childes_db, r"\bspeaker_role\"?[,;\t]|[,;\t]\"?speaker_role"),
+    Format(
+        "childes-db",
+        (".csv", ".tsv"),
+        read_childes_db,
+        r"\bspeaker_role[\",;\t]|[,;\t]speaker_role|\bgloss .*speaker_role|\bspeaker_role .*gloss",
+    ),
     Format("CoNLL-U", (".conllu",), read_conllu, r"^1(\t[^\t\n]+){9}"),
-    Format("bracketed roles", (".srl", ".srl.txt"), read_bracketed, r"\[V \S[^\]\n]{0,40}\]"),
+    Format("bracketed roles", (".srl", ".srl.txt"), read_bracketed, r"\[V(?: ?: ?| )\S[^\]\n]{0,40}\]"),
     PLAIN_TEXT,
 )
 # Notes that come with a corpus: TalkBank starts their names with a zero.

@@ -102,7 +102,7 @@ def test_a_bad_row_is_listed(tmp_path, name, content, line):
     [
         ("a.csv", CSV[:-20], "line 5: the file is truncated"),
         ("a.csv", CSV.replace("I want", '"I want'), "line 3: a quotation mark is never closed"),
-        ("a.csv", "word,count\ndog,3\n", "no columns 'gloss' and 'speaker_role'"),
+        ("a.csv", "word,count\ndog,3\n", "no column 'gloss' or 'speaker_role'"),
         ("a.conllu", CONLLU[:-10], "the file is truncated"),
         ("a.conllu", "just some words\n", "not CoNLL-U"),
         ("a.cha", "just some words\n", "not a CHAT file"),

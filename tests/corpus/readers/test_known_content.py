@@ -203,10 +203,11 @@ def test_trees_and_roles_come_back(folder, row, conversation, data):
         lines.append("")
         trees.append((t.words, t.tags, [head - 1 for head in heads]))
         roles = tuple((place, label) for place, label in enumerate(t.labels) if label not in ("V", "_"))
-        frames.append(((t.labels.index("V"), roles),))
+        verb = t.labels.index("V")
+        frames.append(((verb, roles, f"{t.words[verb]}.01"),))
     (bank,) = read_treebanks(write(folder, "trees.conllu", "\n".join(lines).replace(" ", "\t")))
     assert [(list(tree.words), list(tree.tags), list(tree.heads)) for tree in bank.trees] == trees
-    assert bank.frames == (tuple(frames) if any(roles for ((_, roles),) in frames) else None)
+    assert bank.frames == (tuple(frames) if any(roles for ((_, roles, _),) in frames) else None)
 
 
 @given(st.lists(WORDS, min_size=1), st.sampled_from([("", "{}\n"), ("count;word\n", '3;"{}"\n')]))
