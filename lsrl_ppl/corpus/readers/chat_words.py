@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
-from itertools import chain
 
 import regex
 
@@ -20,7 +19,8 @@ from lsrl_ppl.corpus.readers.collector import (
 )
 from lsrl_ppl.corpus.tokens import TERMINATORS, is_punctuation, split_words
 
-_BULLET = re.compile("\x15[^\x15]*\x15|·[\\d_]+·|•[\\d_]*•?")
+_BULLET = re.compile("\x15[^\x15]*\x15")
+_PRINTED_BULLET = re.compile("·[\\d_]+·|•[\\d_]*•?")
 _COMMENT = re.compile(r"\(\([^()]*\)\)|(?<!\S)\{[^{}]*\}")
 _ITEM = re.compile(r"\[[^\[\]]*\]|\+<|[<>\[\]]|[^\s<>\[\]]+")
 # Conversation analysis takes its marks from Unicode's symbols, and two from Greek. Overlaps may be numbered,
@@ -60,13 +60,18 @@ def terminator(kind: str) -> str:
 
 def chat_words(tier: str, language: str = ENGLISH) -> list[str]:
     """The tier's words and punctuation, with a marker for each reason to drop it."""
-    return list(chain.from_iterable(map(word_reader(language), written_words(tier, language))))
+    words: list[str] = []
+    for heard in map(word_reader(language), written_words(tier, language)):
+        words += heard
+    return words
 
 
 def written_words(tier: str, language: str = ENGLISH) -> list[str]:
     """What stands between the tier's spaces once its codes are applied, and then any markers."""
-    if not (tier.isascii() and tier.isprintable()):
+    if "\x15" in tier:
         tier = _BULLET.sub(" ", tier)
+    if not tier.isascii():
+        tier = _PRINTED_BULLET.sub(" ", tier)
     if "((" in tier or "{" in tier:
         tier = _COMMENT.sub(" ", tier)
     coded = "[" in tier or "<" in tier or "]" in tier or ">" in tier

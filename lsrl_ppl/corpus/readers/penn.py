@@ -25,6 +25,10 @@ class PennTree:
     tags: tuple[str, ...]
     spans: tuple[tuple[range, ...], ...]
 
+    def words(self, language: str) -> tuple[str, ...]:
+        """One for each token, less the marks of special forms that some parses keep from CHAT (`woof@o`)."""
+        return words_of([token.partition("@")[0] or token for token in self.tokens], language)
+
 
 def read_tree(text: str) -> PennTree:
     tokens: list[str] = []
@@ -67,7 +71,7 @@ def read_pointers(parse: str, propositions: Iterable[tuple[str, list[str]]], lan
             except Malformed as error:
                 faults.append(str(error))
         read.append(proposition(lemma, spans, faults))
-    return Sentence(tree.tokens, words_of(tree.tokens, language), "", tree.tags, tuple(read)), faults
+    return Sentence(tree.tokens, tree.words(language), "", tree.tags, tuple(read)), faults
 
 
 def _resolve(label: str, tree: PennTree) -> tuple[str, list[int]]:

@@ -11,7 +11,6 @@ from lsrl_ppl.corpus.readers.labels import Annotation, keep_annotations
 from lsrl_ppl.corpus.readers.penn import read_pointers, read_tree
 from lsrl_ppl.corpus.readers.xml_words import main_tier
 from lsrl_ppl.corpus.speakers import Speaker, speaker_of, with_target
-from lsrl_ppl.corpus.tokens import words_of
 
 _AGE = re.compile(r"P(?:(\d{1,3})Y)?(?:(\d{1,3})M)?(?:(\d{1,4})D)?")
 
@@ -45,7 +44,7 @@ def _read_turn(turn: Element, speaker: Speaker | None, line: int, collector: Col
     if speaker is None:
         collector.skip_line(line, "speaker missing from <Participants>")
     elif is_heard and parse and turn.find(".//w") is None:
-        collector.hear(words_of(read_tree(parse).tokens, collector.language), line)
+        collector.hear(read_tree(parse).words(collector.language), line)
     elif is_heard:
         collector.hear(words, line)
     if parse is None:

@@ -130,3 +130,8 @@ def test_blank_lines_before_the_declaration_are_harmless(tmp_path):
 def test_broken_files_name_their_cause(tmp_path, content, message):
     with pytest.raises(LsrlError, match=message):
         read_one(tmp_path, "a.xml", content)
+
+
+def test_a_special_forms_mark_in_a_parse_is_no_part_of_its_word(tmp_path):
+    (sentence,) = labelled(tmp_path, PICK.replace("box", "box@c"), LABELS).sentences
+    assert sentence.words[4] == "box"
