@@ -132,6 +132,9 @@ def split_pieces(text: str, language: str = ENGLISH) -> list[tuple[str, str]]:
 def _split_chunk(chunk: str, language: str) -> tuple[tuple[str, str], ...]:
     """The token and word of each piece of what stands between two spaces."""
     rules = orthography(language)
+    # Most words need none of what follows.
+    if chunk.isascii() and chunk.isalpha() and chunk.lower() not in _REDUCED:
+        return ((chunk, rules.lower(chunk)),)
     chunk = plain(chunk.translate(rules.marks))
     if chunk.endswith(".") and rules.is_title(title := _OPENING.sub("", chunk)):
         return ((title, normalise(title, language)),)
