@@ -138,8 +138,10 @@ def test_a_parent_s_parse_on_the_child_s_turn_is_never_the_child_s(tmp_path):
         "*MOT:\tyou spilled\n\tit [=! sighs] .\n%com:\tthe cup is\n\ton its side\n*FAT:\twe mop floors .\n",
         "MOT:\nyou spilled it\n(gets the mop out)\nMOT: we [/] we mop it\nFAT: we mop floors [laughs]\n",
         "you spilled it\nCHI: me want juice\nwe mop floors\n&-um we mop it\nwe mop the +...\nwe mop xxx\n",
+        "Day two\n  Mother (sighing): you spilled it\n  Nina: me want juice\n  Father: we mop floors\n",
+        "You spilled it.\nCHI: me want juice\nMOT: we mop floors\n",
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_dialogue_as_people_type_it(tmp_path, content):
     assert speech(read_one(tmp_path, "a.txt", content)) == ["you spilled it .", "we mop floors ."]
@@ -222,6 +224,29 @@ def test_the_language_option(tmp_path, caplog):
     assert "several languages" not in caplog.text
     read_corpus(tmp_path)
     assert "several languages (fra: 1, eng: 1)" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["a.cha", "a.xml"])
+def test_either_language_of_a_bilingual_file_can_be_heard(tmp_path, name):
+    turns = "*MOT:\tveo el gato .", "*MOT:\t[- eng] we mop floors .", "*MOT:\t[- spa] quiero más pan ."
+    spoken = (
+        turn("MOT", "veo|el|gato"),
+        turn("MOT", "we|mop|floors").replace("who=", 'xml:lang="eng" who='),
+        turn("MOT", "quiero|más|pan").replace("who=", 'xml:lang="spa" who='),
+    )
+    content = {
+        "a.cha": chat("MOT Mother", *turns, languages="spa, eng"),
+        "a.xml": xml(*spoken).replace("Corpus", 'Lang="spa eng" Corpus'),
+    }[name]
+    assert speech(read_one(tmp_path, name, content)) == ["veo el gato .", "quiero más pan ."]
+    assert speech(read_one(tmp_path, name, content, language="English")) == ["we mop floors ."]
+
+
+def test_an_unknown_language_loses_no_speech(tmp_path):
+    transcript = read_one(
+        tmp_path, "a.cha", chat("MOT Mother", "*MOT:\twe mop floors .", languages="ourspeak")
+    )
+    assert (speech(transcript), [bad.line for bad in transcript.bad_lines]) == (["we mop floors ."], [2])
 
 
 @pytest.mark.parametrize("option", ["--exclude", "--test"])

@@ -111,5 +111,7 @@ def test_induce_chooses_speakers(lsrl):
     for options, count in (((), 3), (("--speakers", "mother"), 2), (("--speakers", "CHI"), 1)):
         result = lsrl("induce", "a.conllu", "--method", "syntax", *options, "--json")
         assert json.loads(result.stdout)["verbs"] == count
+    lsrl("induce", "a.conllu", "--method", "syntax", "--speakers", "MOT", "--out", "roles")
+    assert json.loads(Path("roles/settings.json").read_text())["speakers"] == ["mot"]
     assert "Mother (MOT): 2" in lsrl("induce", "a.conllu", "--speakers", "aunt", code=1).stderr
     assert "no speaker is named" in lsrl("induce", "b.conllu", "--speakers", "all", code=1).stderr

@@ -21,6 +21,7 @@ MIN_WORDS = 3
 
 NOT_A_PARENT = "not a parent"
 NOT_CHOSEN = "not a chosen speaker"
+UNKNOWN_LANGUAGE = "language that is not known"
 TOO_SHORT = "fewer than three words"
 TOO_LONG = f"longer than the limit of {limits.MAX_SENTENCE_TOKENS} tokens"
 # A reader puts one of these among an utterance's words to drop it. No word has a space in it.
@@ -139,7 +140,7 @@ class Collector:
 
     def note_languages(self, text: str, line: int) -> None:
         """Take the first list of languages given, the main one first. A bad one loses no speech."""
-        if self.languages or text.strip() in ("", "NA", "_"):
+        if self.languages or self.skipped[UNKNOWN_LANGUAGE] or text.strip() in ("", "NA", "_"):
             return
         # A name may have spaces in it, and XML and childes-db put spaces between codes.
         names = text.split(",") if "," in text or max(map(len, text.split())) > 3 else text.split()
@@ -147,7 +148,7 @@ class Collector:
             for name in filter(str.strip, names):
                 self.languages = [*self.languages, language_code(name.partition("=")[0])]
         except LsrlError:
-            self.skip_line(line, "language that is not known")
+            self.skip_line(line, UNKNOWN_LANGUAGE)
 
     def skip_line(self, line: int, reason: str) -> None:
         if self.bad_lines[-1:] != [(line, reason)]:

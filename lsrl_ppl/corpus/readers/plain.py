@@ -13,7 +13,7 @@ from lsrl_ppl.corpus.readers.chat_words import chat_words
 from lsrl_ppl.corpus.readers.collector import Collector, Malformed, months
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.speakers import Speaker, speaker_of
-from lsrl_ppl.corpus.tokens import split_sentences, utterance
+from lsrl_ppl.corpus.tokens import TERMINATORS, split_sentences, split_words, utterance
 
 # So many lines decide whether a text is a dialogue.
 LOOKAHEAD = 200
@@ -25,9 +25,10 @@ CHAT_MARKUP = re.compile(
 
 _HEADING = re.compile(r"\s*= = =(.*)= = =\s*")
 _NAME = r"[^\W\d][\w.'-]{0,24}(?: [\w-]{1,15})?"
-# A line number or a time may come first.
+# A line number or a time may come before the name, and an aside after it.
 _PREFIX = re.compile(
-    rf"\s*(?:[\[(]?\d[\d:.,]*[\])]?\s+)?(?:(\*)?({_NAME})(?: ?[:：]|(\t))|[\[<(]({_NAME})[\]>)]:?)\s*"
+    r"\s*(?:[\[(]?\d[\d:.,]*[\])]?\s+)?"
+    rf"(?:(\*)?({_NAME})(?: [\[(][^()\[\]]{{1,40}}[\])])? ?(?:(：|:(?!\S))|[:\t])|[\[<(]({_NAME})[\]>)]:?)\s*"
 )
 _CODE = re.compile(r"[A-Z]{3}\d?|[A-Z]{1,7}_?\d\d?")
 _NOTE = re.compile(r"\s*(?:\[[^\[\]]*\]\W*$|\([^()]*\)\W*$|[%@#])")
@@ -90,11 +91,11 @@ def spoken_by(line: str, in_dialogue: bool = False) -> tuple[Speaker | None, str
     """A line's speaker and the rest. Outside a dialogue, `Look: a goat` has no speaker."""
     if not (prefix := _PREFIX.match(line)):
         return None, line
-    star, name, tab, bracketed = prefix.groups()
+    star, name, colon, bracketed = prefix.groups()
     speaker, rest = speaker_of(name or bracketed), line[prefix.end() :]
     is_code = bool(_CODE.fullmatch(name or bracketed)) and not rest.isupper()
     is_sure = star or speaker.is_known or is_code
-    return (speaker, rest) if is_sure or (in_dialogue and not tab and not bracketed) else (None, line)
+    return (speaker, rest) if is_sure or (in_dialogue and colon) else (None, line)
 
 
 def _is_dialogue(lines: Sequence[str]) -> bool:
@@ -115,13 +116,14 @@ def _alone(number: int, line: str) -> Turn:
 def _dialogue(lines: Iterable[tuple[int, str]]) -> Iterator[Turn]:
     """An indented line continues the one above, and any other without a name is the last speaker's.
 
-    Notes, CHAT's other tiers and a title above the first turn are not speech.
+    Notes, CHAT's other tiers and titles are not speech. A title is above the first turn, with no final mark.
     """
     speaker = None
     for number, line in _joined(lines):
         named, text = spoken_by(line, in_dialogue=True)
         speaker = named or speaker
-        if speaker and text.strip() and (named or not _NOTE.match(line)):
+        is_title = not speaker and TERMINATORS.isdisjoint(split_words(text)[-1:])
+        if text.strip() and (named or not (is_title or _NOTE.match(line))):
             yield Turn(number, text, speaker, _is_transcribed(line, text))
 
 
@@ -132,7 +134,7 @@ def _joined(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
         nonlocal start, indent
         number, line = numbered
         depth = len(line) - len(line.lstrip())
-        if not start or depth <= indent or spoken_by(line)[0] or line[depth] in "%@":
+        if not start or depth <= indent or spoken_by(line, in_dialogue=True)[0] or line[depth] in "%@":
             start, indent = number, depth
         return start
 

@@ -1,7 +1,7 @@
 """Inducing roles from parsed text, and labelling new text with saved ones."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -59,9 +59,9 @@ def induce(
     encoding: str = defaults.ENCODING,
 ) -> Induced:
     """Cluster each verb's arguments into roles. The search is deterministic; `seed` is the bootstrap's."""
-    options = Options(method, keys, arguments, ModelFile.find(model), seed)
-    options.check(parallel is not None)
     hearing = Hearing.of(speakers)
+    options = Options(method, keys, arguments, ModelFile.find(model), seed, hearing.speakers)
+    options.check(parallel is not None)
     paths = encoded(paths, encoding, hearing)
     if parallel:
         return _crosslingual(paths, parallel.bound(encoding, hearing), options)
@@ -85,7 +85,9 @@ def label(
     """Label new parses with saved roles."""
     stored = load_roles(saved)
     by_verb, options = stored.by_verb(language), stored.labelling_options(arguments, seed, trust_model)
-    banks = read_treebanks(encoded(paths, encoding, Hearing.of(speakers)))
+    hearing = Hearing.of(speakers)
+    options = replace(options, speakers=hearing.speakers)
+    banks = read_treebanks(encoded(paths, encoding, hearing))
     text = prepare(_checked(banks, options), options, by_verb.adverbials)
     if by_verb.roles.keys().isdisjoint(text.data.verbs):
         raise LsrlError(

@@ -30,6 +30,7 @@ class Options:
     arguments: str | None = None
     model: ModelFile = field(default_factory=ModelFile)
     seed: int = defaults.SEED
+    speakers: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for what, name, valid in (

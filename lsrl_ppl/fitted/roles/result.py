@@ -128,6 +128,7 @@ class Induced(InducedRoles):
             }
             checksums.append(("alignments.txt", hashlib.sha256(self.alignments.encode()).hexdigest()))
         settings = {
+            "speakers": options.speakers or ("all",),
             "method": options.method,
             "keys": options.keys_name,
             "arguments": [roles.language.source_of_arguments for roles in self.languages],
