@@ -111,3 +111,21 @@ def test_spanish_with_the_users_own_lists(lsrl, data, adam, tmp_path):
     assert len(nouns) > 30 and not {"es", "tiene", "está"} & nouns
     with pytest.raises(LsrlError, match="another language"):
         train(adam, hmm=tmp_path / "hmm")
+
+
+def test_events_are_learned_from_hard_scenes(real_hmm, adam):
+    run = train(adam, hmm=real_hmm, structure="events", runs=2)
+    figures = run.summary()["mean"]
+    assert figures["role_f1"] >= 0.82 and figures["predicate"] >= 0.95
+    assert figures["several_verbs.role_f1"] >= 0.70
+    assert figures["whole.role_f1"] > figures["baselines.word_order"] + 0.2
+    read = run.label(
+        ["What did the boy push?", "You are eating a big cookie.", "Don't sit down.", "A red hat."]
+    )
+    assert read.dropna(subset="predicate")[["predicate", "role", "argument"]].values.tolist() == [
+        ["push", "A1", "What"],
+        ["push", "A0", "boy"],
+        ["eating", "A0", "You"],
+        ["eating", "A1", "cookie"],
+        ["sit", "AM-NEG", "n't"],
+    ]

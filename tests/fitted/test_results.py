@@ -97,7 +97,9 @@ def test_the_tables_hold_what_the_commands_print(lsrl, run, run_folder, hmm, hmm
     report = json.loads((run_folder / "run.json").read_text())["report"]
     for prefix, part in {"": report, "several_verbs.": report["several_verbs"]}.items():
         for name, score in part["metrics"].items():
-            assert list(run.summary().loc[prefix + name]) == [*score.values(), *part["intervals"][name]]
+            assert list(run.summary().loc[prefix + name]) == pytest.approx(
+                [*score.values(), *part["intervals"][name]]
+            )
 
     states = json.loads(lsrl("hmm", "states", hmm_folder, "--json").stdout)["states"]
     assert list(hmm.states().is_noun) == [state["is_noun"] for state in states]

@@ -12,7 +12,7 @@ from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.label import label
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
-from lsrl_ppl.fitted.run import training_set as training_set
+from lsrl_ppl.fitted.run.nouns import training
 from lsrl_ppl.inference.learner.lattice import compile_program
 from lsrl_ppl.inference.learner.parity import check_learner
 from lsrl_ppl.models.files import ModelFile
@@ -24,7 +24,7 @@ from lsrl_ppl.models.learner.program import Learner
 
 HEADER = "import pyro, torch, pyro.distributions as dist; from lsrl_ppl.models.learner.constraints import *\n"
 PLATE = 'pyro.plate("sentences", len(sentences), dim=-1)'
-STANDING = '_apply("standing", self.standing, reading)'
+STANDING = 'apply_constraints("standing", self.standing, reading)'
 BOTH = pytest.mark.parametrize("learner", ["latent-classifier", "marginal"])
 
 
@@ -39,7 +39,7 @@ def trained(small_corpus, hmm):
 
 
 def standing(statement):
-    return f'_apply("standing", (*self.standing, lambda r: {statement}), reading)'
+    return f'apply_constraints("standing", (*self.standing, lambda r: {statement}), reading)'
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_a_site_that_the_fast_code_would_misread_is_refused(trained, monkeypatch
 def assert_only_the_sample_shows(message, fit, monkeypatch):
     with pytest.raises(LsrlError, match=message):
         fit()
-    monkeypatch.setattr(training_set, "check_learner", lambda *_: None)
+    monkeypatch.setattr(training, "check_learner", lambda *_: None)
     fit()
 
 
