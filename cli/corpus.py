@@ -50,6 +50,8 @@ def _describe(summary: "Summary") -> str:
         *[("  of 'be' and prepositions", summary.other_propositions)] * bool(summary.other_propositions),
         ("  sentences with one predicate", summary.simple_sentences),
         ("  their noun arguments", summary.noun_arguments),
+        ("Utterances with a dependency tree", summary.trees),
+        *((f"  no tree: {reason}", count) for reason, count in summary.without_tree.items()),
     ]
     kept = {path: f", {original}" for path, original in summary.originals.items()}
     sections = {

@@ -21,7 +21,7 @@ from lsrl_ppl.cli.figures import span
 @click.option("--in-order", is_flag=True, help="Hear the sentences in transcript order, not shuffled.")
 @training.options
 def command(corpus: Path, out: Path, as_json: bool, **options: Any) -> None:
-    """Learn verbs, arguments and roles from the role-labelled CORPUS, and score the result.
+    """Learn verbs, arguments and roles from a CORPUS with role labels or trees, and score the result.
 
     \b
     Example:
@@ -60,7 +60,7 @@ def _describe(report: dict[str, Any]) -> str:
     ]
     lines = [
         f"{report['learner']} on {report['structure']} under {report['condition']}; runs: {report['runs']}",
-        f"Roles: {', '.join(report['roles'])}",
+        f"Roles{', from the trees' * (report['roles_from'] == 'trees')}: {', '.join(report['roles'])}",
         f"Training sentences: {report['training_sentences']:,}",
         *(f"  skipped, {reason}: {count:,}" for reason, count in report["skipped"].items()),
         f"Test sentences: {report['test_sentences']:,}, from {', '.join(report['test_files'])}",

@@ -24,6 +24,11 @@ options = common.stacked(
         help='With all, events also have "be" and prepositions.',
     ),
     click.option(
+        "--roles-from",
+        type=click.Choice(["labels", "trees"]),
+        help="What the scenes are made from.  [default: role labels if there are any, or else trees]",
+    ),
+    click.option(
         "--condition", **_default("condition"), help="The feedback; `lsrl model list` describes each."
     ),
     click.option("--learner", **_default("learner"), help="latent-classifier, purely-latent or marginal."),

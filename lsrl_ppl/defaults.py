@@ -42,6 +42,7 @@ TRAINING: dict[str, Any] = {
     "scene_seed": 0,
     "structure": "nouns",
     "predicates": "verbs",
+    "roles_from": None,
 }
 # What differs under the event structure.
 EVENTS: dict[str, Any] = {

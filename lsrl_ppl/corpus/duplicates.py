@@ -45,8 +45,8 @@ class Fingerprinted(NamedTuple):
 def recordings(found: Sequence[Fingerprinted]) -> tuple[Transcript, ...]:
     """One transcript of each recording, in order, with the others as its `copies`.
 
-    The one to keep has roles, then tags, then is known as a test transcript, then has the fewest words in
-    its name, then comes first.
+    The one to keep has roles, then trees, then tags, then is known as a test transcript, then has the
+    fewest words in its name, then comes first.
     """
     holders: dict[object, deque[int]] = defaultdict(lambda: deque(maxlen=_MOST_HOLDERS))
     copies: dict[int, list[Transcript]] = {}
@@ -85,7 +85,13 @@ def fingerprints(text: Text) -> np.ndarray:
 
 def _rank(transcript: Transcript) -> tuple[int, ...]:
     words = len(re.findall(r"[^\W_]+", transcript.name))
-    return not _has_roles(transcript), not transcript.sentences, not is_test_transcript(transcript), words
+    return (
+        not transcript.has_roles,
+        not transcript.parses,
+        not transcript.sentences,
+        not is_test_transcript(transcript),
+        words,
+    )
 
 
 def _may_be_same(one: Transcript, other: Transcript) -> bool:
@@ -99,7 +105,7 @@ def _same(first: Fingerprinted, second: Fingerprinted) -> bool:
     if not _may_be_same(one, other):
         return False
     if np.array_equal(first.prints, second.prints):
-        if _has_roles(one) and _has_roles(other) and len(one.text) < _LEAST_SHARED:
+        if one.has_roles and other.has_roles and len(one.text) < _LEAST_SHARED:
             return [s.words for s in one.sentences] == [s.words for s in other.sentences]
         return len(one.text) > 0 or one.checksum == other.checksum
     # Near copies with nothing else in common are more likely variants that someone made on purpose.
@@ -107,10 +113,6 @@ def _same(first: Fingerprinted, second: Fingerprinted) -> bool:
         return False
     ones, others = set(first.telling().tolist()), set(second.telling().tolist())
     return len(ones & others) >= max(_LEAST_SHARED, _LEAST_SHARE * max(len(ones), len(others)))
-
-
-def _has_roles(transcript: Transcript) -> bool:
-    return any(sentence.propositions for sentence in transcript.sentences)
 
 
 def _fingerprints(text: Text, codes: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 
-from lsrl_ppl.corpus.sentence import GoldArgument, Sentence
+from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.errors import LsrlError, unknown_name
 
 CHAPTER_LABELS = (
@@ -47,9 +47,13 @@ def is_propbank(label: str) -> bool:
     return label != label.lower()
 
 
+def is_role_name(name: object) -> bool:
+    return isinstance(name, str) and bool(_OWN.fullmatch(name)) and name != "none"
+
+
 def is_core(label: str) -> bool:
-    """Whether it marks a participant. PropBank's modifiers do not, nor does a preposition's governor."""
-    return not label.startswith(("AM-", "ARGP-GOV"))
+    """Whether it marks a participant. Modifiers and clauses do not, nor does a preposition's governor."""
+    return not label.startswith(("AM-", "ARGP-GOV")) and label not in ("clause", "negation", "adverb")
 
 
 @dataclass(frozen=True)
@@ -155,7 +159,7 @@ class Roles:
             replace(
                 p,
                 arguments=tuple(
-                    GoldArgument(role, a.tokens) for a in p.arguments if (role := self._role_of[a.role])
+                    replace(a, role=role) for a in p.arguments if (role := self._role_of[a.role])
                 ),
             )
             for p in sentence.propositions
@@ -210,6 +214,6 @@ def _mapped(labels: list[str], mapping: RoleMap, sample: bool) -> dict[str, str 
                 raise LsrlError(f"`roles` maps an {unknown_name('label', key, free)}")
             roles |= dict.fromkeys(matched, role)
     for label, role in roles.items():
-        if role is not None and not (isinstance(role, str) and _OWN.fullmatch(role) and role != "none"):
+        if role is not None and not is_role_name(role):
             raise LsrlError(f"`roles` maps {label} to {role!r}; give one word, or None to leave it out")
     return roles

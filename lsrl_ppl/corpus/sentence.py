@@ -7,10 +7,11 @@ NOUN_TAGS = frozenset({"NN", "NNS", "NNP", "NNPS", "PRP", "WP"})
 
 @dataclass(frozen=True, slots=True)
 class GoldArgument:
-    """A gold argument. `tokens` are positions from 0, ascending, and may have gaps."""
+    """A gold argument. `tokens` are ascending positions from 0, and may have gaps. A tree gives a `head`."""
 
     role: str
     tokens: tuple[int, ...]
+    head: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,8 +24,8 @@ class Proposition:
 
     @property
     def is_verb(self) -> bool:
-        """Whether the chapter annotates it: it is not of "be", nor of a preposition (a lemma in `-p`)."""
-        return self.lemma != "be" and not self.lemma.endswith("-p")
+        """Whether the chapter annotates it: not "be", a preposition (`-p`) or any other non-verb (`-n`)."""
+        return self.lemma != "be" and not self.lemma.endswith(("-p", "-n"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +33,8 @@ class Sentence:
     """An utterance.
 
     `tokens` are spelled as in the source (for a labelled sentence, as in its parse). `words` are
-    the forms that models see, one per token. `tags` are gold Penn tags, or empty.
+    the forms that models see, one per token. `tags` are gold Penn tags, or empty. A run's sentences know
+    the `child` who heard them, and the `age` in months.
     """
 
     tokens: tuple[str, ...]
@@ -40,6 +42,8 @@ class Sentence:
     file: str = ""
     tags: tuple[str, ...] = ()
     propositions: tuple[Proposition, ...] = ()
+    child: str = ""
+    age: float | None = None
 
     @property
     def is_simple(self) -> bool:
@@ -58,6 +62,8 @@ class Sentence:
 
     def noun_head(self, argument: GoldArgument) -> int | None:
         """The argument's first noun, moved to the end of a compound; None if it has no noun."""
+        if argument.head is not None:
+            return argument.head if self.tags[argument.head] in NOUN_TAGS else None
         head = next((token for token in argument.tokens if self.tags[token] in NOUN_TAGS), None)
         if head is not None and self.tags[head].startswith("NN"):
             while head + 1 in argument.tokens and self.tags[head + 1].startswith("NN"):
@@ -65,7 +71,12 @@ class Sentence:
         return head
 
     def phrase_head(self, argument: GoldArgument) -> int | None:
-        """The noun that heads it, past any possessor. A clause has none, nor has a phrase with no noun."""
+        """The noun that heads it, past any possessor. A clause has none, nor has a phrase with no noun.
+
+        An argument from a tree has a head of any kind.
+        """
+        if argument.head is not None:
+            return argument.head
         tags = [self.tags[token] for token in argument.tokens]
         if any(tag.startswith(("VB", "AUX", "MD")) for tag in tags):
             return None

@@ -12,6 +12,7 @@ from lsrl_ppl.corpus.roles import label_counts
 from lsrl_ppl.corpus.speakers import by_role
 from lsrl_ppl.corpus.splits import is_test_transcript
 from lsrl_ppl.corpus.transcript import BadLine, Corpus
+from lsrl_ppl.corpus.trees import unaligned_in
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,8 @@ class Summary:
     `simple_sentences` have exactly one proposition, with a predicate; `noun_arguments` are theirs.
     `ignored` holds the path and reason of each file passed over, and `problems` the bad lines.
     `originals` gives the file that was kept for each copy among them. `speakers` counts utterances,
-    heard or not, and `languages` transcripts.
+    heard or not, and `languages` transcripts. `trees` counts the fluent utterances that have one, and
+    `without_tree` those whose dependency annotation does not fit, which are among the `problems`.
     """
 
     files: int
@@ -44,6 +46,8 @@ class Summary:
     originals: dict[str, str]
     speakers: dict[str, int]
     languages: dict[str, int]
+    trees: int
+    without_tree: dict[str, int]
 
 
 def summarise(
@@ -64,6 +68,7 @@ def summary_of(corpus: Corpus) -> Summary:
     transcripts, sentences = corpus.transcripts, [sentence.of_verbs() for sentence in corpus.sentences]
     formats = {transcript.path: transcript.format for transcript in transcripts}
     simple = [sentence for sentence in sentences if sentence.is_simple]
+    unaligned = [bad for transcript in transcripts for bad in unaligned_in(transcript)]
     return Summary(
         files=len(formats),
         transcripts=len(transcripts),
@@ -79,7 +84,9 @@ def summary_of(corpus: Corpus) -> Summary:
         labels=dict(label_counts(corpus.sentences).most_common()),
         test_transcripts=tuple(t.name for t in transcripts if is_test_transcript(t)),
         skipped=corpus.skipped,
-        problems=tuple(bad for transcript in transcripts for bad in transcript.bad_lines),
+        problems=(*(bad for transcript in transcripts for bad in transcript.bad_lines), *unaligned),
+        trees=sum(len(transcript.parses) for transcript in transcripts) - len(unaligned),
+        without_tree=dict(Counter(bad.reason for bad in unaligned).most_common()),
         ignored=corpus.ignored,
         originals=corpus.originals,
         speakers=by_role(corpus.turns),

@@ -8,6 +8,7 @@ from functools import cached_property
 from operator import attrgetter
 
 from lsrl_ppl.corpus.hearing import Heard
+from lsrl_ppl.corpus.parses import Parses
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.speakers import Speaker
 from lsrl_ppl.corpus.text import Text
@@ -32,7 +33,7 @@ class Transcript:
     `skipped` counts what the filters dropped, by reason, and includes `bad_lines`. `child` and
     `collection` (`brown`) are in lower case, and empty where the file does not say. `copies` are the
     other transcripts of this recording, which were left out in its favour. `turns` counts the
-    utterances of each speaker, heard or not.
+    utterances of each speaker, heard or not. `parses` are the fluent utterances' dependency annotation.
     """
 
     name: str
@@ -49,6 +50,22 @@ class Transcript:
     copies: tuple["Transcript", ...] = ()
     heard: Heard = Heard()
     turns: tuple[tuple[Speaker, int], ...] = ()
+    parses: Parses = Parses()
+
+    @property
+    def has_roles(self) -> bool:
+        return self.parses.have_roles or any(sentence.propositions for sentence in self.sentences)
+
+    @property
+    def is_annotated(self) -> bool:
+        """Whether a learner can be trained or scored on it."""
+        return bool(self.parses) or self.has_roles
+
+    @property
+    def annotated_text(self) -> Text:
+        """The sentences with role labels, or else the speech, which the trees are over."""
+        labelled = [sentence.words for sentence in self.sentences if sentence.propositions]
+        return Text.of(labelled) if labelled or not self.parses else self.text
 
     @property
     def language(self) -> str:
@@ -63,7 +80,8 @@ class Transcript:
         """Of what was read from the file, which the encoding and the reader decide as well as its bytes."""
         labelled = [(s.words, s.tags, s.propositions) for s in self.sentences]
         return hashlib.sha256(
-            ascii((self.name, self.age, text_digest(self.text), labelled)).encode()
+            ascii((self.name, self.child, self.age, text_digest(self.text), labelled)).encode()
+            + self.parses.packed
         ).hexdigest()
 
 

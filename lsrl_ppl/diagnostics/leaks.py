@@ -55,8 +55,8 @@ def check_language(hmm: FittedHmm, text: Text) -> None:
 
 
 def check_vocabulary(hmm: FittedHmm, parts: Split) -> None:
-    if sentences := [sentence for transcript in parts.train for sentence in transcript.sentences]:
-        check_language(hmm, Text.of(sentence.words for sentence in sentences))
+    if len(text := Text.join(transcript.annotated_text for transcript in parts.train)):
+        check_language(hmm, text)
 
 
 def check_hmm(hmm: FittedHmm, parts: Split, allow_test_text: bool = False) -> None:
@@ -73,7 +73,7 @@ def check_hmm(hmm: FittedHmm, parts: Split, allow_test_text: bool = False) -> No
 
 def check_training(parts: Split, allow_test_text: bool = False) -> None:
     """Stop if the training transcripts hold the scored sentences, with their labels or as speech."""
-    for texts in ({t: _labelled(t) for t in parts.train}, {t: t.text for t in parts.train}):
+    for texts in ({t: t.annotated_text for t in parts.train}, {t: t.text for t in parts.train}):
         if _check_texts("the training transcripts", texts, parts, allow_test_text):
             return
 
@@ -86,7 +86,7 @@ def check_speech(spoken: Sequence[Transcript], parts: Split, allow_test_text: bo
 def _check_texts(what: str, texts: dict[Transcript, Text], parts: Split, allow_test_text: bool) -> bool:
     repertoire = Repertoire.of(codes_of(Text.join(texts.values())))
     if leaked := _leaked(repertoire, parts.test):
-        shared = repertoire.matches(Text.join(map(_labelled, leaked))).codes
+        shared = repertoire.matches(Text.join(t.annotated_text for t in leaked)).codes
         held = {t.path: np.isin(shared, codes_of(text)).sum() for t, text in texts.items()}
         most = sorted(held, key=held.__getitem__, reverse=True)[:5]
         _stop(
@@ -100,16 +100,12 @@ def _check_texts(what: str, texts: dict[Transcript, Text], parts: Split, allow_t
 
 def _leaked(text: Repertoire | LongUtterances, test: Sequence[Transcript]) -> list[Transcript]:
     """Judge each transcript, and then all together, since a leak may be spread thinly."""
-    scored = {transcript: _labelled(transcript) for transcript in test if transcript.sentences}
+    scored = {transcript: transcript.annotated_text for transcript in test if transcript.is_annotated}
     matches = {transcript: text.matches(sentences) for transcript, sentences in scored.items()}
     leaked = [t for t, own in matches.items() if own.odds > math.log(LEAK_ODDS * len(matches))]
     if leaked or text.matches(Text.join(scored.values())).odds <= math.log(LEAK_ODDS):
         return leaked
     return [transcript for transcript, own in matches.items() if own.found.any()]
-
-
-def _labelled(transcript: Transcript) -> Text:
-    return Text.of(sentence.words for sentence in transcript.sentences if sentence.propositions)
 
 
 def _stop(leak: str, remedy: str, allow_test_text: bool) -> None:

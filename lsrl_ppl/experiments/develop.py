@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lsrl_ppl.corpus.files.sources import Paths
+from lsrl_ppl.corpus.own_lists import OwnLists
 from lsrl_ppl.corpus.read import as_corpora
 from lsrl_ppl.corpus.splits import Split
 from lsrl_ppl.corpus.transcript import Corpus, Transcript
@@ -56,8 +57,10 @@ def develop(
         )
         if growing_hmm:
             _check_ages([t for t in everything.transcripts if len(t.text)], "--growing-hmm")
-        words, lists = ready.function_words(everything.transcripts), ready.lists(parts.train)
-        ages = sorted({t.age for t in parts.train if t.age is not None and t.sentences})
+        own_lists = OwnLists(parts.train)
+        lists = ready.lists(own_lists)
+        words = frozenset[str]() if given else own_lists.function_words(options.function_words)
+        ages = sorted({t.age for t in parts.train if t.age is not None and t.is_annotated})
         cells: list[Cell] = []
         fits: dict[str, HmmJob] = {}
         for age in ages:

@@ -9,10 +9,11 @@ from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.files.sources import Paths
 from lsrl_ppl.corpus.hearing import Hearing, Speakers
+from lsrl_ppl.corpus.own_lists import OwnLists
 from lsrl_ppl.corpus.read import as_corpus, bound_corpus
 from lsrl_ppl.corpus.splits import is_test_transcript
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.corpus.transcript import Corpus, heard_in
+from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.leaks import check_language
 from lsrl_ppl.display import DataFrame, Result, frame
@@ -74,7 +75,7 @@ def fit_hmm(
         corpus = as_corpus(text, exclude=exclude)
         left_out = [] if keep_test else [t for t in corpus.transcripts if is_test_transcript(t)]
         kept = [transcript for transcript in corpus.transcripts if transcript not in left_out]
-        words = wordlists.function_words(function_words, heard_in(kept).language)
+        words = OwnLists(kept).function_words(function_words)
         fitted = fit_transcripts(kept, settings, model, words, draft.checkpoints if draft else None)
         fitted = replace(fitted, left_out=tuple(transcript.name for transcript in left_out))
         if draft:

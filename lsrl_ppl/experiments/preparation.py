@@ -11,9 +11,10 @@ from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.files.sources import Paths
 from lsrl_ppl.corpus.hearing import Hearing, Speakers
 from lsrl_ppl.corpus.languages import ENGLISH
+from lsrl_ppl.corpus.own_lists import OwnLists
 from lsrl_ppl.corpus.read import as_corpus, bound_corpus
 from lsrl_ppl.corpus.splits import Split, split
-from lsrl_ppl.corpus.transcript import Corpus, Transcript, heard_in
+from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
 from lsrl_ppl.errors import unknown_name
@@ -120,16 +121,10 @@ class Preparation:
         lists = options.seed_nouns, options.function_words, options.animate_nouns
         return [options.model, self.assumptions.model.files, *lists]
 
-    def lists(self, speech: Iterable[Transcript]) -> WordLists:
-        """Here and below, the user's words are tokenised as this speech was."""
-        options, language = self.options, heard_in(speech).language
+    def lists(self, own: OwnLists) -> WordLists:
         return WordLists(
-            wordlists.seed_nouns(options.seed_nouns, language),
-            wordlists.animate_nouns(options.animate_nouns, language),
+            own.seed_nouns(self.options.seed_nouns), own.animate_nouns(self.options.animate_nouns)
         )
-
-    def function_words(self, speech: Iterable[Transcript]) -> frozenset[str]:
-        return wordlists.function_words(self.options.function_words, heard_in(speech).language)
 
     def split(self, corpus: Paths | Corpus, hmms: Iterable[FittedHmm]) -> Split:
         """The training and test transcripts, if these HMMs suit them and nothing has leaked."""

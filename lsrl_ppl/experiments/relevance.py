@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 _TRAINING = ("learner", "features", "epochs", "whole_sentences", "in_order", "staged", "averaged", "decoding")
 # The pieces that say what there is to guess among.
-_SPACE = ("candidate", "max_arguments", "roles", "conditions")
+_SPACE = ("candidate", "max_arguments", "roles", "tree_role", "conditions")
 _ROLE_FIELDS = frozenset({"labels", "superset", "head_role", "span_role"})
 
 
@@ -102,7 +102,8 @@ def idle(assumptions: Assumptions, hmms: int = 1, seeds_hmm: bool = False) -> di
 def idle_on(parts: Split) -> dict[str, str]:
     """Each setting that these training sentences give nothing to act on, with the reason."""
     sentences = (sentence.of_verbs() for transcript in parts.train for sentence in transcript.sentences)
-    if any(examples_of([sentence], True) for sentence in sentences if not sentence.is_simple):
+    several = (examples_of([sentence], True) for sentence in sentences if not sentence.is_simple)
+    if any(transcript.parses for transcript in parts.train) or any(several):
         return {}
     return {"whole_sentences": "no training sentence has several verbs"}
 

@@ -36,6 +36,7 @@ class Settings:
     scene_seed: int | None = None
     structure: str | None = None
     predicates: str | None = None
+    roles_from: str | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.features, list | tuple):

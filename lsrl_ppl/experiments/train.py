@@ -7,7 +7,7 @@ from typing import Any
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.files.sources import Paths
-from lsrl_ppl.corpus.splits import Split
+from lsrl_ppl.corpus.own_lists import OwnLists
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.experiments.preparation import Preparation, TrainingOptions, with_training_options
 from lsrl_ppl.experiments.relevance import check_given
@@ -44,21 +44,21 @@ def train(
         for given in hmms if draft else ():
             given.model.check_savable()
         parts = ready.split(corpus, hmms)
-        lists = ready.lists(parts.train)
+        # Whatever is wrong with the sentences is found before the wait for an HMM.
+        chosen, own = Selection.of(parts, assumptions), OwnLists(parts.train)
+        lists = ready.lists(own)
         # A run saves its noun states for `diagnose`, so speech that our list does not suit needs its own.
-        if _tokens_in(lists.seeds, parts) <= _tokens_in(wordlists.seed_nouns(), parts):
+        if _tokens_in(lists.seeds, chosen) <= _tokens_in(wordlists.seed_nouns(), chosen):
             check_given({"seed_nouns": seed_nouns}, ready.idle)
         if not hmms:
-            # Whatever is wrong with the sentences is found before the wait for an HMM.
-            Selection.of(parts, assumptions)
             settings = HmmSettings(seed=assumptions.recipe.seed)
-            words = ready.function_words(parts.train)
+            words = own.function_words(ready.options.function_words)
             hmms = [fit_transcripts(parts.train, settings, assumptions.model, words)]
-        run = train_split(parts, hmms, assumptions, lists, jobs)
+        run = train_split(parts, hmms, assumptions, lists, jobs, chosen)
         if draft:
             write_run(run, draft.folder)
     return run
 
 
-def _tokens_in(words: frozenset[str], parts: Split) -> int:
-    return sum(word in words for t in parts.train for sentence in t.sentences for word in sentence.words)
+def _tokens_in(words: frozenset[str], chosen: Selection) -> int:
+    return sum(word in words for sentence in chosen.training for word in sentence.words)

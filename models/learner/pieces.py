@@ -9,12 +9,14 @@ import torch
 
 from lsrl_ppl.corpus.roles import RoleMap
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.models.induction.arguments import Dependent
 from lsrl_ppl.models.learner import priors
 from lsrl_ppl.models.learner.constraints import Constraint
 from lsrl_ppl.models.learner.features import Template, Templates
 from lsrl_ppl.models.learner.heard import Heard, Token
 from lsrl_ppl.models.learner.priors import Weights
 from lsrl_ppl.models.learner.space import SLOTS
+from lsrl_ppl.models.learner.trees import grammatical_role
 from lsrl_ppl.models.pieces import piece
 
 ALWAYS = ("reading", "training")
@@ -59,6 +61,9 @@ class LearnerPieces:
     roles: RoleMap = piece(
         {}, "dict or function(label) from the corpus's labels to roles, or to None", example=("A0",)
     )
+    tree_role: Callable[[Dependent], str | None] = piece(
+        grammatical_role, "function(argument) that gives a tree's argument its label, or None"
+    )
     role_features: Features = piece((), "list of feature templates for the role classifier", needed=ALWAYS)
     argument_features: Features = piece(
         (), "list of feature templates for the structure classifier, on arguments", needed=ALWAYS
@@ -70,7 +75,7 @@ class LearnerPieces:
     def __post_init__(self) -> None:
         for name in ("standing", "feedback", "role_features", "argument_features", "predicate_features"):
             object.__setattr__(self, name, _functions(name, getattr(self, name)))
-        for name in ("candidate", "structure_prior", "role_prior"):
+        for name in ("candidate", "structure_prior", "role_prior", "tree_role"):
             if not callable(getattr(self, name)):
                 raise LsrlError(f"`{name}` must be a function; see `lsrl model list`")
         if not isinstance(self.conditions, Mapping):

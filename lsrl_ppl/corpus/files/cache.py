@@ -23,6 +23,7 @@ import regex
 from lsrl_ppl.corpus.duplicates import Fingerprinted
 from lsrl_ppl.corpus.files import limits
 from lsrl_ppl.corpus.hearing import Heard
+from lsrl_ppl.corpus.parses import Parses
 from lsrl_ppl.corpus.records import as_rows, from_rows
 from lsrl_ppl.corpus.speakers import Speaker
 from lsrl_ppl.corpus.text import Text
@@ -100,8 +101,9 @@ def _pack(found: Sequence[Fingerprinted]) -> bytes:
         about = [t.name, t.checksum, t.child, t.age, t.collection, t.format, astuple(t.heard), t.turns]
         text = [" ".join(t.text.types), len(t.text.ids), len(t.text)]
         bad_lines = [(bad.line, bad.reason) for bad in t.bad_lines]
-        records.append([about, text, as_rows(t.sentences), t.skipped, bad_lines])
-        arrays += [t.text.ids.tobytes(), t.text.offsets.tobytes(), prints.tobytes()]
+        parses = [len(t.parses.packed), t.parses.count, t.parses.have_roles]
+        records.append([about, text, as_rows(t.sentences), t.skipped, bad_lines, parses])
+        arrays += [t.text.ids.tobytes(), t.text.offsets.tobytes(), t.parses.packed, prints.tobytes()]
     return b"".join([json.dumps(records, separators=(",", ":")).encode(), b"\n", *arrays])
 
 
@@ -112,7 +114,7 @@ def _unpack(content: bytes, path: str) -> list[Fingerprinted]:
         return np.frombuffer(stream.read(length * np.dtype(kind).itemsize), kind).copy()
 
     found = []
-    for about, (types, n_tokens, n_utterances), sentences, skipped, bad_lines in json.loads(
+    for about, (types, n_tokens, n_utterances), sentences, skipped, bad_lines, parses in json.loads(
         stream.readline()
     ):
         name, checksum, child, age, collection, format, (speakers, language), turns = about
@@ -130,6 +132,7 @@ def _unpack(content: bytes, path: str) -> list[Fingerprinted]:
             format,
             heard=Heard(tuple(speakers), language),
             turns=tuple((Speaker(*speaker), count) for speaker, count in turns),
+            parses=Parses(stream.read(parses[0]), *parses[1:]),
         )
         found.append(Fingerprinted(transcript, array(np.uint64, n_utterances)))
     return found

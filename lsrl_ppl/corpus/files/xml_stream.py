@@ -11,30 +11,23 @@ from lsrl_ppl.errors import LsrlError
 _CHUNK = 2**20
 
 
-def elements(
-    text: str, path: str, root: str, wanted: Collection[str], unwanted: Collection[str]
-) -> Iterator[tuple[int, Element]]:
-    """The line and element of the bare root, then of each `wanted` one, less its `unwanted` parts."""
+def elements(text: str, path: str, root: str, wanted: Collection[str]) -> Iterator[tuple[int, Element]]:
+    """The line and element of the bare root, then of each `wanted` one."""
     parser = expat.ParserCreate()
     parser.buffer_text = True
     found: list[tuple[int, Element]] = []
     builder: TreeBuilder | None = None
-    depth = top = hidden = line = 0
+    depth = top = line = 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal builder, depth, top, hidden, line
+        nonlocal builder, depth, top, line
         depth += 1
         if depth > limits.MAX_XML_DEPTH:
             raise refusal(f"XML nested deeper than the limit of {limits.MAX_XML_DEPTH}")
-        if hidden:
-            return
         if depth == 1:
             if tag != root:
                 raise NotACorpus(f"{path}: not TalkBank XML: its root is <{tag[:40]}>, not <{root}>")
             found.append((parser.CurrentLineNumber, Element(tag, attributes)))
-        elif tag in unwanted:
-            hidden = depth
-            parser.CharacterDataHandler = None
         elif builder or tag in wanted:
             if not builder:
                 builder, top, line = TreeBuilder(), depth, parser.CurrentLineNumber
@@ -42,11 +35,8 @@ def elements(
             builder.start(tag, attributes)
 
     def end(tag: str) -> None:
-        nonlocal builder, depth, hidden
-        if hidden == depth:
-            hidden = 0
-            parser.CharacterDataHandler = builder.data if builder else None
-        elif builder and not hidden:
+        nonlocal builder, depth
+        if builder:
             element = builder.end(tag)
             if depth == top:
                 found.append((line, element))

@@ -1,10 +1,11 @@
-"""CHAT transcripts, with the `%parse` and `%srl` tiers of BabySRL's `.srl.cha` files."""
+"""CHAT transcripts, with dependency tiers, and the `%parse` and `%srl` of BabySRL's `.srl.cha` files."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from lsrl_ppl.corpus.hearing import Hearing
+from lsrl_ppl.corpus.parses import Tiers
 from lsrl_ppl.corpus.readers.chat_words import chat_words
 from lsrl_ppl.corpus.readers.collector import Collector, Malformed, NotACorpus
 from lsrl_ppl.corpus.readers.labels import Annotation, keep_annotations
@@ -14,6 +15,8 @@ from lsrl_ppl.errors import LsrlError
 
 # A tier runs on over lines that are indented, unless such a line plainly starts another.
 _TIER_START = re.compile(r"\n(?=\S|[ \t]+(?:[*%][\w-]+ ?:|@[A-Za-z]))")
+_DEPENDENCY_TIERS = (("%mor", "%gra"), ("%umor", "%ugra"), ("%xmor", "%xgra"))
+_READ = frozenset({"%parse", "%srl"}).union(*_DEPENDENCY_TIERS)
 
 
 def read_chat(text: str, path: str, hearing: Hearing) -> list[Collector]:
@@ -47,9 +50,10 @@ def read_chat(text: str, path: str, hearing: Hearing) -> list[Collector]:
             if speaker is None:
                 raise Malformed("speaker missing from @Participants")
             is_heard = collector.listens_to(speaker)
-            words = chat_words(collector.precoded(body), collector.language) if is_heard or parse else []
+            main = collector.precoded(body)
+            words = chat_words(main, collector.language) if is_heard or parse else []
             if is_heard:
-                collector.hear(words, line)
+                collector.hear(words, line, _dependency_tiers(labels, line, main))
         except Malformed as error:
             collector.skip_line(line, str(error))
         if parse or rows:
@@ -63,15 +67,21 @@ def read_chat(text: str, path: str, hearing: Hearing) -> list[Collector]:
     return [collector]
 
 
+def _dependency_tiers(labels: dict[tuple[int, str], list[str]], line: int, main: str) -> Tiers | None:
+    for mor, gra in _DEPENDENCY_TIERS:
+        if (line, gra) in labels:
+            return Tiers(line, main, " ".join(labels.get((line, mor), ())), " ".join(labels[line, gra]))
+    return None
+
+
 def _tiers(text: str) -> Iterator[tuple[int, str, str]]:
     """The line, lower-case label and body of each header, main tier, and tier of parses or roles."""
     line = 1
     for tier in _TIER_START.split(text):
-        if not tier.startswith(("%mor", "%gra")):
-            label, _, body = tier.partition(":")
-            label = label.strip().lower()
-            if label and (label[0] != "%" or label in ("%parse", "%srl")):
-                yield line, label, body.strip()
+        label, _, body = tier.partition(":")
+        label = label.strip().lower()
+        if label and (label[0] != "%" or label in _READ):
+            yield line, label, body.strip()
         line += tier.count("\n") + 1
 
 

@@ -9,10 +9,11 @@ from lsrl_ppl import defaults
 from lsrl_ppl.corpus.files import limits
 from lsrl_ppl.corpus.hearing import Heard, Hearing
 from lsrl_ppl.corpus.languages import language_code
+from lsrl_ppl.corpus.parses import Parses, Rows, Tiers
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.speakers import Speaker
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.corpus.tokens import CLITICS, utterance
+from lsrl_ppl.corpus.tokens import CLITICS, is_punctuation, utterance
 from lsrl_ppl.corpus.transcript import BadLine, Transcript
 from lsrl_ppl.errors import LsrlError
 
@@ -76,6 +77,8 @@ class Collector:
     kept: list[list[str]] = field(default_factory=list)
     packed: list[Text] = field(default_factory=list)
     sentences: list[Sentence] = field(default_factory=list)
+    parses: list[Tiers | Rows] = field(default_factory=list)
+    has_frames: bool = False
     skipped: Counter[str] = field(default_factory=Counter)
     bad_lines: list[tuple[int, str]] = field(default_factory=list)
 
@@ -104,9 +107,15 @@ class Collector:
             self.skipped[self.unheard] += 1
         return hears
 
-    def hear(self, words: Sequence[str], line: int) -> None:
-        """Keep a chosen speaker's utterance for the HMM if it is fluent and long enough."""
-        if (reason := reason_to_skip(words)) == TOO_LONG:
+    def hear(self, words: Sequence[str], line: int, parse: Tiers | Rows | None = None) -> None:
+        """Keep a chosen speaker's utterance for the HMM if it is fluent and long enough.
+
+        Its `parse` is kept however short it is.
+        """
+        reason = reason_to_skip(words)
+        if parse and reason in (None, TOO_SHORT) and not all(map(is_punctuation, words)):
+            self.parses.append(parse)
+        if reason == TOO_LONG:
             self.skip_line(line, TOO_LONG)
         elif reason:
             self.skipped[reason] += 1
@@ -171,4 +180,5 @@ class Collector:
             format,
             heard=Heard(self.hearing.chosen, self.language),
             turns=tuple(self.turns.items()),
+            parses=Parses.of(self.parses, self.has_frames),
         )

@@ -1,16 +1,19 @@
-"""CoNLL-U as speech with gold tags. Comments give the speaker, the language, the child and the age."""
+"""CoNLL-U as speech with gold tags and trees. Comments give the speaker, language, child and age."""
 
 import re
+from contextlib import suppress
 from pathlib import PurePath
 
 from lsrl_ppl.corpus.hearing import Hearing
+from lsrl_ppl.corpus.parses import Rows
 from lsrl_ppl.corpus.readers.chat_words import chat_words, terminator
 from lsrl_ppl.corpus.readers.collector import Collector, Malformed, NotACorpus
 from lsrl_ppl.corpus.readers.plain import CHAT_MARKUP
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.speakers import comments_of, speaker_in, speakers_in
 from lsrl_ppl.corpus.tokens import TERMINATORS, is_punctuation, split_words, words_of
-from lsrl_ppl.corpus.treebanks.rows import blocks
+from lsrl_ppl.corpus.treebanks.layouts import layout
+from lsrl_ppl.corpus.treebanks.rows import BadSentence, Block, blocks
 from lsrl_ppl.errors import LsrlError
 
 _COLUMNS = 10
@@ -48,7 +51,7 @@ def read_conllu(text: str, path: str, hearing: Hearing) -> list[Collector]:
             collector.note_age(age, line)
             speaker = speaker_in(comments)
             if collector.listens_to(speakers.get(speaker, speaker)):
-                _read_sentence(comments, block.rows, line, collector)
+                _read_sentence(comments, block, collector)
         except Malformed as error:
             collector.skip_line(line, str(error))
     if not readable:
@@ -65,26 +68,35 @@ def _child(comments: dict[str, str]) -> str:
     return comments.get("child_name", "adam" if adam else "").lower()
 
 
-def _read_sentence(comments: dict[str, str], rows: list[list[str]], line: int, collector: Collector) -> None:
-    language = collector.language
-    tagged = _rejoined(rows, comments.get("text", ""), language)
+def _read_sentence(comments: dict[str, str], block: Block, collector: Collector) -> None:
+    language, line = collector.language, block.first
+    tagged, owners = _rejoined(block.rows, comments.get("text", ""), language)
     tokens = tuple(token for token, _ in tagged)
     words = words_of(tokens, language)
     spelled = " ".join(token if "_" in token else word for token, word in zip(tokens, words, strict=True))
     if "type" in comments:
-        collector.hear(chat_words(f"{spelled} {terminator(comments['type'])}", language), line)
+        heard = chat_words(f"{spelled} {terminator(comments['type'])}", language)
     elif CHAT_MARKUP.search(written := " ".join(tokens)):
-        collector.hear(chat_words(written, language), line)
+        heard = chat_words(written, language)
     else:
-        collector.hear(split_words(spelled, language), line)
+        heard = split_words(spelled, language)
+    has_tree = any(row[6] != "_" and row[3] != "_" for row in block.rows)
+    ended = (*words, *TERMINATORS.intersection(heard[-1:]))
+    collector.hear(heard, line, Rows(line, block.text, ended, owners) if has_tree else None)
+    if has_tree and not collector.has_frames:
+        with suppress(BadSentence):
+            collector.has_frames = any(frame.roles for frame in layout(block).frames)
     tags = tuple("." if tag in TERMINATORS else tag.upper() for _, tag in tagged)
     if tags and "_" not in tags:
         collector.annotate(Sentence(tokens, words, "", tags), line)
 
 
-def _rejoined(rows: list[list[str]], text: str, language: str) -> list[tuple[str, str]]:
-    """Each token and its tag. A word that was split at a hyphen is as the tokeniser would have it."""
+def _rejoined(
+    rows: list[list[str]], text: str, language: str
+) -> tuple[list[tuple[str, str]], list[int | None]]:
+    """Each token and its tag, and each row's token. A word split at a hyphen is as the tokeniser has it."""
     tagged: list[tuple[str, str]] = []
+    owners: list[int | None] = [None] * len(rows)
     is_open = False
     for place, row in enumerate(rows):
         token = row[1]
@@ -94,9 +106,10 @@ def _rejoined(rows: list[list[str]], text: str, language: str) -> list[tuple[str
         if is_open and len(split_words(whole := f"{tagged[-1][0]}-{token}", language)) == 1:
             token = whole
             tagged.pop()
+        owners[place] = len(tagged)
         tagged.append((token, row[4]))
         is_open = False
-    return tagged
+    return tagged, owners
 
 
 def _is_hyphen(rows: list[list[str]], text: str) -> bool:

@@ -5,10 +5,12 @@ from xml.etree.ElementTree import Element
 
 from lsrl_ppl.corpus.files.xml_stream import elements
 from lsrl_ppl.corpus.hearing import Hearing
+from lsrl_ppl.corpus.parses import Tiers
 from lsrl_ppl.corpus.readers.chat_words import chat_words
 from lsrl_ppl.corpus.readers.collector import Collector, Malformed, months
 from lsrl_ppl.corpus.readers.labels import Annotation, keep_annotations
 from lsrl_ppl.corpus.readers.penn import read_pointers, read_tree
+from lsrl_ppl.corpus.readers.xml_tiers import dependency_tiers
 from lsrl_ppl.corpus.readers.xml_words import main_tier
 from lsrl_ppl.corpus.speakers import Speaker, speaker_of, with_target
 
@@ -20,7 +22,7 @@ def read_talkbank_xml(text: str, path: str, hearing: Hearing) -> list[Collector]
     participants: list[Element] = []
     speakers: dict[str, Speaker] = {}
     annotations = []
-    for line, element in elements(text, path, root="CHAT", wanted=("participant", "u"), unwanted=("mor",)):
+    for line, element in elements(text, path, root="CHAT", wanted=("participant", "u")):
         if element.tag == "CHAT":
             collector.collection = element.get("Corpus", "")
             collector.note_languages(element.get("Lang", ""), line)
@@ -40,13 +42,15 @@ def read_talkbank_xml(text: str, path: str, hearing: Hearing) -> list[Collector]
 def _read_turn(turn: Element, speaker: Speaker | None, line: int, collector: Collector) -> list[Annotation]:
     parse = turn.findtext("parse")
     is_heard = speaker is not None and collector.listens_to(speaker)
-    words = chat_words(collector.precoded(main_tier(turn)), collector.language) if is_heard or parse else []
+    main = collector.precoded(main_tier(turn)) if is_heard or parse else ""
+    words = chat_words(main, collector.language)
     if speaker is None:
         collector.skip_line(line, "speaker missing from <Participants>")
     elif is_heard and parse and turn.find(".//w") is None:
         collector.hear(read_tree(parse).words(collector.language), line)
     elif is_heard:
-        collector.hear(words, line)
+        mor, gra = dependency_tiers(turn)
+        collector.hear(words, line, Tiers(line, main, mor, gra) if gra else None)
     if parse is None:
         return []
     labelled = read_pointers(parse, map(_labels, turn.iter("proposition")), collector.language)

@@ -93,7 +93,8 @@ class _Draft:
 
     def lower_copula(self, token: int) -> None:
         old = self.old
-        if old.lemmas[token] != "be" or old.child(token, "expl") is not None:
+        is_copula = old.lemmas[token] == "be" or old.fine_tags[token].endswith("cop")
+        if not is_copula or old.child(token, "expl") is not None:
             return
         for relation in ("acomp", "attr", "prep"):
             if (complement := old.child(token, relation)) is not None:

@@ -107,11 +107,11 @@ def blocks(text: str) -> Iterator[Block]:
             and (text.find("\n\n", end, stretch.start()) >= 0 or _opens(stretch, row, opening, spaced))
         ):
             if end:
-                yield _block(line, text[start:end].split("\n"))
+                yield block_of(line, text[start:end].split("\n"))
             line, start, opening = line + text.count("\n", start, stretch.start()), stretch.start(), None
         end, opening = stretch.end(), opening or row
     if end:
-        yield _block(line, text[start:end].split("\n"))
+        yield block_of(line, text[start:end].split("\n"))
 
 
 def _opens(
@@ -140,7 +140,7 @@ def _counts_on(text: str, end: int, start: int) -> bool:
     return before is not None and 0 <= int(after[0]) - int(before[0]) <= 1
 
 
-def _block(first: int, lines: list[str]) -> Block:
+def block_of(first: int, lines: list[str]) -> Block:
     start = 0
     while lines[start][:1] in "#":
         start += 1

@@ -6,10 +6,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lsrl_ppl.corpus import wordlists
+from lsrl_ppl.corpus.own_lists import OwnLists
 from lsrl_ppl.corpus.read import as_corpora
 from lsrl_ppl.corpus.splits import Split, split
-from lsrl_ppl.corpus.transcript import Corpus, heard_in
+from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.preparation import language_of
@@ -67,14 +67,15 @@ def plan_sweep(described: SweepFile, models: dict[str, ModelFile]) -> Plan:
         speech |= dict.fromkeys(own, Speech.for_testing(text.transcripts, list(own.values())))
     fits: dict[str, HmmJob] = {}
 
+    own_lists = {name: OwnLists(parts.train) for name, parts in splits.items()}
+
     @cache
-    def words(kind: str, name: str | None, language: str) -> frozenset[str]:
-        return getattr(wordlists, kind)(named(kind, name) if name else None, language)
+    def words(corpus: Input, kind: str, name: str | None) -> frozenset[str]:
+        return getattr(own_lists[corpus], kind)(named(kind, name) if name else None)
 
     @cache
     def hmm_of(corpus: Input, model: str, function_words: str | None, settings: HmmSettings) -> str:
-        listed = words("function_words", function_words, speech[corpus].heard.language)
-        job = HmmJob(speech[corpus], settings, models[model], listed)
+        job = HmmJob(speech[corpus], settings, models[model], words(corpus, "function_words", function_words))
         fits[job.key] = job
         return job.key
 
@@ -89,10 +90,7 @@ def plan_sweep(described: SweepFile, models: dict[str, ModelFile]) -> Plan:
             )
             for number in range(0 if given else point.get("hmms", 1))
         ]
-        language = heard_in(splits[corpus].train).language
-        lists = WordLists(
-            *(words(kind, point.get(kind), language) for kind in ("seed_nouns", "animate_nouns"))
-        )
+        lists = WordLists(*(words(corpus, kind, point.get(kind)) for kind in ("seed_nouns", "animate_nouns")))
         extras = ("probe",) if point.get("probe") else ()
         return Cell(splits[corpus], (*given, *needed), _recipe(point), models[model], lists, extras)
 

@@ -10,6 +10,7 @@ import torch
 
 from lsrl_ppl import __version__
 from lsrl_ppl.corpus.hearing import Heard
+from lsrl_ppl.corpus.own_lists import MIN_FUNCTION_SHARE
 from lsrl_ppl.corpus.recurrence import codes_of, signatures
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Transcript, heard_in, inputs_of, text_digest
@@ -27,8 +28,6 @@ from lsrl_ppl.storage.steps import Steps
 logger = logging.getLogger(__name__)
 HELD_OUT_EVERY = 100
 MAX_HELD_OUT = 5_000
-# Function words are over a third of English speech to children.
-MIN_FUNCTION_SHARE = 0.15
 
 
 def fit_transcripts(

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -28,10 +29,12 @@ def train_split(
     assumptions: Assumptions,
     lists: WordLists,
     jobs: int | None = None,
+    chosen: Selection | None = None,
 ) -> Run:
     """The runs, in `jobs` threads. The result does not depend on how many there are."""
-    recipe = assumptions.recipe
-    chosen = Selection.of(parts, assumptions)
+    chosen = chosen or Selection.of(parts, assumptions)
+    recipe = replace(assumptions.recipe, roles_from=chosen.source)
+    assumptions = replace(assumptions, recipe=recipe)
     training, annotated = chosen.training, (*chosen.test, *chosen.others, *chosen.several)
     text = Text.join([transcript.text for transcript in parts.train])
     text = text if len(text) else Text.of(sentence.words for sentence in training)
@@ -51,7 +54,7 @@ def train_split(
     # Runs share a training set unless each has its own seed nouns.
     groups = len(hmms) if recipe.seed_noun_count is None else recipe.runs
     outcomes: dict[int, Outcome] = {}
-    skipped: Counter[str] = Counter()
+    skipped = Counter(chosen.skipped)
     priors: dict[str, np.ndarray] = {}
 
     def prepared(group: int) -> tuple[TrainingSet, Decoder]:

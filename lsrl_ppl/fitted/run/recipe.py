@@ -13,7 +13,7 @@ class Recipe(SceneSettings):
     """`seed_noun_count` gives each run a random choice of so many seed nouns.
 
     `whole_sentences` also trains on each verb of sentences with several, and `in_order` keeps the
-    transcripts' order.
+    transcripts' order. Where `roles_from` is None the corpus decides, and a run records what it gave.
     """
 
     condition: str
@@ -31,6 +31,7 @@ class Recipe(SceneSettings):
     decoding: str
     structure: str
     predicates: str
+    roles_from: str | None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -44,6 +45,8 @@ class Recipe(SceneSettings):
             raise unknown_name("structure", self.structure, ("nouns", "events"))
         if self.predicates not in ("verbs", "all"):
             raise unknown_name("choice of predicates", self.predicates, ("verbs", "all"))
+        if self.roles_from not in (None, "labels", "trees"):
+            raise unknown_name("source of roles", self.roles_from, ("labels", "trees"))
         if self.predicates == "all" and not self.events:
             raise LsrlError("--predicates all needs --structure events")
         if self.distractors == "neighbours" and not self.events:

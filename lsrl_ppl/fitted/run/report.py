@@ -16,6 +16,7 @@ def report_of(run: Run) -> dict[str, Any]:
         "hmms": run.hmm_count,
         "structure": recipe.structure,
         "roles": run.roles.names,
+        "roles_from": recipe.roles_from,
         "metrics": {name: asdict(summary) for name, summary in run.metrics.items()},
         "intervals": run.intervals,
         "training_sentences": len(run.training),

@@ -7,6 +7,7 @@ from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Proposition, Sentence
 from lsrl_ppl.corpus.splits import Split
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.fitted.run.annotation import Annotator, roles_come_from
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 
 BABYSRL_FORMATS = ("TalkBank XML", "CHAT")
@@ -29,10 +30,13 @@ def examples_of(sentences: Sequence[Sentence], whole: bool) -> list[Example]:
 class Selection:
     """Sentences whose labels are `roles`. Those of `test` have one predicate, and those of `several` more.
 
-    The `others` are the rest of the annotated test sentences.
+    The `others` are the rest of the annotated test sentences. The `source` is `labels` or `trees`, and
+    `skipped` counts the training utterances whose annotation gave no tree.
     """
 
     roles: Roles
+    source: str
+    skipped: dict[str, int]
     training: tuple[Sentence, ...]
     test: tuple[Sentence, ...]
     several: tuple[Sentence, ...]
@@ -42,16 +46,18 @@ class Selection:
     def of(cls, parts: Split, assumptions: Assumptions) -> "Selection":
         recipe = assumptions.recipe
         heard = sorted(parts.train, key=lambda t: t.age or 0) if recipe.in_order else parts.train
-        # A sentence that has only "be" or a preposition is known to have no verb.
-        training, test = (
-            [
-                sentence if recipe.predicates == "all" else sentence.of_verbs()
-                for transcript in side
-                for sentence in transcript.sentences
-                if sentence.predicates
-            ]
-            for side in (heard, parts.test)
+        from_trees = roles_come_from(parts.train, recipe.roles_from) == "trees"
+        if "tree_role" in assumptions.pieces and not from_trees:
+            raise LsrlError(
+                f"{assumptions.model.name}: `tree_role` would have no effect: "
+                "the roles come from the corpus's labels; for its trees, pass --roles-from trees"
+            )
+        annotator = Annotator(
+            assumptions.program.tree_role if from_trees else None, recipe.predicates == "all"
         )
+        with assumptions.model.blamed():
+            training = annotator.sentences(heard)
+            skipped, test = dict(annotator.skipped), annotator.sentences(parts.test)
         training = [s for s in training if recipe.events or examples_of([s], recipe.whole_sentences)]
         simple = [sentence for sentence in test if sentence.is_simple]
         several = [sentence for sentence in test if len(sentence.predicates) > 1]
@@ -59,15 +65,16 @@ class Selection:
         for side, sentences in (("training", training), ("test", simple)):
             if not sentences:
                 raise LsrlError(
-                    f"the {side} transcripts have no role-labelled sentences with one verb; "
-                    "BabySRL files have them"
+                    f"the {side} transcripts have no sentence with one verb, and role labels or a tree; "
+                    "BabySRL files have labels, and CHAT with %gra tiers and CoNLL-U have trees"
                 )
         if not all(sentence.tags for sentence in training):
             raise LsrlError(
                 "the training sentences have no part-of-speech tags, "
                 "which feedback needs to find noun arguments"
             )
-        babysrl = all(t.format in BABYSRL_FORMATS for t in parts.train if t.sentences)
+        babysrl = not from_trees and all(t.format in BABYSRL_FORMATS for t in parts.train if t.has_roles)
         with assumptions.model.blamed():
             roles = Roles.of(training, test, assumptions.program.roles, babysrl)
-        return cls(roles, *(tuple(map(roles.relabel, side)) for side in (training, simple, several, others)))
+        sides = (tuple(map(roles.relabel, side)) for side in (training, simple, several, others))
+        return cls(roles, "trees" if from_trees else "labels", skipped, *sides)

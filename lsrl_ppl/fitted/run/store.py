@@ -128,6 +128,7 @@ def _record(folder: Path) -> dict[str, Any]:
             **scenes,
             "structure": "nouns",
             "predicates": "verbs",
+            "roles_from": "labels",
         }
         record["roles"] = {"names": CHAPTER_ROLES.names, "labels": CHAPTER_ROLES.labels}
     return record

@@ -1,0 +1,98 @@
+"""The tree that `%mor` and `%gra` give an utterance.
+
+`%mor` has an item for each word as it is written, and `%gra` numbers the morphemes of those items.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+from lsrl_ppl.corpus.tokens import is_punctuation
+from lsrl_ppl.corpus.treebanks import grasp
+from lsrl_ppl.corpus.treebanks.morphology import Morpheme, morphemes
+from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, dependents
+
+_LINK = re.compile(r"(\d{1,4})\|(\d{1,4})\|(\S+)")
+
+
+class Unaligned(Exception):
+    """The tiers do not fit the utterance. The message is the reason under which it is counted."""
+
+
+class Aligned(NamedTuple):
+    """Each morpheme, with its head and relation. Its owner is its place among the heard words, if any."""
+
+    pieces: list[Morpheme]
+    links: list[tuple[int, str]]
+    owners: list[int | None]
+
+
+def align(written: Sequence[Sequence[str]], mor: str, gra: str, ud: bool) -> Aligned:
+    """`written` has the words that the tokeniser gives for each word as it is written."""
+    said = [own for words in written if (own := [word for word in words if not is_punctuation(word)])]
+    items = [morphemes(item, ud) for item in mor.split()]
+    # A word that was left out may have an item, which starts with a zero.
+    is_said = [item[0].tag != "PUNCT" and not item[0].category.startswith("0") for item in items]
+    if sum(is_said) != len(said):
+        raise Unaligned("%mor does not have an item for each word")
+    owners: list[int | None] = []
+    words, start = iter(said), 0
+    for item, has_word in zip(items, is_said, strict=True):
+        own = next(words) if has_word else []
+        owners += [place if place is None else start + place for place in _places(own, len(item))]
+        start += len(own)
+    pieces, links = list(chain.from_iterable(items)), list(map(_link, gra.split()))
+    if len(links) == len(pieces) - 1 and pieces[-1].tag == "PUNCT":
+        del pieces[-1], owners[-1]
+    if len(links) != len(pieces) or [number for number, _ in links] != list(range(len(links))):
+        raise Unaligned("%gra does not number the morphemes of %mor")
+    return Aligned(pieces, [link for _, link in links], owners)
+
+
+def tree_of(aligned: Aligned, ud: bool, line: int) -> DependencyTree:
+    """A UD tree over the morphemes."""
+    lemmas, tags, categories, features = zip(*aligned.pieces, strict=True)
+    heads, relations = map(list, zip(*aligned.links, strict=True))
+    _join(heads, relations, "parataxis" if ud else "top")
+    tree = DependencyTree(
+        *("", "ud", lemmas, lemmas, tags, categories, features, tuple(heads), tuple(relations)),
+        tuple(dependents(heads)[:-1]),
+        (line,) * len(heads),
+    )
+    return tree if ud else grasp.convert(tree)
+
+
+def _places(words: Sequence[str], pieces: int) -> Sequence[int | None]:
+    """Which of a written word's parts each of its morphemes is in. "Abrirla" has two in one."""
+    if not words:
+        return [None] * pieces
+    if pieces == 1 < len(words):
+        return [max(range(len(words)), key=lambda place: len(words[place]))]
+    return [min(piece, len(words) - 1) for piece in range(pieces)]
+
+
+@lru_cache(maxsize=2**16)
+def _link(item: str) -> tuple[int, tuple[int, str]]:
+    if not (found := _LINK.fullmatch(item)):
+        raise Unaligned("%gra has an item that is not NUMBER|HEAD|RELATION")
+    relation = found[3].lower().replace("-", ":")
+    # Some files give the root itself as its head, or the last word.
+    is_root = relation in ("root", "incroot") or found[2] == "0"
+    return int(found[1]) - 1, (ROOT, "root") if is_root else (int(found[2]) - 1, relation)
+
+
+def _join(heads: list[int], relations: list[str], loose: str) -> None:
+    """Make one tree. Further roots, and words in a cycle or with no head, hang `loose` from the root."""
+    size, state = len(heads), [0] * len(heads)
+    for start in range(size):
+        token, last = start, start
+        while token != ROOT and token < size and not state[token]:
+            state[token], last, token = start + 1, token, heads[token]
+        if token != ROOT and (token >= size or state[token] == start + 1):
+            heads[last] = ROOT
+    first, *others = (token for token, head in enumerate(heads) if head == ROOT)
+    relations[first] = "root"
+    for token in others:
+        heads[token], relations[token] = first, loose

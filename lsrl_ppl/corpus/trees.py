@@ -1,0 +1,86 @@
+"""A transcript's dependency trees, over the words that are heard and in UD's relations."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from lsrl_ppl.corpus.parses import Rows, Tiers
+from lsrl_ppl.corpus.readers.chat_words import word_reader, written_words
+from lsrl_ppl.corpus.tokens import TERMINATORS, is_punctuation, utterance
+from lsrl_ppl.corpus.transcript import BadLine, Transcript
+from lsrl_ppl.corpus.treebanks import layouts, relations, rows, tiers
+from lsrl_ppl.corpus.treebanks.layouts import Parsed
+from lsrl_ppl.corpus.treebanks.morphology import is_ud_style
+from lsrl_ppl.corpus.treebanks.retokenise import over_words
+from lsrl_ppl.corpus.treebanks.treebank import Treebank
+
+
+@dataclass(frozen=True)
+class Trees:
+    """The utterances that have a tree, and those whose annotation gives none."""
+
+    parsed: tuple[Parsed, ...]
+    unaligned: tuple[BadLine, ...]
+
+
+def trees_of(transcript: Transcript) -> Trees:
+    entries, faults = list(transcript.parses), list[BadLine]()
+    if entries and isinstance(entries[0], Rows):
+        return Trees(tuple(_from_rows(entries, transcript.path, faults)), tuple(faults))
+    ud = _is_ud(entries)
+    parsed = (
+        over_words(Parsed(tiers.tree_of(aligned, ud, line), ()), aligned.owners, utterance(chain(*written)))
+        for line, written, aligned in _aligned(entries, transcript, faults)
+    )
+    return Trees(tuple(parsed), tuple(faults))
+
+
+def unaligned_in(transcript: Transcript) -> Sequence[BadLine]:
+    """As `trees_of` gives them, but tiers are only counted, which is several times as fast."""
+    entries, faults = list(transcript.parses), list[BadLine]()
+    if entries and isinstance(entries[0], Rows):
+        return trees_of(transcript).unaligned
+    for _ in _aligned(entries, transcript, faults):
+        pass
+    return faults
+
+
+def reasons_of(faults: Iterable[BadLine]) -> dict[str, int]:
+    return dict(Counter(f"no tree: {fault.reason}" for fault in faults).most_common())
+
+
+def _is_ud(entries: Sequence[Tiers]) -> bool:
+    return is_ud_style(" ".join(entry.mor for entry in entries[:100]))
+
+
+def _aligned(
+    entries: Sequence[Tiers], transcript: Transcript, faults: list[BadLine]
+) -> Iterator[tuple[int, list[tuple[str, ...]], tiers.Aligned]]:
+    ud, read = _is_ud(entries), word_reader(transcript.language)
+    for line, main, mor, gra in entries:
+        written = list(map(read, written_words(main, transcript.language)))
+        try:
+            yield line, written, tiers.align(written, mor, gra, ud)
+        except tiers.Unaligned as error:
+            faults.append(BadLine(transcript.path, line, str(error)))
+
+
+def _from_rows(entries: Sequence[Rows], path: str, faults: list[BadLine]) -> Iterator[Parsed]:
+    read = []
+    for entry in entries:
+        try:
+            read.append((entry, *layouts.parse(rows.block_of(entry.line, list(entry.text)))))
+        except rows.BadSentence as error:
+            faults.append(BadLine(path, *error.args))
+    unknown = relations.unknown(path, [tree for _, tree, _ in read])
+    faults += unknown.values()
+    if not (read := [one for index, one in enumerate(read) if index not in unknown]):
+        return
+    kept, trees, frames = zip(*read, strict=True)
+    bank = relations.in_ud(Treebank(path, "", trees, frames, len(trees), (), (), ()))
+    for entry, tree, own in zip(kept, bank.trees, bank.frames or (), strict=True):
+        said = [token for token, word in enumerate(entry.words) if not is_punctuation(word)]
+        places = {token: place for place, token in enumerate(said)}
+        words = utterance(w for w in entry.words if not is_punctuation(w) or w in TERMINATORS or w == ",")
+        yield over_words(Parsed(tree, own), list(map(places.get, entry.owners)), words)
