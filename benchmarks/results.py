@@ -17,7 +17,8 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
     folder = scratch / "results"
     folder.mkdir()
     (folder / "DATA").symlink_to(data.resolve())
-    (folder / "sweeps").symlink_to(ROOT / "sweeps")
+    for name in ("sweeps", "benchmarks"):
+        (folder / name).symlink_to(ROOT / name)
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for block in re.findall(
         r"^```sh\n(.*?)^```", (ROOT / "docs" / "results.md").read_text(), re.MULTILINE | re.DOTALL

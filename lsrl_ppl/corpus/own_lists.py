@@ -25,7 +25,7 @@ _NOUNS = frozenset({"NOUN", "PROPN", "PRON"})
 
 
 class OwnLists:
-    """For these training transcripts. A list that the user gives comes first, and is tokenised as they are."""
+    """For these training transcripts. The user's list comes first, and is tokenised as they are."""
 
     def __init__(self, transcripts: Sequence[Transcript]) -> None:
         self.transcripts, self.language = transcripts, heard_in(transcripts).language

@@ -24,7 +24,10 @@ def test_babysrl_counts(data):
     assert (adam.files, adam.parsed_sentences, adam.propositions) == (23, 3621, 4476)
     assert (eve.files, eve.parsed_sentences, eve.propositions) == (20, 3944, 4819)
     assert 4650 < adam.noun_arguments < 4800
-    assert [bad.reason for bad in adam.problems + eve.problems] == ["label with the unknown role ARGV-R"]
+    assert [bad.reason for bad in adam.problems + eve.problems] == [
+        "label with the unknown role ARGV-R",
+        "%gra does not number the morphemes of %mor",
+    ]
 
 
 def test_adams_split(data):

@@ -31,7 +31,7 @@ class Recipe(SceneSettings):
     decoding: str
     structure: str
     predicates: str
-    roles_from: str | None
+    roles_from: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
