@@ -63,7 +63,10 @@ text_option = path_option(
     "--text", "Transcripts to fit the HMMs to. Repeatable.  [default: CORPUS's own]", multiple=True
 )
 test_option = click.option(
-    "--test", multiple=True, metavar="GLOB", help="Test on these transcripts, not the chapter's. Repeatable."
+    "--test",
+    multiple=True,
+    metavar="GLOB",
+    help="Test on these transcripts, not the default ones. Repeatable.",
 )
 seed_nouns_option = path_option(
     "--seed-nouns", "Your list of nouns that the child knows.  [default: English]"

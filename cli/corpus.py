@@ -55,6 +55,7 @@ def _describe(summary: "Summary") -> str:
     ]
     kept = {path: f", {original}" for path, original in summary.originals.items()}
     sections = {
+        "Held out for testing": fill(", ".join(summary.test_transcripts), 100, break_on_hyphens=False),
         "Role labels": fill(", ".join(f"{label} {count:,}" for label, count in summary.labels.items()), 100),
         "Utterances by speaker": table(summary.speakers.items()),
         "Skipped": table(summary.skipped.items()),

@@ -10,7 +10,7 @@ from lsrl_ppl.cli.sweep import show_grid
 
 
 @click.command("develop")
-@click.argument("corpus", type=common.PATH)
+@click.argument("corpus", nargs=-1, required=True, type=common.PATH)
 @common.out_option
 @common.path_option("--hmm", "A saved HMM, used at every age. Repeatable.", multiple=True)
 @click.option(
@@ -19,7 +19,7 @@ from lsrl_ppl.cli.sweep import show_grid
 @common.text_option
 @click.option("--growing-hmm", is_flag=True, help="Refit the HMM at each age, to speech heard by then.")
 @training.options
-def command(corpus: Path, out: Path, as_json: bool, **options: Any) -> None:
+def command(corpus: tuple[Path, ...], out: Path, as_json: bool, **options: Any) -> None:
     """Train in transcript order, and plot scores and novel-verb tests against the child's age.
 
     \b

@@ -10,7 +10,7 @@ from lsrl_ppl.cli.figures import span
 
 
 @click.command("train")
-@click.argument("corpus", type=common.PATH)
+@click.argument("corpus", nargs=-1, required=True, type=common.PATH)
 @common.out_option
 @click.option(
     "--hmm",
@@ -20,8 +20,8 @@ from lsrl_ppl.cli.figures import span
 )
 @click.option("--in-order", is_flag=True, help="Hear the sentences in transcript order, not shuffled.")
 @training.options
-def command(corpus: Path, out: Path, as_json: bool, **options: Any) -> None:
-    """Learn verbs, arguments and roles from a CORPUS with role labels or trees, and score the result.
+def command(corpus: tuple[Path, ...], out: Path, as_json: bool, **options: Any) -> None:
+    """Learn verbs, arguments and roles from each CORPUS with role labels or trees, and score the result.
 
     \b
     Example:

@@ -1,5 +1,7 @@
 """One small conversation of our own in every format, and helpers to write and read files."""
 
+from random import Random
+
 from lsrl_ppl.corpus.read import read_corpus
 
 SPEECH = ["you do n't want the café 's soup .", "where is mommy 's red ball ?", "we 're going to wash it !"]
@@ -103,6 +105,34 @@ SAMPLES = {
     "a.txt": TEXT,
     "a.srl": BRACKETED,
 }
+
+
+def treebank(seed, sentences=40, prefix="", **comments):
+    """CoNLL-U of "the NOUN VERBs a NOUN to my NOUN". A `prefix` on each word makes another language."""
+    random, blocks = Random(seed), []
+    for _ in range(sentences):
+        nouns = [f"{stem}{random.choice('aeiou')}{random.choice('bdgkmn')}" for stem in ("b", "d", "m")]
+        rows = [
+            ("the", "DET", 2, "det"),
+            (nouns[0], "NOUN", 3, "nsubj"),
+            (f"kr{random.choice('aeiou')}{random.choice('bdg')}s", "VERB", 0, "root"),
+            ("a", "DET", 5, "det"),
+            (random.choice([nouns[1], "ball", "cup"]), "NOUN", 3, "obj"),
+            ("to", "ADP", 8, "case"),
+            ("my", "DET", 8, "det"),
+            (nouns[2], "NOUN", 3, "obl"),
+        ]
+        lines = [f"# {key} = {value}" for key, value in comments.items()]
+        for number, (word, tag, head, relation) in enumerate(rows, 1):
+            lines.append(f"{number}\t{prefix}{word}\t{word}\t{tag}\t{tag}\t_\t{head}\t{relation}\t_\t_")
+        blocks.append("\n".join(lines) + "\n\n")
+    return "".join(blocks)
+
+
+def write_treebanks(folder, names, seed=0, **options):
+    for number, name in enumerate(names):
+        write(folder, f"{name}.conllu", treebank(100 * seed + number, **options))
+    return folder
 
 
 def write(folder, name, content):

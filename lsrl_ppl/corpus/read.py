@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,9 +11,10 @@ from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.duplicates import Fingerprinted, recordings
 from lsrl_ppl.corpus.files.cache import Cache
-from lsrl_ppl.corpus.files.sources import EncodedPath, Paths, Source, encoded, matches, walk
+from lsrl_ppl.corpus.files.sources import AnyPath, EncodedPath, Paths, Source, encoded, matches, walk
 from lsrl_ppl.corpus.hearing import BY_DEFAULT, Hearing, Speakers, choice_among
 from lsrl_ppl.corpus.languages import ENGLISH
+from lsrl_ppl.corpus.namesakes import told_apart
 from lsrl_ppl.corpus.readers.collector import NOT_A_PARENT, NOT_CHOSEN, NotACorpus
 from lsrl_ppl.corpus.readers.formats import Format, format_of, true_format
 from lsrl_ppl.corpus.transcript import Corpus
@@ -23,6 +25,9 @@ from lsrl_ppl.storage.ownership import LABELS, was_written
 EXCLUDED = "excluded file"
 NOT_A_CORPUS = "file that is not a transcript"
 COPY = "second copy of a transcript"
+
+# Paths and corpora that are already read, in any mix.
+Corpora = AnyPath | Corpus | Iterable[AnyPath | Corpus]
 
 _log = logging.getLogger(__name__)
 
@@ -80,15 +85,34 @@ def _gathered(paths: list[EncodedPath], exclude: Iterable[str]) -> Corpus:
     for source in track(list(walk(paths)), "Reading"):
         if not excluded(source.path):
             read = _read_or_pass_over(source, cache)
-            found += [one for one in read if not excluded(source.path, one.transcript.name)]
+            found += [
+                Fingerprinted(replace(transcript, corpus=source.within), prints)
+                for transcript, prints in read
+                if not excluded(source.path, transcript.name)
+            ]
             ignored += [] if read else [(source.path, NOT_A_CORPUS)]
     cache.trim()
     for glob in sorted(unused):
         _log.warning("--exclude '%s' matches no file", glob)
+    return _corpus_of(found, ignored)
 
-    kept = recordings(found)
-    ignored += [(copy.path, COPY) for transcript in kept for copy in transcript.copies]
-    return Corpus(kept, tuple(ignored))
+
+def _corpus_of(found: Sequence[Fingerprinted], ignored: Iterable[tuple[str, str]]) -> Corpus:
+    kept = told_apart(recordings(found))
+    return Corpus(kept, (*ignored, *((copy.path, COPY) for transcript in kept for copy in transcript.copies)))
+
+
+def _joined(corpora: Sequence[Corpus]) -> Corpus:
+    """As if they had been read together, but that each one's loose files stay a corpus of their own."""
+    if len(corpora) == 1:
+        return corpora[0]
+    found = [
+        Fingerprinted.of(replace(edition, copies=(), corpus=edition.corpus or f"corpus {number}"))
+        for number, corpus in enumerate(corpora, 1)
+        for transcript in corpus.transcripts
+        for edition in transcript.editions
+    ]
+    return _corpus_of(found, (each for corpus in corpora for each in corpus.ignored if each[1] != COPY))
 
 
 def _read_or_pass_over(source: Source, cache: Cache) -> list[Fingerprinted]:
@@ -156,10 +180,21 @@ def nothing_in(corpus: Corpus, place: str) -> LsrlError:
     return LsrlError(f"{place}: {what}" + (f". Skipped: {causes}.{first}{choice}" if causes else ""))
 
 
-def bound_corpus(source: Paths | Corpus, encoding: str, hearing: Hearing = BY_DEFAULT) -> Paths | Corpus:
+def bound_corpus(source: Corpora, encoding: str, hearing: Hearing = BY_DEFAULT) -> Corpora:
     """A public function's corpus. Its paths then know how to be read, and can be gone over twice."""
-    if not isinstance(source, Corpus):
-        return encoded(source, encoding, hearing)
+    if isinstance(source, Corpus):
+        return _agreeing(source, hearing)
+    return [
+        _agreeing(one, hearing) if isinstance(one, Corpus) else EncodedPath.of(one, encoding, hearing)
+        for one in _listed(source)
+    ]
+
+
+def _listed(source: Corpora) -> list[AnyPath | Corpus]:
+    return [source] if isinstance(source, str | os.PathLike | Corpus) else list(source)
+
+
+def _agreeing(source: Corpus, hearing: Hearing) -> Corpus:
     heard = {transcript.heard for transcript in source.transcripts}
     agrees = {
         "speakers": not hearing.speakers or all(each.speakers == hearing.speakers for each in heard),
@@ -170,26 +205,31 @@ def bound_corpus(source: Paths | Corpus, encoding: str, hearing: Hearing = BY_DE
     return source
 
 
-def as_corpus(source: Paths | Corpus, *, exclude: Sequence[str] = (), usual: str = ENGLISH) -> Corpus:
+def as_corpus(source: Corpora, *, exclude: Sequence[str] = (), usual: str = ENGLISH) -> Corpus:
     return as_corpora([source], exclude=exclude, usual=usual)[0]
 
 
 def as_corpora(
-    sources: Sequence[Paths | Corpus], *, exclude: Sequence[str] = (), usual: str = ENGLISH
+    sources: Sequence[Corpora], *, exclude: Sequence[str] = (), usual: str = ENGLISH
 ) -> list[Corpus]:
     """A command's corpora. `usual` is the language of files that name none, if none was asked for."""
-    if exclude and any(isinstance(source, Corpus) for source in sources):
+    listed = list(map(_listed, sources))
+    given = [[one for one in own if isinstance(one, Corpus)] for own in listed]
+    if exclude and any(given):
         raise _too_late("exclude")
-    groups = [
-        [replace(path, hearing=replace(path.hearing, usual=usual)) for path in encoded(source)]
-        for source in sources
-        if not isinstance(source, Corpus)
-    ]
-    read = _corpora(groups, exclude)
-    if copies := [f"{path} (a copy of {kept})" for one in read for path, kept in one.originals.items()]:
+    groups = {
+        number: [replace(path, hearing=replace(path.hearing, usual=usual)) for path in paths]
+        for number, own in enumerate(listed)
+        if (paths := encoded(one for one in own if not isinstance(one, Corpus))) or not own
+    }
+    for number, corpus in zip(groups, _corpora(list(groups.values()), exclude), strict=True):
+        given[number].insert([isinstance(one, Corpus) for one in listed[number]].index(False), corpus)
+    corpora = list(map(_joined, given))
+    new = (corpus for number, corpus in enumerate(corpora) if number in groups or given[number][1:])
+    if copies := [f"{path} (a copy of {kept})" for one in new for path, kept in one.originals.items()]:
         more = f" and {len(copies) - 5} more (see `lsrl corpus`)" * (len(copies) > 5)
         _log.warning("left out: %s%s", ", ".join(copies[:5]), more)
-    return [source if isinstance(source, Corpus) else read.pop(0) for source in sources]
+    return corpora
 
 
 def _too_late(keyword: str) -> LsrlError:

@@ -1,15 +1,19 @@
 """Training and test transcripts."""
 
+import logging
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from lsrl_ppl.corpus.files.sources import matches
+from lsrl_ppl.corpus.last_tenth import LEAST_SENTENCES, cut, last_tenth
 from lsrl_ppl.corpus.readers.collector import DAYS_IN_MONTH, months
 from lsrl_ppl.corpus.transcript import Corpus, Transcript
 from lsrl_ppl.errors import LsrlError, unknown_name
 
+WHERE_ANNOTATED = "BabySRL files have labels, and CHAT with %gra tiers and CoNLL-U have trees"
 GENERATED = "generated"
 GENERATED_TEST_AGES = (35, 36)
 
@@ -29,16 +33,49 @@ _TEST_RECORDINGS = {
 }
 _DATED = re.compile(r"(\d\d)(\d\d)(\d\d)[a-z]?")
 _BROWN_FOLDERS = re.compile(r"(brown|babysrl)(?![a-z])")
+_TREEBANK_TEST = re.compile(r"(.*[^a-z])?test([^a-z].*)?\.conllu")
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
+    """`tenths` are those of `test` that are there because their corpus has no known split."""
+
     train: tuple[Transcript, ...]
     test: tuple[Transcript, ...]
+    tenths: tuple[Transcript, ...] = ()
+
+    @classmethod
+    def holding_out(cls, held: Collection[Transcript], transcripts: Sequence[Transcript]) -> "Split":
+        return cls(tuple(t for t in transcripts if t not in held), tuple(t for t in transcripts if t in held))
+
+    def announced(self) -> "Split":
+        """Itself, after a note on each tenth."""
+        for held in map(list, corpora_in(replace(t, copies=()) for t in self.tenths).values()):
+            which = (
+                f"{len(held)} transcripts, {held[0].title} to {held[-1].title}" if held[1:] else held[0].title
+            )
+            _log.warning("%s has no known split, so its last tenth is held out: %s", place_of(held[0]), which)
+        return self
+
+
+def corpora_in(transcripts: Iterable[Transcript]) -> dict[str, dict[Transcript, Transcript]]:
+    """Each corpus's recordings, with its own edition of each, which may have given way to another's."""
+    corpora: dict[str, dict[Transcript, Transcript]] = defaultdict(dict)
+    for transcript in transcripts:
+        for edition in transcript.editions:
+            corpora[edition.corpus].setdefault(transcript, edition)
+    return corpora
+
+
+def place_of(transcript: Transcript) -> str:
+    """What messages call its corpus."""
+    return transcript.corpus or f"the corpus of {transcript.path}"
 
 
 def is_test_transcript(transcript: Transcript) -> bool:
-    """Whether the default split names it, or any copy of it."""
+    """Whether Brown's split or the generated one names it, or any copy of it."""
     return any(map(_is_default_test, transcript.editions))
 
 
@@ -70,28 +107,68 @@ def _is_test_age(collection: str, child: str, age: float) -> bool:
     )
 
 
-def split(corpus: Corpus, test: Sequence[str] = ()) -> Split:
-    """Test on the transcripts that the globs in `test` name, by any copy, or else on the default ones."""
+def known_tests(corpus: Mapping[Transcript, Transcript]) -> list[Transcript]:
+    """Of one of `corpora_in`, the test transcripts of a known split: Brown's, ours or a treebank's own."""
+    own = {
+        t
+        for t, edition in corpus.items()
+        if edition.is_annotated and _TREEBANK_TEST.fullmatch(PurePath(edition.path).name.lower())
+    }
+    return [t for t in corpus if is_test_transcript(t) or (t in own and len(own) < len(corpus))]
+
+
+def default_split(transcripts: Sequence[Transcript], tenths: bool = True) -> Split:
+    """Each corpus's known split. With `tenths`, any other holds out the last tenth of what is annotated."""
+    known, last, cuts = (
+        set[Transcript](),
+        set[Transcript](),
+        dict[Transcript, tuple[Transcript, Transcript]](),
+    )
+    for corpus in corpora_in(transcripts).values():
+        annotated = {edition: t for t, edition in corpus.items() if edition.is_annotated}
+        if tests := known_tests(corpus):
+            known.update(tests)
+        elif tenths and len(annotated) > 1:
+            last.update(annotated[edition] for edition in last_tenth(list(annotated)))
+        elif tenths:
+            cuts |= {t: halves for t in annotated.values() if (halves := cut(t))}
+    cuts = {t: halves for t, halves in cuts.items() if t not in known and t not in last}
+    pieces = [piece for t in transcripts for piece in cuts.get(t, [t])]
+    last.update(tenth for _, tenth in cuts.values())
+    parts = Split.holding_out(known | last, pieces)
+    return replace(parts, tenths=tuple(t for t in parts.test if t in last and t not in known))
+
+
+def named_tests(transcripts: Sequence[Transcript], test: Sequence[str]) -> set[Transcript]:
+    """The transcripts that these globs name, by any copy."""
     globs = [test] if isinstance(test, str) else test
-    transcripts = corpus.transcripts
     for glob in globs:
         if not any(_is_called(transcript, [glob]) for transcript in transcripts):
-            raise unknown_name("test transcript", glob, dict.fromkeys(t.name for t in transcripts))
-    held = [_is_called(t, globs) if globs else is_test_transcript(t) for t in transcripts]
-    if not any(held):
-        example = f", such as --test {transcripts[-1].name}" if transcripts else ""
+            raise unknown_name("test transcript", glob, dict.fromkeys(t.title for t in transcripts))
+    return {transcript for transcript in transcripts if _is_called(transcript, globs)}
+
+
+def split(corpus: Corpus, test: Sequence[str] = (), needs_test: bool = True) -> Split:
+    """Test on the transcripts that the globs in `test` name, or else on the default ones.
+
+    A corpus with no annotation may have none, which is refused if the caller `needs_test`.
+    """
+    transcripts = corpus.transcripts
+    parts = (
+        Split.holding_out(named_tests(transcripts, test), transcripts) if test else default_split(transcripts)
+    )
+    if not parts.test and (annotated := [t for t in transcripts if t.is_annotated]):
         raise LsrlError(
-            "this corpus has no default test transcripts (Brown's Adam 21-23, Eve 19-20, Sarah 084-090); "
-            f"name some with --test GLOB{example}"
+            f"{annotated[0].path}: the only annotated transcript has under {LEAST_SENTENCES} annotated "
+            "sentences, too few to hold out a tenth; add another to test on"
         )
-    if all(held):
+    if not parts.test and needs_test:
+        raise LsrlError(f"the transcripts have no role labels or trees; {WHERE_ANNOTATED}")
+    if not parts.train:
         raise LsrlError(
             "every transcript is a test transcript, so none is left to train on; choose with --test"
         )
-    return Split(
-        tuple(t for t, is_test in zip(transcripts, held, strict=True) if not is_test),
-        tuple(t for t, is_test in zip(transcripts, held, strict=True) if is_test),
-    )
+    return parts.announced()
 
 
 def _is_called(transcript: Transcript, globs: Sequence[str]) -> bool:

@@ -10,7 +10,7 @@ from lsrl_ppl.corpus.hearing import Speakers
 from lsrl_ppl.corpus.read import read_corpus
 from lsrl_ppl.corpus.roles import label_counts
 from lsrl_ppl.corpus.speakers import by_role
-from lsrl_ppl.corpus.splits import is_test_transcript
+from lsrl_ppl.corpus.splits import default_split
 from lsrl_ppl.corpus.transcript import BadLine, Corpus
 from lsrl_ppl.corpus.trees import unaligned_in
 
@@ -82,7 +82,7 @@ def summary_of(corpus: Corpus) -> Summary:
         simple_sentences=len(simple),
         noun_arguments=sum(len(sentence.noun_arguments(sentence.propositions[0])) for sentence in simple),
         labels=dict(label_counts(corpus.sentences).most_common()),
-        test_transcripts=tuple(t.name for t in transcripts if is_test_transcript(t)),
+        test_transcripts=tuple(t.title for t in default_split(transcripts).test),
         skipped=corpus.skipped,
         problems=(*(bad for transcript in transcripts for bad in transcript.bad_lines), *unaligned),
         trees=sum(len(transcript.parses) for transcript in transcripts) - len(unaligned),

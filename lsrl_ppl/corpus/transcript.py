@@ -34,6 +34,9 @@ class Transcript:
     `collection` (`brown`) are in lower case, and empty where the file does not say. `copies` are the
     other transcripts of this recording, which were left out in its favour. `turns` counts the
     utterances of each speaker, heard or not. `parses` are the fluent utterances' dependency annotation.
+
+    `corpus` is the folder or zip that was asked for, and is empty for a loose file. `unique_name` and
+    `unique_child` tell the transcript and its child from their namesakes among all that were read with it.
     """
 
     name: str
@@ -51,6 +54,15 @@ class Transcript:
     heard: Heard = Heard()
     turns: tuple[tuple[Speaker, int], ...] = ()
     parses: Parses = Parses()
+    cross_sectional: bool = False
+    corpus: str = ""
+    unique_name: str = ""
+    unique_child: str = ""
+
+    @property
+    def title(self) -> str:
+        """What results call it."""
+        return self.unique_name or self.name
 
     @property
     def has_roles(self) -> bool:
@@ -118,11 +130,13 @@ class Corpus(Result):
 
     def summary(self) -> DataFrame:
         """For each transcript, the counts that `lsrl corpus` totals. `test` marks the default split."""
+        from lsrl_ppl.corpus.splits import default_split
         from lsrl_ppl.corpus.summary import summary_of
 
+        trained = set(default_split(self.transcripts).train)
         counts = ("utterances", "tokens", "types", "parsed_sentences", "propositions", "simple_sentences")
         rows = (
-            (t.name, t.child, t.age, *attrgetter(*counts)(own), bool(own.test_transcripts))
+            (t.title, t.child, t.age, *attrgetter(*counts)(own), t not in trained)
             for t in self.transcripts
             for own in [summary_of(Corpus((t,)))]
         )

@@ -27,7 +27,7 @@ def heard_by(hmm: FittedHmm, transcripts: Sequence[Transcript]) -> list[str]:
     """The transcripts whose scored sentences were in the HMM's text, in any format, order or part."""
     text = LongUtterances(hmm.signatures) if hmm.utterances is None else Repertoire.of(hmm.utterances)
     leaked = _leaked(text, transcripts)
-    return [t.name for t in transcripts if t in leaked or (t.name, t.checksum) in hmm.inputs]
+    return [t.title for t in transcripts if t in leaked or (t.name, t.checksum) in hmm.inputs]
 
 
 def check_language(hmm: FittedHmm, text: Text) -> None:
@@ -90,7 +90,7 @@ def _check_texts(what: str, texts: dict[Transcript, Text], parts: Split, allow_t
         held = {t.path: np.isin(shared, codes_of(text)).sum() for t, text in texts.items()}
         most = sorted(held, key=held.__getitem__, reverse=True)[:5]
         _stop(
-            f"sentences of the test transcripts {', '.join(t.name for t in leaked)} are also in {what}, "
+            f"sentences of the test transcripts {', '.join(t.title for t in leaked)} are also in {what}, "
             f"most of all in {', '.join(path for path in most if 4 * held[path] >= held[most[0]])}",
             "Take them out",
             allow_test_text,

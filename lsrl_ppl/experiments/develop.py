@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lsrl_ppl.corpus.files.sources import Paths
 from lsrl_ppl.corpus.own_lists import OwnLists
-from lsrl_ppl.corpus.read import as_corpora
+from lsrl_ppl.corpus.read import Corpora, as_corpora
 from lsrl_ppl.corpus.splits import Split
-from lsrl_ppl.corpus.transcript import Corpus, Transcript
+from lsrl_ppl.corpus.transcript import Transcript
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.preparation import Preparation, TrainingOptions, language_of, with_training_options
 from lsrl_ppl.experiments.relevance import check_given
@@ -21,12 +20,12 @@ from lsrl_ppl.jobs.workspace import workspace
 
 @with_training_options
 def develop(
-    corpus: Paths | Corpus,
+    corpus: Corpora,
     out: str | Path,
     *,
     hmm: HmmSource | Sequence[HmmSource] = (),
     hmms: int | None = None,
-    text: Paths | Corpus = (),
+    text: Corpora = (),
     growing_hmm: bool = False,
     jobs: int | None = None,
     overwrite: bool = False,
@@ -75,7 +74,7 @@ def develop(
             # A young HMM knows few words by design, so only the oldest is checked against the corpus.
             check = age == ages[-1] and not given
             cells.append(Cell(earlier, keys, recipe, model, lists, ("probe",), check, waived))
-        points, tested = tuple((round(age, 2),) for age in ages), tuple(t.name for t in parts.test)
+        points, tested = tuple((round(age, 2),) for age in ages), tuple(t.title for t in parts.test)
         grid = Grid(("age_months",), points, test_files=tested, left_out=everything.left_out)
         return run_grid(space, grid, cells, fits, given)
 

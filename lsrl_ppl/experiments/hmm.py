@@ -7,13 +7,11 @@ from pathlib import Path
 from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
-from lsrl_ppl.corpus.files.sources import Paths
 from lsrl_ppl.corpus.hearing import Hearing, Speakers
 from lsrl_ppl.corpus.own_lists import OwnLists
-from lsrl_ppl.corpus.read import as_corpus, bound_corpus
-from lsrl_ppl.corpus.splits import is_test_transcript
+from lsrl_ppl.corpus.read import Corpora, as_corpus, bound_corpus
+from lsrl_ppl.corpus.splits import Split, default_split
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.leaks import check_language
 from lsrl_ppl.display import DataFrame, Result, frame
@@ -43,7 +41,7 @@ class HmmScore(Result):
 
 @checked
 def fit_hmm(
-    text: Paths | Corpus,
+    text: Corpora,
     out: str | Path | None = None,
     *,
     method: str = defaults.HMM_METHOD,
@@ -61,7 +59,10 @@ def fit_hmm(
     encoding: str = defaults.ENCODING,
     overwrite: bool = False,
 ) -> FittedHmm:
-    """Fit an HMM to transcripts, less the default test ones unless `keep_test`, and save it at `out`."""
+    """Fit an HMM to transcripts, less the default test ones unless `keep_test`, and save it at `out`.
+
+    Whoever gives `exclude` has a split of their own, so no last tenth is left out.
+    """
     text = bound_corpus(text, encoding, Hearing.of(speakers, language))
     function_words = wordlists.bound(function_words, encoding)
     inputs = [text, model, function_words]
@@ -73,11 +74,11 @@ def fit_hmm(
     check_settings(settings, model)
     with maybe_folder(out, "hmm", overwrite, inputs=[*inputs, model.files if out else ()]) as draft:
         corpus = as_corpus(text, exclude=exclude)
-        left_out = [] if keep_test else [t for t in corpus.transcripts if is_test_transcript(t)]
-        kept = [transcript for transcript in corpus.transcripts if transcript not in left_out]
+        parts = Split(corpus.transcripts, ()) if keep_test else default_split(corpus.transcripts, not exclude)
+        kept, left_out = parts.announced().train, parts.test
         words = OwnLists(kept).function_words(function_words)
         fitted = fit_transcripts(kept, settings, model, words, draft.checkpoints if draft else None)
-        fitted = replace(fitted, left_out=tuple(transcript.name for transcript in left_out))
+        fitted = replace(fitted, left_out=tuple(transcript.title for transcript in left_out))
         if draft:
             fitted.write(draft.folder)
     return fitted
@@ -86,7 +87,7 @@ def fit_hmm(
 @checked
 def score_hmm(
     hmm: str | Path | FittedHmm,
-    corpus: Paths | Corpus,
+    corpus: Corpora,
     *,
     speakers: Speakers = None,
     language: str | None = None,

@@ -8,13 +8,11 @@ from typing import Any, TypeVar
 
 from lsrl_ppl import defaults
 from lsrl_ppl.corpus import wordlists
-from lsrl_ppl.corpus.files.sources import Paths
 from lsrl_ppl.corpus.hearing import Hearing, Speakers
 from lsrl_ppl.corpus.languages import ENGLISH
 from lsrl_ppl.corpus.own_lists import OwnLists
-from lsrl_ppl.corpus.read import as_corpus, bound_corpus
+from lsrl_ppl.corpus.read import Corpora, as_corpus, bound_corpus
 from lsrl_ppl.corpus.splits import Split, split
-from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
 from lsrl_ppl.errors import unknown_name
@@ -46,7 +44,7 @@ class TrainingOptions:
     language: str | None = None
     encoding: str = defaults.ENCODING
 
-    def bound(self, corpus: Paths | Corpus) -> Paths | Corpus:
+    def bound(self, corpus: Corpora) -> Corpora:
         return bound_corpus(corpus, self.encoding, Hearing.of(self.speakers, self.language))
 
     @classmethod
@@ -126,7 +124,7 @@ class Preparation:
             own.seed_nouns(self.options.seed_nouns), own.animate_nouns(self.options.animate_nouns)
         )
 
-    def split(self, corpus: Paths | Corpus, hmms: Iterable[FittedHmm]) -> Split:
+    def split(self, corpus: Corpora, hmms: Iterable[FittedHmm]) -> Split:
         """The training and test transcripts, if these HMMs suit them and nothing has leaked."""
         options, hmms = self.options, list(hmms)
         check_hmm_options(hmms, self.assumptions.model, options.function_words)

@@ -6,9 +6,8 @@ from typing import Any
 
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
-from lsrl_ppl.corpus.files.sources import Paths
 from lsrl_ppl.corpus.own_lists import OwnLists
-from lsrl_ppl.corpus.transcript import Corpus
+from lsrl_ppl.corpus.read import Corpora
 from lsrl_ppl.experiments.preparation import Preparation, TrainingOptions, with_training_options
 from lsrl_ppl.experiments.relevance import check_given
 from lsrl_ppl.fitted.hmm.fit import fit_transcripts
@@ -25,7 +24,7 @@ HmmSource = str | Path | FittedHmm
 @checked
 @with_training_options
 def train(
-    corpus: Paths | Corpus,
+    corpus: Corpora,
     out: str | Path | None = None,
     *,
     hmm: HmmSource | Sequence[HmmSource] = (),

@@ -9,11 +9,9 @@ from matplotlib.figure import Figure
 
 from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
-from lsrl_ppl.corpus.files.sources import Paths
 from lsrl_ppl.corpus.hearing import Hearing, Speakers
-from lsrl_ppl.corpus.read import as_corpora, bound_corpus
+from lsrl_ppl.corpus.read import Corpora, as_corpora, bound_corpus
 from lsrl_ppl.corpus.splits import split
-from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.diagnostics.leaks import check_training
 from lsrl_ppl.experiments.reproduce.published import TABLES
 from lsrl_ppl.experiments.reproduce.run import FULL, METHODS, QUICK, Reproduction, Score, reproduce_in
@@ -37,10 +35,10 @@ HEADLINE = (
 
 @checked
 def reproduce(
-    corpus: Paths | Corpus,
+    corpus: Corpora,
     out: str | Path,
     *,
-    text: Paths | Corpus = (),
+    text: Corpora = (),
     test: tuple[str, ...] = (),
     quick: bool = False,
     seed: int = defaults.SEED,

@@ -99,6 +99,7 @@ def _pack(found: Sequence[Fingerprinted]) -> bytes:
     records, arrays = [], []
     for t, prints in found:
         about = [t.name, t.checksum, t.child, t.age, t.collection, t.format, astuple(t.heard), t.turns]
+        about.append(t.cross_sectional)
         text = [" ".join(t.text.types), len(t.text.ids), len(t.text)]
         bad_lines = [(bad.line, bad.reason) for bad in t.bad_lines]
         parses = [len(t.parses.packed), t.parses.count, t.parses.have_roles]
@@ -117,7 +118,7 @@ def _unpack(content: bytes, path: str) -> list[Fingerprinted]:
     for about, (types, n_tokens, n_utterances), sentences, skipped, bad_lines, parses in json.loads(
         stream.readline()
     ):
-        name, checksum, child, age, collection, format, (speakers, language), turns = about
+        name, checksum, child, age, collection, format, (speakers, language), turns, cross = about
         transcript = Transcript(
             name,
             path,
@@ -133,6 +134,7 @@ def _unpack(content: bytes, path: str) -> list[Fingerprinted]:
             heard=Heard(tuple(speakers), language),
             turns=tuple((Speaker(*speaker), count) for speaker, count in turns),
             parses=Parses(stream.read(parses[0]), *parses[1:]),
+            cross_sectional=cross,
         )
         found.append(Fingerprinted(transcript, array(np.uint64, n_utterances)))
     return found

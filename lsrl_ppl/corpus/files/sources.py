@@ -56,7 +56,8 @@ class EncodedPath:
 class Source:
     """A file on disk or in a zip. `named` tells one that the user named from one found in a folder.
 
-    `path` and `name` are for people to read and for saving. Only `open` reaches the file.
+    `path` and `name` are for people to read and for saving. Only `open` reaches the file. `within` is the
+    folder or zip that the user named, if any.
     """
 
     path: str
@@ -65,6 +66,7 @@ class Source:
     named: bool = False
     encoding: str = "utf-8"
     hearing: Hearing = BY_DEFAULT
+    within: str = ""
 
     def read(self) -> bytes:
         chunks, size = [], 0
@@ -113,7 +115,8 @@ def walk(paths: Paths) -> Iterator[Source]:
         if not Path(path).exists():
             raise LsrlError(f"{path}: no such file or folder")
         for source in _walk(Path(path), named=True, above=frozenset()):
-            yield replace(source, encoding=path.encoding, hearing=path.hearing)
+            within = "" if source.named else legible(Path(path))
+            yield replace(source, encoding=path.encoding, hearing=path.hearing, within=within)
 
 
 def encoded(paths: Paths, encoding: str = "utf-8", hearing: Hearing = BY_DEFAULT) -> list[EncodedPath]:

@@ -107,6 +107,8 @@ def _read_headers(headers: list[tuple[int, str, str]], collector: Collector) -> 
             ages.append((label.removeprefix("@age of "), body, line))
         elif label in ("@languages", "@language"):
             collector.note_languages(body, line)
+        elif label == "@types":
+            collector.cross_sectional = body.lower().startswith("cross")
     marked = with_target(speakers.values())
     speakers = {code: marked[speaker] for code, speaker in speakers.items()}
     targets = [code for code, speaker in speakers.items() if speaker.is_target] or ["chi"]

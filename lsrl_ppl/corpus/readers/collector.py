@@ -79,6 +79,7 @@ class Collector:
     sentences: list[Sentence] = field(default_factory=list)
     parses: list[Tiers | Rows] = field(default_factory=list)
     has_frames: bool = False
+    cross_sectional: bool = False
     skipped: Counter[str] = field(default_factory=Counter)
     bad_lines: list[tuple[int, str]] = field(default_factory=list)
 
@@ -181,4 +182,5 @@ class Collector:
             heard=Heard(self.hearing.chosen, self.language),
             turns=tuple(self.turns.items()),
             parses=Parses.of(self.parses, self.has_frames),
+            cross_sectional=self.cross_sectional,
         )

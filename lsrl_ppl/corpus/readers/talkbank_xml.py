@@ -25,6 +25,7 @@ def read_talkbank_xml(text: str, path: str, hearing: Hearing) -> list[Collector]
     for line, element in elements(text, path, root="CHAT", wanted=("participant", "u")):
         if element.tag == "CHAT":
             collector.collection = element.get("Corpus", "")
+            collector.cross_sectional = element.get("DesignType") == "cross"
             collector.note_languages(element.get("Lang", ""), line)
         elif element.tag == "participant":
             participants.append(element)

@@ -99,7 +99,7 @@ def plan_sweep(described: SweepFile, models: dict[str, ModelFile]) -> Plan:
     grid = Grid(
         tuple(described.grid),
         tuple(tuple(point.values()) for point in described.points),
-        test_files=tuple(transcript.name for parts in tested.values() for transcript in parts.test),
+        test_files=tuple(transcript.title for parts in tested.values() for transcript in parts.test),
         left_out=next(iter(speech.values())).left_out,
         repeated=len(cells) - len({cell.key for cell in cells}),
         idle=partly_idle,

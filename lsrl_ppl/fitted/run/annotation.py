@@ -1,5 +1,6 @@
 """The true roles of a transcript's sentences: its own labels, or those that a model reads off its trees."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,11 +8,15 @@ from dataclasses import dataclass, field, replace
 from lsrl_ppl.corpus.readers.labels import proposition
 from lsrl_ppl.corpus.roles import is_role_name
 from lsrl_ppl.corpus.sentence import GoldArgument, Proposition, Sentence
+from lsrl_ppl.corpus.splits import corpora_in, place_of
 from lsrl_ppl.corpus.transcript import Transcript
 from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, Frame, main_type
 from lsrl_ppl.corpus.trees import reasons_of, trees_of
+from lsrl_ppl.display import counted
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.models.induction.arguments import AUXILIARIES, Dependent, identify, is_passive, is_verb
+
+logger = logging.getLogger(__name__)
 
 # Feedback about nouns goes by Penn's tags.
 _PENN = {"NOUN": "NN", "PROPN": "NNP", "PRON": "PRP", "VERB": "VB", "PUNCT": "."}
@@ -30,8 +35,8 @@ class Annotator:
         return [
             replace(
                 sentence if self.all_predicates else sentence.of_verbs(),
-                file=t.name,
-                child=t.child,
+                file=t.title,
+                child=t.unique_child or t.child,
                 age=t.age,
             )
             for t in transcripts
@@ -82,6 +87,27 @@ def roles_come_from(transcripts: Sequence[Transcript], asked: str | None) -> str
     if asked and not have[asked]:
         raise LsrlError(f"--roles-from {asked}: the training transcripts have none")
     return asked or ("trees" if have["trees"] and not have["labels"] else "labels")
+
+
+def gives_roles(transcript: Transcript, source: str) -> bool:
+    return bool(transcript.parses) if source == "trees" else transcript.has_roles
+
+
+def check_source(transcripts: Sequence[Transcript], source: str) -> None:
+    """Refuse a corpus whose annotation is all of the other kind. In part of a corpus, that earns a note."""
+    other = "role labels" if source == "trees" else "trees"
+    remedy = "leave it out" if source == "trees" else "to take all roles from trees, pass --roles-from trees"
+    for corpus in corpora_in(transcripts).values():
+        if unused := [own for t, own in corpus.items() if t.is_annotated and not gives_roles(t, source)]:
+            if not any(gives_roles(t, source) for t in corpus):
+                raise LsrlError(
+                    f"{place_of(unused[0])} has only {other}, and the roles come from the others' {source}, "
+                    f"so nothing would be learned from it; {remedy}"
+                )
+            logger.warning(
+                "%s: the roles come from %s, so none come from the %s with only %s, such as %s",
+                *(place_of(unused[0]), source, counted(len(unused), "transcript"), other, unused[0].path),
+            )
 
 
 def _labelled(tree: DependencyTree, frame: Frame) -> Proposition:

@@ -99,7 +99,7 @@ def train_split(
         chosen.others,
         dict(skipped),
         inputs,
-        tuple(t.name for t in parts.test),
+        tuple(t.title for t in parts.test),
         priors,
         heard_in(parts.train),
     )

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Proposition, Sentence
-from lsrl_ppl.corpus.splits import Split
+from lsrl_ppl.corpus.splits import WHERE_ANNOTATED, Split
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.fitted.run.annotation import Annotator, roles_come_from
+from lsrl_ppl.fitted.run.annotation import Annotator, check_source, roles_come_from
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 
 BABYSRL_FORMATS = ("TalkBank XML", "CHAT")
@@ -47,6 +47,7 @@ class Selection:
         recipe = assumptions.recipe
         heard = sorted(parts.train, key=lambda t: t.age or 0) if recipe.in_order else parts.train
         from_trees = roles_come_from(parts.train, recipe.roles_from) == "trees"
+        check_source((*parts.train, *parts.test), "trees" if from_trees else "labels")
         if "tree_role" in assumptions.pieces and not from_trees:
             raise LsrlError(
                 f"{assumptions.model.name}: `tree_role` would have no effect: "
@@ -66,7 +67,7 @@ class Selection:
             if not sentences:
                 raise LsrlError(
                     f"the {side} transcripts have no sentence with one verb, and role labels or a tree; "
-                    "BabySRL files have labels, and CHAT with %gra tiers and CoNLL-U have trees"
+                    f"{WHERE_ANNOTATED}"
                 )
         if not all(sentence.tags for sentence in training):
             raise LsrlError(
