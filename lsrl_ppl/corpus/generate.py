@@ -34,7 +34,7 @@ def generate(n_sentences: int, seed: int = 0, files: int = 10) -> Corpus:
     ages = [*(_FIRST_AGE + month + day / DAYS_IN_MONTH for month, day in steps), *GENERATED_TEST_AGES]
     transcripts = []
     for index, age in enumerate(ages):
-        collector = Collector(child=GENERATED, age=float(age), collection=GENERATED)
+        collector = Collector(child=GENERATED, age=float(age), collection=GENERATED, speaker="mother")
         for line in range(len(range(index, n_sentences, files))):
             sentence = grammar.sentence(random)
             collector.hear(sentence.words, line)

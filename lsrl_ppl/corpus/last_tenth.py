@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import filterfalse
+from itertools import compress, filterfalse
 from math import ceil
 from pathlib import PurePath
 
@@ -39,13 +39,17 @@ def cut(whole: Transcript) -> tuple[Transcript, Transcript] | None:
     for place, words in reversed(list(enumerate(map(_spoken, whole.text)))):
         is_held[place] = left[words] > 0
         left[words] -= 1
-    return replace(first, text=whole.text.take(np.flatnonzero(~is_held))), replace(
-        last,
+    return _with_speech(first, ~is_held), replace(
+        _with_speech(last, is_held),
         name=f"{whole.name} (last tenth)",
         unique_name=f"{whole.title} (last tenth)",
-        text=whole.text.take(np.flatnonzero(is_held)),
         copies=(),
     )
+
+
+def _with_speech(transcript: Transcript, kept: np.ndarray) -> Transcript:
+    speakers = tuple(compress(transcript.speakers, kept))
+    return replace(transcript, text=transcript.text.take(np.flatnonzero(kept)), speakers=speakers)
 
 
 def _start(count: int) -> int:

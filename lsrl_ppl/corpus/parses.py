@@ -14,6 +14,7 @@ class Tiers(NamedTuple):
     main: str
     mor: str
     gra: str
+    speaker: str = ""
 
 
 class Rows(NamedTuple):
@@ -23,6 +24,7 @@ class Rows(NamedTuple):
     text: Sequence[str]
     words: Sequence[str]
     owners: Sequence[int | None]
+    speaker: str = ""
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ class Sentence:
 
     `tokens` are spelled as in the source (for a labelled sentence, as in its parse). `words` are
     the forms that models see, one per token. `tags` are gold Penn tags, or empty. A run's sentences know
-    the `child` who heard them, and the `age` in months.
+    the `child` who heard them, and the `age` in months. `speaker` is a role, such as `mother`, or empty.
     """
 
     tokens: tuple[str, ...]
@@ -44,6 +44,7 @@ class Sentence:
     propositions: tuple[Proposition, ...] = ()
     child: str = ""
     age: float | None = None
+    speaker: str = ""
 
     @property
     def is_simple(self) -> bool:

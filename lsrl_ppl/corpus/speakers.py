@@ -76,6 +76,11 @@ class Speaker(NamedTuple):
         return self.role in _PARENTS
 
     @property
+    def name(self) -> str:
+        """What models call the speaker: the role, or the code where the file gives no role."""
+        return "target_child" if self.is_target else self.role or self.code
+
+    @property
     def is_known(self) -> bool:
         return self.role in _ROLES
 

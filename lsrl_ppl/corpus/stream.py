@@ -2,6 +2,8 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, repeat
 from pathlib import Path
 
 from lsrl_ppl.corpus.files import limits
@@ -27,8 +29,12 @@ _READ_WHOLE = (
 
 def sentences_of(corpus: Corpus) -> Numbered:
     """The utterances that the filters kept, numbered in order."""
-    kept = (words for transcript in corpus.transcripts for words in transcript.text)
-    return ((number, Sentence(words, words)) for number, words in enumerate(kept, 1))
+    kept = (
+        transcript.placed(Sentence(words, words, speaker=speaker))
+        for transcript in corpus.transcripts
+        for words, speaker in zip(transcript.text, chain(transcript.speakers, repeat("")), strict=False)
+    )
+    return enumerate(kept, 1)
 
 
 def sentences_at(path: EncodedPath) -> Numbered:
@@ -69,7 +75,7 @@ def _heard(turn: Turn, collector: Collector) -> Iterator[Sentence]:
                 if reason := reason_to_skip(sentence.words):
                     collector.skipped[reason] += 1
                 else:
-                    yield sentence
+                    yield replace(sentence, speaker=collector.speaker)
         except Malformed as error:
             collector.skip_line(turn.line, str(error))
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
 
@@ -34,6 +34,7 @@ class Transcript:
     `collection` (`brown`) are in lower case, and empty where the file does not say. `copies` are the
     other transcripts of this recording, which were left out in its favour. `turns` counts the
     utterances of each speaker, heard or not. `parses` are the fluent utterances' dependency annotation.
+    `speakers` names the speaker of each utterance of `text`, if a reader made it.
 
     `corpus` is the folder or zip that was asked for, and is empty for a loose file. `unique_name` and
     `unique_child` tell the transcript and its child from their namesakes among all that were read with it.
@@ -54,6 +55,7 @@ class Transcript:
     heard: Heard = Heard()
     turns: tuple[tuple[Speaker, int], ...] = ()
     parses: Parses = Parses()
+    speakers: tuple[str, ...] = ()
     cross_sectional: bool = False
     corpus: str = ""
     unique_name: str = ""
@@ -63,6 +65,10 @@ class Transcript:
     def title(self) -> str:
         """What results call it."""
         return self.unique_name or self.name
+
+    def placed(self, sentence: Sentence) -> Sentence:
+        """One of its sentences, knowing its file, child and age."""
+        return replace(sentence, file=self.title, child=self.unique_child or self.child, age=self.age)
 
     @property
     def has_roles(self) -> bool:

@@ -18,22 +18,20 @@ from lsrl_ppl.corpus.treebanks.treebank import Treebank
 
 @dataclass(frozen=True)
 class Trees:
-    """The utterances that have a tree, and those whose annotation gives none."""
+    """The utterances that have a tree, with their `speakers`, and those whose annotation gives none."""
 
     parsed: tuple[Parsed, ...]
+    speakers: tuple[str, ...]
     unaligned: tuple[BadLine, ...]
 
 
 def trees_of(transcript: Transcript) -> Trees:
     entries, faults = list(transcript.parses), list[BadLine]()
     if entries and isinstance(entries[0], Rows):
-        return Trees(tuple(_from_rows(entries, transcript.path, faults)), tuple(faults))
-    ud = _is_ud(entries)
-    parsed = (
-        over_words(Parsed(tiers.tree_of(aligned, ud, line), ()), aligned.owners, utterance(chain(*written)))
-        for line, written, aligned in _aligned(entries, transcript, faults)
-    )
-    return Trees(tuple(parsed), tuple(faults))
+        found = list(_from_rows(entries, transcript.path, faults))
+    else:
+        found = list(_from_tiers(entries, transcript, faults))
+    return Trees(tuple(parsed for parsed, _ in found), tuple(speaker for _, speaker in found), tuple(faults))
 
 
 def unaligned_in(transcript: Transcript) -> Sequence[BadLine]:
@@ -56,17 +54,26 @@ def _is_ud(entries: Sequence[Tiers]) -> bool:
 
 def _aligned(
     entries: Sequence[Tiers], transcript: Transcript, faults: list[BadLine]
-) -> Iterator[tuple[int, list[tuple[str, ...]], tiers.Aligned]]:
+) -> Iterator[tuple[Tiers, list[tuple[str, ...]], tiers.Aligned]]:
     ud, read = _is_ud(entries), word_reader(transcript.language)
-    for line, main, mor, gra in entries:
-        written = list(map(read, written_words(main, transcript.language)))
+    for entry in entries:
+        written = list(map(read, written_words(entry.main, transcript.language)))
         try:
-            yield line, written, tiers.align(written, mor, gra, ud)
+            yield entry, written, tiers.align(written, entry.mor, entry.gra, ud)
         except tiers.Unaligned as error:
-            faults.append(BadLine(transcript.path, line, str(error)))
+            faults.append(BadLine(transcript.path, entry.line, str(error)))
 
 
-def _from_rows(entries: Sequence[Rows], path: str, faults: list[BadLine]) -> Iterator[Parsed]:
+def _from_tiers(
+    entries: Sequence[Tiers], transcript: Transcript, faults: list[BadLine]
+) -> Iterator[tuple[Parsed, str]]:
+    ud = _is_ud(entries)
+    for entry, written, aligned in _aligned(entries, transcript, faults):
+        parsed = Parsed(tiers.tree_of(aligned, ud, entry.line), ())
+        yield over_words(parsed, aligned.owners, utterance(chain(*written))), entry.speaker
+
+
+def _from_rows(entries: Sequence[Rows], path: str, faults: list[BadLine]) -> Iterator[tuple[Parsed, str]]:
     read = []
     for entry in entries:
         try:
@@ -83,4 +90,4 @@ def _from_rows(entries: Sequence[Rows], path: str, faults: list[BadLine]) -> Ite
         said = [token for token, word in enumerate(entry.words) if not is_punctuation(word)]
         places = {token: place for place, token in enumerate(said)}
         words = utterance(w for w in entry.words if not is_punctuation(w) or w in TERMINATORS or w == ",")
-        yield over_words(Parsed(tree, own), list(map(places.get, entry.owners)), words)
+        yield over_words(Parsed(tree, own), list(map(places.get, entry.owners)), words), entry.speaker

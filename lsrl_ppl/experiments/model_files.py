@@ -176,7 +176,9 @@ def check_model(
     sites = [Site("hmm", *site) for site in plan.sites]
     hmm = fit_text(corpus.text, HmmSettings(passes=25), ModelFile(), words)
     classes = WordClasses.of(hmm, corpus.text, wordlists.seed_nouns())
-    sentences = [sentence for sentence in corpus.sentences if sentence.is_simple][:SAMPLE_SENTENCES]
+    sentences = [t.placed(s) for t in corpus.transcripts for s in t.sentences if s.is_simple][
+        :SAMPLE_SENTENCES
+    ]
     skipped: dict[str, int] = {}
     own = named["learner"].get("conditions")
     for chosen in list(own) if own and isinstance(own, dict) and not condition else [condition]:

@@ -23,7 +23,8 @@ class FeatureNames:
     """The row of u and of w for each feature, and the role of each column of w.
 
     The last rows, `template=<unseen>`, are for each template's features that training never met, and stay
-    at their prior mean. Where a saved run has no such rows, row 0 stands in.
+    at their prior mean unless a training sentence lacks the child, age or speaker that the template reads.
+    Where a saved run has no such rows, row 0 stands in.
     """
 
     structure: dict[str, int]
@@ -107,29 +108,45 @@ def linear_scores(weights: torch.Tensor, features: torch.Tensor) -> torch.Tensor
 
 
 def _rows(
-    templates: Sequence[Template], part: object, size: int, index: dict[str, int], grow: bool
+    templates: Sequence[Template], part: Any, size: int, index: dict[str, int], grow: bool
 ) -> torch.Tensor:
     rows = np.zeros((len(templates), size), np.int32)
+    heard = part.predicate.heard
     for template, row in zip(templates if size else (), rows, strict=False):
+        heard.origins.read.clear()
         returned = template.values(part)
         columns = [
             _labels(template, value, size)
             for value in (returned if isinstance(returned, tuple) else [returned])
         ]
-        key, example = _renumbered(columns[0].ids.numpy(), len(columns[0].names))
-        for column in columns[1:]:
-            key, example = _renumbered(
-                key * len(column.names) + column.ids.numpy(), len(example) * len(column.names)
-            )
-        values = zip(
-            *(map(column.names.__getitem__, column.ids.numpy()[example].tolist()) for column in columns),
-            strict=True,
-        )
-        names = map(f"{template.name}=".__add__, map("&".join, map(partial(filter, None), values)))
-        unseen = unseen_row(index, template.name)
-        numbers = [index.setdefault(name, len(index)) if grow else index.get(name, unseen) for name in names]
-        np.array(numbers, np.int32).take(key, out=row, mode="clip")
+        # Whatever a template makes of an unknown child, age or speaker, it is no feature of its own.
+        if (unknown := heard.origins.lacking()).any():
+            unknown = unknown[heard.sentence_of[part.predicate.index.numpy()]]
+            columns = [Labels(column.ids[torch.from_numpy(~unknown)], column.names) for column in columns]
+            if grow and unknown.any():
+                index.setdefault(f"{template.name}={UNSEEN}", len(index))
+            row[unknown] = unseen_row(index, template.name)
+            row[~unknown] = _numbered(template.name, columns, index, grow) if not unknown.all() else 0
+        else:
+            row[:] = _numbered(template.name, columns, index, grow)
     return torch.from_numpy(np.ascontiguousarray(rows.T))
+
+
+def _numbered(template: str, columns: list[Labels], index: dict[str, int], grow: bool) -> np.ndarray:
+    """The row of each part's combination of values."""
+    key, example = _renumbered(columns[0].ids.numpy(), len(columns[0].names))
+    for column in columns[1:]:
+        key, example = _renumbered(
+            key * len(column.names) + column.ids.numpy(), len(example) * len(column.names)
+        )
+    values = zip(
+        *(map(column.names.__getitem__, column.ids.numpy()[example].tolist()) for column in columns),
+        strict=True,
+    )
+    names = map(f"{template}=".__add__, map("&".join, map(partial(filter, None), values)))
+    unseen = unseen_row(index, template)
+    numbers = [index.setdefault(name, len(index)) if grow else index.get(name, unseen) for name in names]
+    return np.array(numbers, np.int32).take(key, mode="clip")
 
 
 def _labels(template: Template, value: object, size: int) -> Labels:

@@ -4,7 +4,7 @@ Everything here holds many tokens at once: an attribute of a `Token` is a tensor
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -13,8 +13,10 @@ import torch
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.tokens import is_punctuation
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.models.learner.origins import Origins
 
 EDGE = "<edge>"
+UNKNOWN = "<unknown>"
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +65,7 @@ class Heard:
     count_fit: np.ndarray
     tags: Text | None = None
     leading_states: tuple[int, ...] = ()
+    origins: Origins = field(default_factory=lambda: Origins(()))
 
     def __len__(self) -> int:
         return len(self.text)
@@ -99,6 +102,24 @@ class Heard:
             "end": (self.text.offsets[self.sentence_of + 1] - 1, self.edge),
         }
         return {name: padded(values, edge) for name, (values, edge) in values_and_edges.items()}
+
+    @cached_property
+    def origin_columns(self) -> dict[str, Labels]:
+        """The child and the speaker of every token, then of the edge token."""
+
+        def labels(name: str) -> Labels:
+            own = [getattr(sentence, name) or UNKNOWN for sentence in self.origins.sentences]
+            names, ids = np.unique(own or [UNKNOWN] * len(self), return_inverse=True)
+            return Labels(padded(ids[self.sentence_of], len(names)), (*names.tolist(), EDGE))
+
+        return {name: labels(name) for name in ("child", "speaker")}
+
+    @cached_property
+    def ages(self) -> torch.Tensor:
+        ages = np.array(
+            [sentence.age for sentence in self.origins.sentences] or [None] * len(self), np.float32
+        )
+        return padded(ages[self.sentence_of], np.nan)
 
     @cached_property
     def leads_to_noun(self) -> torch.Tensor:
@@ -182,6 +203,27 @@ class Token:
         return self._column("count_fit")
 
     @property
+    def child(self) -> Labels:
+        """Who heard the sentence."""
+        return self._origin("child")
+
+    @property
+    def speaker(self) -> Labels:
+        """The speaker's role, such as "mother"."""
+        return self._origin("speaker")
+
+    @property
+    def age(self) -> torch.Tensor:
+        """The child's, in months, or NaN if it is unknown."""
+        self.heard.origins.note("age")
+        return self.heard.ages.take(self.index)
+
+    def _origin(self, name: str) -> Labels:
+        self.heard.origins.note(name)
+        column = self.heard.origin_columns[name]
+        return Labels(column.ids.take(self.index), column.names)
+
+    @property
     def tag(self) -> Labels:
         if self.heard.tags is None:
             raise LsrlError("only the `original` condition is given gold tags")
@@ -218,3 +260,21 @@ class Token:
             self.heard,
             padded(torch.where(inside, latest, self.heard.edge).numpy(), self.heard.edge).take(self.index),
         )
+
+
+class Situated:
+    """A part or a reading has the child, speaker and age of its predicate's sentence."""
+
+    predicate: Token
+
+    @property
+    def child(self) -> Labels:
+        return self.predicate.child
+
+    @property
+    def speaker(self) -> Labels:
+        return self.predicate.speaker
+
+    @property
+    def age(self) -> torch.Tensor:
+        return self.predicate.age

@@ -13,7 +13,7 @@ import torch
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.models.learner.design import Design
-from lsrl_ppl.models.learner.heard import Heard, Token
+from lsrl_ppl.models.learner.heard import Heard, Situated, Token
 from lsrl_ppl.models.learner.scene import NO_ROLE
 from lsrl_ppl.models.learner.space import SLOTS
 
@@ -41,7 +41,7 @@ class Argument(Token):
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class Reading(Situated):
     """`sentence` numbers the sentence, and its `count` arguments come in sentence order."""
 
     heard: Heard

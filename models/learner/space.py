@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from lsrl_ppl.corpus.text import offsets_of, ranges
-from lsrl_ppl.models.learner.heard import Heard, Labels, Token
+from lsrl_ppl.models.learner.heard import Heard, Labels, Situated, Token
 
 SLOTS = 4
 # The argument part of an empty slot.
@@ -54,7 +54,7 @@ def structures(size: int, most: int) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class PredicatePart:
+class PredicatePart(Situated):
     """What a predicate feature sees: the predicate, and its number of arguments."""
 
     predicate: Token
@@ -62,7 +62,7 @@ class PredicatePart:
 
 
 @dataclass(frozen=True)
-class ArgumentPart:
+class ArgumentPart(Situated):
     """What an argument or role feature sees. `pattern` is the noun pattern, such as "1 of 2"."""
 
     argument: Token

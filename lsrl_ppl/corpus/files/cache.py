@@ -15,6 +15,7 @@ from contextlib import suppress
 from dataclasses import astuple
 from functools import cache
 from io import BytesIO
+from itertools import chain, groupby, repeat, starmap
 from pathlib import Path
 
 import numpy as np
@@ -101,6 +102,7 @@ def _pack(found: Sequence[Fingerprinted]) -> bytes:
         about = [t.name, t.checksum, t.child, t.age, t.collection, t.format, astuple(t.heard), t.turns]
         about.append(t.cross_sectional)
         text = [" ".join(t.text.types), len(t.text.ids), len(t.text)]
+        text.append([(name, len(list(run))) for name, run in groupby(t.speakers)])
         bad_lines = [(bad.line, bad.reason) for bad in t.bad_lines]
         parses = [len(t.parses.packed), t.parses.count, t.parses.have_roles]
         records.append([about, text, as_rows(t.sentences), t.skipped, bad_lines, parses])
@@ -115,7 +117,7 @@ def _unpack(content: bytes, path: str) -> list[Fingerprinted]:
         return np.frombuffer(stream.read(length * np.dtype(kind).itemsize), kind).copy()
 
     found = []
-    for about, (types, n_tokens, n_utterances), sentences, skipped, bad_lines, parses in json.loads(
+    for about, (types, n_tokens, n_utterances, runs), sentences, skipped, bad_lines, parses in json.loads(
         stream.readline()
     ):
         name, checksum, child, age, collection, format, (speakers, language), turns, cross = about
@@ -134,6 +136,7 @@ def _unpack(content: bytes, path: str) -> list[Fingerprinted]:
             heard=Heard(tuple(speakers), language),
             turns=tuple((Speaker(*speaker), count) for speaker, count in turns),
             parses=Parses(stream.read(parses[0]), *parses[1:]),
+            speakers=tuple(chain.from_iterable(starmap(repeat, runs))),
             cross_sectional=cross,
         )
         found.append(Fingerprinted(transcript, array(np.uint64, n_utterances)))

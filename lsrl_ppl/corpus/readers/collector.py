@@ -65,7 +65,10 @@ def months(years: str | None, whole_months: str | None, days: str | None) -> flo
 
 @dataclass
 class Collector:
-    """A transcript in the making. `part` tells apart the transcripts of one file."""
+    """A transcript in the making. `part` tells apart the transcripts of one file.
+
+    `speaker` names whoever has the present turn, and `speakers` does so for each utterance that was kept.
+    """
 
     part: str = ""
     child: str = ""
@@ -75,6 +78,8 @@ class Collector:
     languages: Sequence[str] = ()
     turns: Counter[Speaker] = field(default_factory=Counter)
     kept: list[list[str]] = field(default_factory=list)
+    speaker: str = ""
+    speakers: list[str] = field(default_factory=list)
     packed: list[Text] = field(default_factory=list)
     sentences: list[Sentence] = field(default_factory=list)
     parses: list[Tiers | Rows] = field(default_factory=list)
@@ -102,6 +107,7 @@ class Collector:
 
     def listens_to(self, speaker: Speaker | None) -> bool:
         """Count a turn, and say whether its speaker is one of those chosen."""
+        self.speaker = speaker.name if speaker else ""
         if speaker:
             self.turns[speaker] += 1
         if not (hears := self.hearing.hears(speaker)):
@@ -115,13 +121,14 @@ class Collector:
         """
         reason = reason_to_skip(words)
         if parse and reason in (None, TOO_SHORT) and not all(map(is_punctuation, words)):
-            self.parses.append(parse)
+            self.parses.append(parse._replace(speaker=self.speaker))
         if reason == TOO_LONG:
             self.skip_line(line, TOO_LONG)
         elif reason:
             self.skipped[reason] += 1
         else:
             self.kept.append(utterance(words))
+            self.speakers.append(self.speaker)
             # Lists of words take many times the memory of arrays.
             if len(self.kept) == _BATCH:
                 self.packed.append(Text.of(self.kept))
@@ -132,7 +139,7 @@ class Collector:
         if len(sentence.tokens) > limits.MAX_SENTENCE_TOKENS:
             self.skip_line(line, TOO_LONG)
             return
-        self.sentences.append(sentence)
+        self.sentences.append(replace(sentence, speaker=self.speaker))
         for fault in faults:
             self.skip_line(line, fault)
 
@@ -182,5 +189,6 @@ class Collector:
             heard=Heard(self.hearing.chosen, self.language),
             turns=tuple(self.turns.items()),
             parses=Parses.of(self.parses, self.has_frames),
+            speakers=tuple(self.speakers),
             cross_sectional=self.cross_sectional,
         )

@@ -62,15 +62,13 @@ def keep_annotations(annotations: Sequence[Annotation], collector: Collector) ->
     others = [one for one in annotations if not (one.speaker and one.speaker.is_parent)]
     parents = [hears(speaker) for speaker, count in collector.turns.items() if speaker.is_parent and count]
     by_speaker = not (others and parents) or 2 * sum(map(_matches_its_turn, others)) > len(others)
+    only = {speaker.name for speaker, count in collector.turns.items() if speaker.is_parent and count}
     for one in annotations:
         is_heard = one.speaker is not None and hears(one.speaker)
-        if by_speaker:
-            is_kept = is_heard
-        else:
-            is_kept = all(parents) or bool(
-                is_heard and one.speaker and one.speaker.is_parent and _matches_its_turn(one)
-            )
-        if is_kept:
+        is_own = by_speaker or bool(one.speaker and one.speaker.is_parent and _matches_its_turn(one))
+        if (is_heard and is_own) or (not by_speaker and all(parents)):
+            possible = {one.speaker.name} if one.speaker and is_own else only
+            collector.speaker = min(possible) if len(possible) == 1 else ""
             collector.annotate(one.sentence, one.line, one.faults)
         else:
             collector.skipped[f"labelled, but {collector.unheard}"] += 1

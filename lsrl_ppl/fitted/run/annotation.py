@@ -33,12 +33,7 @@ class Annotator:
     def sentences(self, transcripts: Iterable[Transcript]) -> list[Sentence]:
         """All that are annotated. One that has only "be" or a preposition is known to have no verb."""
         return [
-            replace(
-                sentence if self.all_predicates else sentence.of_verbs(),
-                file=t.title,
-                child=t.unique_child or t.child,
-                age=t.age,
-            )
+            t.placed(sentence if self.all_predicates else sentence.of_verbs())
             for t in transcripts
             for sentence in self._of(t)
         ]
@@ -49,9 +44,9 @@ class Annotator:
             return
         trees = trees_of(transcript)
         self.skipped.update(reasons_of(trees.unaligned))
-        for tree, frames in trees.parsed:
+        for (tree, frames), speaker in zip(trees.parsed, trees.speakers, strict=True):
             found = self._from_tree(tree) if self.tree_role else (_labelled(tree, frame) for frame in frames)
-            yield Sentence(tree.words, tree.words, "", _tags(tree), tuple(found))
+            yield Sentence(tree.words, tree.words, "", _tags(tree), tuple(found), speaker=speaker)
 
     def _from_tree(self, tree: DependencyTree) -> Iterator[Proposition]:
         for token, relation in enumerate(tree.relations):

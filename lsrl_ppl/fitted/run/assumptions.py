@@ -109,7 +109,7 @@ class Assumptions:
         """The sentences' parts and features, and which are left out for having over `limit` candidates."""
         self.require("reading")
         with self.model.blamed(), NoSites("candidate and feature templates"):
-            space = self.program.space(classes.hear(sentences, self.tagged))
+            space = self.program.space(classes.hear(sentences, self.tagged, isinstance(names, Roles)))
             too_long = space.sizes > limit
             return Design.of(space.without(too_long), self.program.templates, names), too_long
 

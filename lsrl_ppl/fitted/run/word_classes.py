@@ -12,6 +12,7 @@ from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.models.learner.heard import Heard
 from lsrl_ppl.models.learner.nouns import noun_states
+from lsrl_ppl.models.learner.origins import Origins
 from lsrl_ppl.models.learner.space import SLOTS
 
 LEADING_SHARE = 0.75
@@ -53,8 +54,8 @@ class WordClasses:
             leading |= (transition[:, self.nouns | leading].sum(1) > LEADING_SHARE) & ~self.nouns
         return tuple(np.flatnonzero(leading).tolist())
 
-    def hear(self, sentences: Sequence[Sentence], tagged: bool = False) -> Heard:
-        """Only the words are read, and with `tagged` the gold tags."""
+    def hear(self, sentences: Sequence[Sentence], tagged: bool = False, training: bool = False) -> Heard:
+        """Only the words and their origins are read, and with `tagged` the gold tags."""
         text = Text.of(sentence.words for sentence in sentences)
         marginals, content = self.hmm.marginals(text), self.hmm.layout.is_content(text)
         state = marginals.argmax(1)
@@ -70,6 +71,7 @@ class WordClasses:
             fit,
             None,
             self.leading_states,
+            Origins(sentences, training),
         )
         if not tagged:
             return heard
