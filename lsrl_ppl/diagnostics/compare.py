@@ -94,7 +94,7 @@ def compare_runs(runs: Mapping[str, Run]) -> Comparison:
         if [s.words for s in run.test] != [s.words for s in first.test]:
             raise LsrlError(
                 f"{reference} and {name} cannot be compared: they were tested on different sentences "
-                f"({', '.join(first.test_files)}; {', '.join(run.test_files)})"
+                f"({_test_difference(first, run)})"
             )
         if _answers(run) != _answers(first):
             raise LsrlError(
@@ -103,6 +103,16 @@ def compare_runs(runs: Mapping[str, Run]) -> Comparison:
     return sum((_scores(name, run, reference, first) for name, run in others), Comparison()) + _likelihoods(
         runs
     )
+
+
+def _test_difference(first: Run, second: Run) -> str:
+    files = [", ".join(run.test_files) for run in (first, second)]
+    if files[0] != files[1]:
+        return "; ".join(files)
+    counts = f"{len(first.test):,} and {len(second.test):,} with one predicate in {files[0]}"
+    if first.assumptions.recipe.predicates != second.assumptions.recipe.predicates:
+        return f"{counts}, as only one was trained with --predicates all"
+    return f"{counts}, from another edition of the corpus or other speakers"
 
 
 def compare_hmms(hmms: Mapping[str, FittedHmm]) -> Comparison:

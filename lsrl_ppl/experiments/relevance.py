@@ -41,7 +41,7 @@ def idle(assumptions: Assumptions, hmms: int = 1, seeds_hmm: bool = False) -> di
     pads = "superset" in read and recipe.superset > 0 and recipe.distractors != "neighbours"
     in_stages = replace(assumptions, recipe=replace(recipe, staged=True)).schedule
     neighbours = recipe.distractors == "neighbours"
-    is_fixed = algorithm.probabilistic and recipe.in_order and not assumptions.guesses
+    is_fixed = recipe.learns_alike and not assumptions.guesses
     is_fixed = is_fixed and not (reads_nouns and recipe.seed_noun_count)
     rules: list[tuple[Sequence[str], object, str]] = [
         (learned, assumptions.guesses, f"{under} nothing is learned, and the reading is a guess"),

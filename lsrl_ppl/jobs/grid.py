@@ -35,6 +35,7 @@ class Grid(Result):
     left_out: tuple[str, ...] = ()
     repeated: int = 0
     idle: tuple[str, ...] = ()
+    learns_alike: bool = False
 
     def summary(self) -> DataFrame:
         """What `summary.csv` holds: a row for each point and measure."""
@@ -98,7 +99,8 @@ class Grid(Result):
     def coverage(self) -> str:
         """What the intervals cover, at the points with the fewest runs and HMMs."""
         results = [result for _, result in self.measured]
-        return coverage(min(each.runs for each in results), min(each.hmms for each in results), "sentences")
+        runs, hmms = min(each.runs for each in results), min(each.hmms for each in results)
+        return coverage(runs, hmms, "sentences", self.learns_alike)
 
 
 def run_grid(
@@ -112,7 +114,9 @@ def run_grid(
     space.claim(cell.key for cell in cells)
     hmms = {**space.hmms({key: job.task for key, job in fits.items()}), **given}
     results, reused = run_cells(space, cells, hmms)
-    grid, write = replace(grid, results=tuple(results), reused=reused), space.results.write_table
+    alike = all(cell.recipe.learns_alike for cell in cells)
+    grid = replace(grid, results=tuple(results), reused=reused, learns_alike=alike)
+    write = space.results.write_table
     write("results.csv", grid.header, grid.rows())
     write("summary.csv", (*grid.axes, *SUMMARY), grid.summary_rows())
     write("failures.csv", (*grid.axes, "cause"), ((*point, cause) for point, cause in grid.failures))

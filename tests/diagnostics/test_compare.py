@@ -1,12 +1,14 @@
 """`lsrl compare`, on runs whose true difference is known."""
 
 import json
+from dataclasses import replace
 from itertools import combinations
 
 import pandas as pd
 import pytest
 
 from lsrl_ppl.diagnostics.compare import compare_runs
+from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.hmm import fit_hmm
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
@@ -83,3 +85,17 @@ def test_an_age_curve_has_intervals_over_its_hmms(lsrl, corpus_folder):
     assert len(table) == 8 and ((table.low < table["mean"]) & (table["mean"] < table.high)).all()
     by_run = pd.read_csv("ages/results.csv").query("measure == 'role_f1'").groupby("age_months").value
     assert table["mean"].tolist() == pytest.approx(by_run.mean().tolist(), abs=1e-5)
+
+
+def test_an_age_curve_asks_only_for_runs_that_it_would_take(lsrl, corpus_folder, hmm_folder):
+    options = ("develop", corpus_folder, "--hmm", hmm_folder, "--condition", "full", "--jobs", 1)
+    assert "pass --runs" in lsrl(*options, "--out", "perceptron").stdout
+    assert "give more HMMs" in lsrl(*options, "--learner", "marginal", "--out", "marginal").stdout
+
+
+def test_a_refusal_says_how_tests_on_the_same_transcripts_differ(small_corpus, hmm):
+    run = train(small_corpus, hmm=hmm, condition="full", jobs=1)
+    fewer = replace(run, test=run.test[1:])
+    counts = f"{len(run.test)} and {len(run.test) - 1} with one predicate in {run.test_files[0]}"
+    with pytest.raises(LsrlError, match=counts):
+        compare_runs({"run": run, "fewer": fewer})

@@ -57,5 +57,10 @@ class Recipe(SceneSettings):
         return self.structure == "events"
 
     @property
+    def learns_alike(self) -> bool:
+        """Whether the learner itself draws nothing at random."""
+        return self.algorithm.probabilistic and self.in_order
+
+    @property
     def algorithm(self) -> Algorithm:
         return replace(algorithm_of(self.learner, self.structure), minimum_risk=self.decoding == "expected")

@@ -180,7 +180,8 @@ class Run(Result):
         )
 
     def _remarks(self) -> list[str]:
-        return [coverage(len(self.outcomes), self.hmm_count), f"Roles: {', '.join(self.roles)}"]
+        alike = self.assumptions.recipe.learns_alike
+        return [coverage(len(self.outcomes), self.hmm_count, alike=alike), f"Roles: {', '.join(self.roles)}"]
 
     @property
     def examples(self) -> int:
@@ -334,8 +335,10 @@ def intervals_of(samples: Mapping[str, Sample]) -> dict[str, Interval | None]:
     return {name: share_interval(sample) for name, sample in samples.items()}
 
 
-def coverage(runs: int, hmms: int, items: str = "test sentences") -> str:
-    """A sentence on what the intervals of so many runs cover."""
+def coverage(runs: int, hmms: int, items: str = "test sentences", alike: bool = False) -> str:
+    """A sentence on what the intervals of so many runs cover. Runs on one HMM may be `alike`."""
+    if runs == 1 and alike:
+        return "One run gives no interval. Runs on one HMM are alike, so give more HMMs and as many runs."
     if runs == 1:
         return worded("One run does not show how much runs vary, so there is no interval; pass --runs 20.")
     if hmms == 1:
