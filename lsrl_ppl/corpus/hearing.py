@@ -6,7 +6,7 @@ from typing import Any
 
 from lsrl_ppl import defaults
 from lsrl_ppl.corpus.languages import ENGLISH, language_code
-from lsrl_ppl.corpus.speakers import GROUPS, Speaker, folded, listed, names_of
+from lsrl_ppl.corpus.speakers import GROUPS, Speaker, folded, listed, names_of, of_unknown_age
 from lsrl_ppl.errors import LsrlError
 
 # Roles, codes and groups. A string may hold several, with commas between.
@@ -50,6 +50,13 @@ class Hearing:
             raise LsrlError(
                 f"{place}: no speaker matches --speakers '{','.join(unknown)}'. "
                 f"Utterances by speaker: {listed(turns)}. The groups are {', '.join(GROUPS)}"
+            )
+        by_age = [name for name in self.speakers if name in ("adults", "children", "others")]
+        if by_age and any(one.code not in self.speakers for one in of_unknown_age(dict(turns))):
+            raise LsrlError(
+                f"{place}: some speakers have no role and none is marked as a child, so --speakers "
+                f"'{by_age[0]}' cannot tell who is meant. Name those to hear. "
+                f"Utterances by speaker: {listed(turns)}"
             )
 
 

@@ -114,7 +114,7 @@ _ROMANIAN = Orthography(
 _GREEK = Orthography(
     boundary=r"(?<=\p{L}')(?=\w)", apostrophised=r"\w*[γθκλμνπρστφχ]'|(?:γι|δι)'", marks={ord(";"): "?"}
 )
-_DOTLESS_I = Orthography(letters=str.maketrans({"I": "ı", "İ": "i"}))
+_DOTLESS_I = Orthography(letters=str.maketrans({"I": "ı", "İ": "i"}), titles="prof doç sn")
 _DUTCH = Orthography(apostrophised="'[kmnrst]", titles="dhr mevr")
 
 _ORTHOGRAPHIES = {
@@ -131,7 +131,9 @@ _ORTHOGRAPHIES = {
     **dict.fromkeys(["tur", "aze"], _DOTLESS_I),
     **dict.fromkeys(["nld", "afr"], _DUTCH),
     # Keyboards without a danda type a bar.
-    **dict.fromkeys(["hin", "ben", "mar", "nep", "pan"], Orthography(marks={ord("|"): "।"})),
+    **dict.fromkeys(
+        ["hin", "ben", "mar", "nep", "pan"], Orthography(marks={ord("|"): "।"}, titles="डॉ डा प्रो")
+    ),
     # A zero-width space parts the words of these scripts.
     **dict.fromkeys(["tha", "lao", "khm", "mya"], Orthography(marks={0x200B: " "})),
 }

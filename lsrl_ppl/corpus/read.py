@@ -141,7 +141,7 @@ def _read(source: Source, name: str, format: Format, cache: Cache) -> list[Finge
         del content
         if not text or text.isspace():
             raise NotACorpus(f"{source.path}: the file is empty")
-        format = true_format(text, format)
+        format = true_format(text, format, source.path)
         found = [
             Fingerprinted.of(collector.transcript(name, source.path, checksum, format.name))
             for collector in format.read(text, source.path, source.hearing)

@@ -56,7 +56,15 @@ _USUAL = {
     "toy": "toy",
     "environment": "env",
 }
-_ROLE_OF = {name: role for role, names in _USUAL.items() for name in names.split()}
+# Dialogue names its speakers in its own language. Words that are also first names are left out.
+_TRANSLATED = {
+    "mother": "mère maman madre mamá mamma mãe mamãe mutter moeder мама мать "
+    "妈妈 媽媽 母亲 母 ママ 엄마 माँ मां אמא",
+    "father": "père padre papá papà pai papai vater vader папа отец 爸爸 父亲 父 パパ 아빠 पापा אבא",
+    "child": "enfant niño niña bambino bambina criança kind çocuk ребёнок ребенок "
+    "孩子 子 子供 아이 बच्चा ילד ילדה",
+}
+_ROLE_OF = {name: role for role, names in (*_USUAL.items(), *_TRANSLATED.items()) for name in names.split()}
 _CODE_COMMENTS = ("speaker_code", "participant_code", "speaker", "participant", "who", "speaker_id")
 _ROLE_COMMENTS = ("speaker_role", "participant_role", "role")
 _COMMENT = re.compile(r"\s*#([^=:]*)[=:](.*)")
@@ -142,6 +150,13 @@ def names_of(speaker: Speaker) -> frozenset[str]:
     code = speaker.code or _USUAL.get(role, "").partition(" ")[0]
     own = (code, role, speaker.role, speaker.role and f"{speaker.role}s")
     return frozenset(filter(None, own)).union(filter(groups.__getitem__, groups))
+
+
+def of_unknown_age(speakers: Collection[Speaker]) -> list[Speaker]:
+    """The speakers with no role, if no child is marked: the child is then likely to be one of them."""
+    if any(speaker.is_target or speaker.role in _CHILDREN for speaker in speakers):
+        return []
+    return [speaker for speaker in speakers if not speaker.role]
 
 
 def by_role(turns: Iterable[tuple[Speaker, int]]) -> dict[str, int]:

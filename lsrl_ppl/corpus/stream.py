@@ -49,7 +49,7 @@ def sentences_in(lines: Iterable[str], place: str, hearing: Hearing, at_once: bo
     """From the lines of any format. `at_once` reads no line ahead, for someone who waits for each answer."""
     lookahead = 1 if at_once else LOOKAHEAD
     head, lines = peek(_cleaned(lines, place), lookahead)
-    format = true_format("\n".join(head), PLAIN_TEXT)
+    format = true_format("\n".join(head), PLAIN_TEXT, place)
     if format is not PLAIN_TEXT:
         content = _joined(lines)
         source = Source(place, Path(place).name, lambda: io.BytesIO(content), named=True, hearing=hearing)

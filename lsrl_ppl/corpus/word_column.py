@@ -29,12 +29,18 @@ _UNNAMED = ("x", "value", "V1", "X1", ".")
 _KINDS = ("item_kind", "type")
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum:?", re.IGNORECASE)
 _COMMENT = re.compile(r'(^[ \t"]*|[ \t])#.*|\Asep=.', re.MULTILINE)
+# A vector or list as R or Python writes it, or as R prints it.
+_VECTOR = re.compile(r"""\s*(?:[\w.]+ *(?:<-|=) *)?(?:c\(|\[1\]|\[)\s*["']""")
+_STRING = re.compile(r"""(?:"[^"]*"|'[^']*')""")
 _log = logging.getLogger(__name__)
 
 
 def entries(text: str, path: str) -> list[tuple[int, str]]:
     """The cells under a heading such as `word`, or else of the only row, or of the first column of text."""
     text = _COMMENT.sub("", text)
+    if _VECTOR.match(text):
+        lines = enumerate(text.split("\n"), 1)
+        return [(number, string[1:-1]) for number, line in lines for string in _STRING.findall(line)]
     table = list(rows(text, path, delimiter_of(text)))
     for place, (line, cells) in enumerate(table[:5]):
         # Alone in its row and below other words, `word` is itself a word of the list.

@@ -77,6 +77,8 @@ def _read(given: WordList | None, default: str, language: str) -> frozenset[str]
     phrases = []
     for place, entry in ((place, each) for place, cell in entries for each in _alternatives(cell)):
         parts = [part for part in entry.split() if word_column.has_letters(part)]
+        if entry.endswith(":"):
+            continue  # A heading, such as "Animals:".
         if len(parts) > 1:
             phrases.append((place, entry))
         elif parts:

@@ -29,8 +29,12 @@ def test_default_lists_follow_the_chapter():
         "Lexicon,\nword,kind\ndog,pet\nniño,person\nteddybear,toy\n",
         "dog 30\nniño 12\nteddybear 3\n",
         "dog, niño, teddybear\n",
+        'nouns <- c("dog", "niño",\n  "teddybear")\n',
+        '[1] "dog"  "niño"\n[3] "teddybear"\n',
+        "['dog', 'niño',\n 'teddybear']\n",
+        "Living things:\ndog\nniño\n\nToys:\nteddybear\n",
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_a_list_however_it_is_saved(tmp_path, content, caplog):
     assert seed_nouns(write(tmp_path, "list.csv", content)) == {"dog", "niño", "teddybear"}

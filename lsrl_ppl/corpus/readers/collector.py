@@ -4,6 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+import regex
 
 from lsrl_ppl import defaults
 from lsrl_ppl.corpus.files import limits
@@ -24,6 +27,7 @@ NOT_A_PARENT = "not a parent"
 NOT_CHOSEN = "not a chosen speaker"
 UNKNOWN_LANGUAGE = "language that is not known"
 TOO_SHORT = "fewer than three words"
+UNSPACED = "no spaces between its words"
 TOO_LONG = f"longer than the limit of {limits.MAX_SENTENCE_TOKENS} tokens"
 # A reader puts one of these among an utterance's words to drop it. No word has a space in it.
 UNINTELLIGIBLE = "unintelligible speech"
@@ -37,6 +41,8 @@ _NOT_WORDS = CLITICS | set(",.?!")
 _MISSING = ("", ";", ";.", "na", "n/a", "nan", "none", "null", "_", "-")
 _CHAT_AGE = re.compile(r"(\d{1,3});(\d{0,2})\.?(\d{0,2})")
 _NUMBER = re.compile(r"\d{1,5}([.,]\d*)?(e[-+]?\d\d?)?")
+# Hardly a word of Chinese or Japanese speech is so long.
+_CLAUSE = regex.compile(r"(?=\P{Han}*\p{Han})[\p{Han}\p{Hiragana}\p{Katakana}ー]{5}")
 _BATCH = 20_000
 
 
@@ -56,7 +62,14 @@ def reason_to_skip(words: Sequence[str]) -> str | None:
         return max(_MARKERS.intersection(words))
     if len(words) > limits.MAX_SENTENCE_TOKENS:
         return TOO_LONG
+    if words and not words[0].isascii() and _is_unspaced(words):
+        return UNSPACED
     return TOO_SHORT if len(words) - sum(map(_NOT_WORDS.__contains__, words)) < MIN_WORDS else None
+
+
+def _is_unspaced(words: Sequence[str]) -> bool:
+    """Whether only punctuation parts the words, and one of them is a whole clause."""
+    return not any(map(_NOT_WORDS.isdisjoint, pairwise(words))) and any(map(_CLAUSE.match, words))
 
 
 def months(years: str | None, whole_months: str | None, days: str | None) -> float:
@@ -120,7 +133,7 @@ class Collector:
         Its `parse` is kept however short it is.
         """
         reason = reason_to_skip(words)
-        if parse and reason in (None, TOO_SHORT) and not all(map(is_punctuation, words)):
+        if parse and reason in (None, TOO_SHORT, UNSPACED) and not all(map(is_punctuation, words)):
             self.parses.append(parse._replace(speaker=self.speaker))
         if reason == TOO_LONG:
             self.skip_line(line, TOO_LONG)

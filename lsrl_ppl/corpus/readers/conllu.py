@@ -45,7 +45,7 @@ def read_conllu(text: str, path: str, hearing: Hearing) -> list[Collector]:
             collectors[child, age].note_languages(stated[1] if stated else "", line)
         collector = collectors[child, age]
         try:
-            if any(len(row) < _COLUMNS or not row[0].isdecimal() or not row[1] for row in block.rows):
+            if any(len(row) < _COLUMNS or not row[0].isdecimal() or _lacks_word(row) for row in block.rows):
                 raise Malformed("row that is not CoNLL-U")
             readable = True
             collector.note_age(age, line)
@@ -60,6 +60,11 @@ def read_conllu(text: str, path: str, hearing: Hearing) -> list[Collector]:
     for collector in found if len(found) > 1 else ():
         collector.part = "-".join(filter(None, [collector.child, f"{collector.age or 0:.2f}"]))
     return found
+
+
+def _lacks_word(row: list[str]) -> bool:
+    """spaCy gives a second space a row of its own, which is no fault."""
+    return not row[1] and row[3] != "SPACE" and row[4] != "_SP"
 
 
 def _child(comments: dict[str, str]) -> str:
@@ -99,7 +104,8 @@ def _rejoined(
     owners: list[int | None] = [None] * len(rows)
     is_open = False
     for place, row in enumerate(rows):
-        token = row[1]
+        if not (token := row[1]):
+            continue
         if token in _HYPHENS and 0 < place < len(rows) - 1 and _is_hyphen(rows[place - 1 : place + 2], text):
             is_open = bool(tagged)
             continue

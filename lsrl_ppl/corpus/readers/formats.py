@@ -42,6 +42,15 @@ FORMATS = (
     Format("bracketed roles", (".srl", ".srl.txt"), read_bracketed, r"\[V(?: ?: ?| )\S[^\]\n]{0,40}\]"),
     PLAIN_TEXT,
 )
+# Saved as text or piped, these would pass for speech, headers and codes included.
+_UNREAD = {
+    "a SALT transcript": r"\A\s*\$ *[^\W\d][\w ,=]*\n(.*\n)*?[+-] ?\w",
+    "subtitles": r"\A\s*WEBVTT\b|^\d[\d:]{4,8}[.,]\d+ *--> *\d",
+    "a Praat TextGrid": r'\A\s*File type = "ooTextFile',
+    "rich text": r"\A\s*\{\\rtf",
+    "a web page": r"\A\s*<(!doctype html|html)\b",
+    "JSON": r'\A\s*(\[\s*)?\{\s*"[^"\n]*"\s*:',
+}
 # Notes that come with a corpus: TalkBank starts their names with a zero.
 _NOTES = re.compile(r"0*(read_?me|licen[cs]e|copying|citation|changelog|changes|metadata)\b|0+[a-z]{3}")
 
@@ -61,10 +70,20 @@ def format_of(source: Source) -> tuple[str, Format]:
     raise NotACorpus(f"{source.path}: unknown format; the known endings are {endings}")
 
 
-def true_format(text: str, format: Format) -> Format:
+def true_format(text: str, format: Format, place: str) -> Format:
     """Editors add `.txt` to anything, and markup read as speech would pass unnoticed."""
     if format is PLAIN_TEXT:
+        for kind, opening in _UNREAD.items():
+            if _opens_with(opening, text):
+                raise NotACorpus(
+                    f"{place}: {kind}, which lsrl does not read; save it as CHAT, or as lines of plain text "
+                    "such as 'Mother: You spilled it.'"
+                )
         for other in FORMATS:
-            if re.search(other.opening, text[:4000], re.IGNORECASE | re.MULTILINE):
+            if _opens_with(other.opening, text):
                 return other
     return format
+
+
+def _opens_with(opening: str, text: str) -> bool:
+    return bool(re.search(opening, text[:4000], re.IGNORECASE | re.MULTILINE))

@@ -7,6 +7,8 @@ from itertools import groupby
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+import regex
+
 from lsrl_ppl.corpus.files.lines import peek
 from lsrl_ppl.corpus.hearing import Hearing
 from lsrl_ppl.corpus.readers.chat_words import chat_words
@@ -26,10 +28,18 @@ CHAT_MARKUP = re.compile(
 _HEADING = re.compile(r"\s*= = =(.*)= = =\s*")
 _NAME = r"[^\W\d][\w.'-]{0,24}(?: [\w-]{1,15})?"
 # A line number or a time may come before the name, and an aside after it.
-_PREFIX = re.compile(
-    r"\s*(?:[\[(]?\d[\d:.,]*[\])]?\s+)?"
-    rf"(?:(\*)?({_NAME})(?: [\[(][^()\[\]]{{1,40}}[\])])? ?(?:(：|:(?!\S))|[:\t])|[\[<(]({_NAME})[\]>)]:?)\s*"
+_TIME = r"\s*(?:[\[(]?\d[\d:.,]*[\])]?\s+)?"
+_ASIDE = r"(?: [\[(][^()\[\]]{1,40}[\])])?"
+# Unlike `re`, this takes a vowel sign for part of a word.
+_PREFIX = regex.compile(
+    rf"{_TIME}(?:(\*)?({_NAME}){_ASIDE} ?(?:(：|:(?!\S))|[:\t])|[\[<(]({_NAME})[\]>)]:?)\s*"
 )
+_DASHED = regex.compile(rf"^({_TIME}{_NAME}{_ASIDE})(?: --?(?!\S)| ?[\u2013\u2014])")
+_INAUDIBLE = re.compile(
+    r"[\[(]{1,2} ?(?:inaudible|unintelligible|unclear|indistinct|\?{2,9})[^()\[\]]{0,20}[\])]{1,2}",
+    re.IGNORECASE,
+)
+_ACTION = re.compile(r"(?<!\S)\([^()]*\)(?!\w)")
 _CODE = re.compile(r"[A-Z]{3}\d?|[A-Z]{1,7}_?\d\d?")
 _NOTE = re.compile(r"\s*(?:\[[^\[\]]*\]\W*$|\([^()]*\)\W*$|[%@#])")
 _DATED = re.compile(r"(\d\d)(0\d|1[01])([0-3]\d)[a-z]?")
@@ -83,7 +93,10 @@ def sections(lines: Iterable[str], lookahead: int = LOOKAHEAD) -> Iterator[tuple
         file = name if name.endswith(".cha") else ""
         filled = (pair for pair in section if pair[1].strip() and not _HEADING.fullmatch(pair[1]))
         head, numbered = peek(filled, lookahead)
-        is_dialogue = lookahead > 1 and _is_dialogue([line for _, line in head])
+        opening = [line for _, line in head]
+        is_dialogue = lookahead > 1 and _is_dialogue(opening)
+        if not is_dialogue and _is_dashed(opening):
+            is_dialogue, numbered = True, ((number, _undashed(line)) for number, line in numbered)
         yield file, _dialogue(numbered) if is_dialogue else (_alone(*pair) for pair in numbered)
 
 
@@ -93,6 +106,9 @@ def spoken_by(line: str, in_dialogue: bool = False) -> tuple[Speaker | None, str
         return None, line
     star, name, colon, bracketed = prefix.groups()
     speaker, rest = speaker_of(name or bracketed), line[prefix.end() :]
+    # Text is streamed, so its only `Child` is known by having no number.
+    if speaker.role == "child" and not speaker.code[-1:].isdecimal():
+        speaker = speaker._replace(is_target=True)
     is_code = bool(_CODE.fullmatch(name or bracketed)) and not rest.isupper()
     is_sure = star or speaker.is_known or is_code
     return (speaker, rest) if is_sure or (in_dialogue and colon) else (None, line)
@@ -108,9 +124,20 @@ def _is_dialogue(lines: Sequence[str]) -> bool:
     return is_sure and names.total() >= len(others)
 
 
+def _is_dashed(lines: Sequence[str]) -> bool:
+    """Whether it is a dialogue with dashes for colons. It takes two names: one may be a vocative."""
+    dashed = [_undashed(line) for line in lines if _DASHED.match(line)]
+    names = {spoken_by(line, in_dialogue=True)[0] for line in dashed} - {None}
+    return len(names) > 1 and _is_dialogue(list(map(_undashed, lines)))
+
+
+def _undashed(line: str) -> str:
+    return _DASHED.sub(r"\1: ", line)
+
+
 def _alone(number: int, line: str) -> Turn:
     speaker, text = spoken_by(line)
-    return Turn(number, text, speaker, speaker is not None and _is_transcribed(line, text))
+    return _turn(number, line, text, speaker) if speaker else Turn(number, text)
 
 
 def _dialogue(lines: Iterable[tuple[int, str]]) -> Iterator[Turn]:
@@ -124,7 +151,7 @@ def _dialogue(lines: Iterable[tuple[int, str]]) -> Iterator[Turn]:
         speaker = named or speaker
         is_title = not speaker and TERMINATORS.isdisjoint(split_words(text)[-1:])
         if text.strip() and (named or not (is_title or _NOTE.match(line))):
-            yield Turn(number, text, speaker, _is_transcribed(line, text))
+            yield _turn(number, line, text, speaker)
 
 
 def _joined(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
@@ -141,8 +168,12 @@ def _joined(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     return ((number, " ".join(line for _, line in group)) for number, group in groupby(lines, start_of))
 
 
-def _is_transcribed(line: str, text: str) -> bool:
-    return line.lstrip().startswith("*") or "[" in text
+def _turn(number: int, line: str, text: str, speaker: Speaker | None) -> Turn:
+    """Outside CHAT, a typist notes in brackets what was done, and what could not be made out."""
+    is_chat = line.lstrip().startswith("*")
+    if not is_chat:
+        text = _ACTION.sub(" ", _INAUDIBLE.sub(" xxx ", text))
+    return Turn(number, text, speaker, is_chat or "[" in text)
 
 
 def _collector(file: str, hearing: Hearing) -> Collector:

@@ -25,13 +25,16 @@ _COLON = re.compile(
     r"(\[\s*(?:[CR]-)?(?:V|A\d|AM-\w+|ARG[\w-]+)|\[\s*[^\s\[\]]+(?=\s*:\s))\s*:", re.IGNORECASE
 )
 _TAGGED = re.compile(r"(.+)/([A-Za-z]{1,5}\$?|[.,:])(\W*|['’]\w+\W*)")
+_COMMENT = re.compile(r"(?<=[\].?!])[ \t]+#[^\[\]#]*$")
+# PropBank's sense, as in `[V sleep.01]`.
+_SENSE = re.compile(r"(?<=[^\W\d])\.\d\d$")
 _HEADER = re.compile(r"#\s*(child|age|language)\s*[:=]\s*(\S+).*", re.IGNORECASE)
 
 
 def read_bracketed(text: str, path: str, hearing: Hearing) -> list[Collector]:
     """Lines such as `[A0 the dog] [V chased] [A1 it/PRP] .`, with one proposition or none."""
     collector = Collector(hearing=hearing)
-    text = "\n".join(_COLON.sub(r"\1 ", line) for line in text.split("\n"))
+    text = "\n".join(_COLON.sub(r"\1 ", _COMMENT.sub("", line)) for line in text.split("\n"))
     labels = Counter(label_name(label) or "" for label in _LABEL.findall(text) if label.upper() != "V")
     # Among PropBank's labels, a word that opens one bracket only is a label left out: `[the dog]`.
     mostly_propbank = (
@@ -80,7 +83,7 @@ def _read_sentence(line: str, slips: set[str], language: str) -> Sentence:
         elif item[0] in "[]":
             raise Malformed("unbalanced, nested or empty brackets")
         else:
-            text, given = _without_tag(item, all_tagged)
+            text, given = _without_tag(_SENSE.sub("", item), all_tagged)
             for place, piece in enumerate(split_pieces(text, language)):
                 # In `[A1 it.] .`, the sentence ends once.
                 if not (pieces and {pieces[-1][1], piece[1]} <= TERMINATORS):

@@ -86,7 +86,7 @@ class _Draft:
             inner = old.child(token, "prep")
         if inner is None:
             return
-        clause = old.relations[inner] == "pcomp" and old.tags[inner] != "ADP"
+        clause = old.relations[inner] == "pcomp" and old.tags[inner] not in ("ADP", "ADV")
         if relation in ("prep", "dative"):
             self._attach(token, "advcl" if clause else "obl")
         self._lower(token, inner, "mark" if clause else "case")

@@ -150,3 +150,10 @@ def test_a_bad_bracketed_line_is_listed(tmp_path, line, reason):
 def test_conllu_speech_needs_no_tabs_blank_lines_or_heads(tmp_path, old, new):
     changed = read_one(tmp_path, "a.conllu", CONLLU.replace(old, new))
     assert result(changed) == result(read_one(tmp_path, "a.conllu", CONLLU))
+
+
+def test_spacys_row_for_a_second_space_loses_no_sentence(tmp_path):
+    content = conllu("we/PRP mop/VBP SPACE/_SP floors/NNS").replace("SPACE", " ")
+    transcript = read_one(tmp_path, "a.conllu", content)
+    assert speech(transcript) == ["we mop floors ."]
+    assert transcript.sentences[0].tags == ("PRP", "VBP", "NNS")

@@ -65,3 +65,17 @@ def test_an_unknown_tag_is_listed_unless_every_word_has_a_tag(tmp_path):
         (1, "word with the unknown tag NNZ"),
         (3, "unbalanced, nested or empty brackets"),
     ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "[A0 Nina] [V fed] [A1 it] . # ask Rosa",
+        "[A0 Nina] [V fed] [A1 it]  #checked",
+        "[A0 Nina] [V fed.01] [A1 it]",
+    ],
+)
+def test_a_comment_or_a_sense_is_not_speech(tmp_path, line):
+    (transcript,) = read_corpus(write(tmp_path, "a.srl", line)).transcripts
+    (sentence,) = transcript.sentences
+    assert (sentence.words, sentence.propositions[0].predicate) == (("nina", "fed", "it", "."), (1,))

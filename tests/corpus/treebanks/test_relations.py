@@ -8,7 +8,7 @@ from lsrl_ppl.corpus.treebanks.treebank import ROOT
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.induction.induce import induce
 
-UPOS = {"N": "NOUN", "P": "PRON", "V": "VERB", "I": "ADP", "T": "PART", "J": "ADJ", "E": "PRON"}
+UPOS = {"R": "ADV", "N": "NOUN", "P": "PRON", "V": "VERB", "I": "ADP", "T": "PART", "J": "ADJ", "E": "PRON"}
 # Words with their tags, then their heads and relations as spaCy gives them and as UD does.
 TREES = [
     ("Kim/NN sent/VBD Jo/NN tea/NN", "2:nsubj 0:ROOT 2:dative 2:dobj", "2:nsubj 0:root 2:iobj 2:obj"),
@@ -25,6 +25,7 @@ TREES = [
     ),
     ("stop/VB because/IN of/IN snow/NN", "0:ROOT 1:prep 2:pcomp 2:pobj", "0:root 4:case 4:case 1:obl"),
     ("come/VB from/IN behind/IN it/PRP", "0:ROOT 1:prep 2:prep 3:pobj", "0:root 4:case 4:case 1:obl"),
+    ("hide/VB in/IN there/RB", "0:ROOT 1:prep 2:pcomp", "0:root 3:case 1:obl"),
     ("win/VB by/IN running/VBG", "0:ROOT 1:prep 2:pcomp", "0:root 3:mark 1:advcl"),
     (
         "Kim/NN is/VBZ glad/JJ to/TO help/VB",
