@@ -87,7 +87,7 @@ class Given(poutine.messenger.Messenger):
 def sites_given(
     values: dict[str, torch.Tensor],
     weights: Mapping[torch.Size, torch.Tensor] | None,
-    program: Callable[..., None],
+    program: Callable[..., object],
     *arguments: Any,
 ) -> dict[str, Site]:
     """Run the program with these `values`. u and w are at their means, unless `weights` has their shape."""

@@ -15,7 +15,7 @@ from lsrl_ppl.models.events.scene import EventScenes
 from lsrl_ppl.models.events.space import Turn
 from lsrl_ppl.models.learner.design import Design
 
-Program = Callable[[Design, torch.Tensor, Sequence[Turn], EventScenes | None], None]
+Program = Callable[[Design, torch.Tensor, Sequence[Turn], EventScenes | None], object]
 # The value that a traced program is given. It is no round number, so that a wrong formula for q shows.
 EVENNESS = 0.37
 

@@ -34,7 +34,21 @@ def marginal_steps(
     for sentence in order:
         score(lattice, sentence, weights[0], weights[1], work)
         if log_likelihood(lattice, sentence, q, work) > -np.inf:
-            ascend(lattice, sentence, weights, steps, squares, work)
+            ascend(lattice, sentence, weights, steps, squares, work, SMALL)
+
+
+@compiled
+def add_gradient(
+    lattice: EventLattice, order: np.ndarray, weights: Pair, q: np.ndarray, into: Pair, ones: Pair, work: Work
+) -> np.ndarray:
+    """Each sentence's log-likelihood. The gradient of their sum is added `into` two arrays."""
+    values, plain = np.empty(len(order)), (np.empty(0, np.float32), np.empty((0, 0), np.float32))
+    for place, sentence in enumerate(order):
+        score(lattice, sentence, weights[0], weights[1], work)
+        values[place] = log_likelihood(lattice, sentence, q, work)
+        if values[place] > -np.inf:
+            ascend(lattice, sentence, into, ones, plain, work, SMALL / 10)
+    return values
 
 
 @compiled
@@ -83,12 +97,12 @@ def perceptron_steps(
                 for role in range(none):
                     mass[part, role] -= odds[part, role] * (rival if joint else chosen)
                 mass[part, none] = -mass[part, :none].sum()
-        ascend(lattice, sentence, weights, steps, plain, work)
+        ascend(lattice, sentence, weights, steps, plain, work, SMALL)
 
 
 @compiled
 def ascend(
-    lattice: EventLattice, sentence: int, weights: Pair, steps: Pair, squares: Pair, work: Work
+    lattice: EventLattice, sentence: int, weights: Pair, steps: Pair, squares: Pair, work: Work, small: float
 ) -> None:
     """Add the gradient in `work`, times `steps`. With no `squares` the steps are plain."""
     (u, w), (u_step, w_step), (u_squares, w_squares) = weights, steps, squares
@@ -112,7 +126,7 @@ def ascend(
         length = np.float32(0.0)
         for role in range(none + 1):
             length += abs(mass[part, role])
-        if length <= SMALL:
+        if length <= small:
             continue
         _move_u(lattice.argument_features, start + part, -mass[part, none], u, u_step, u_squares)
         for template in range(features.shape[1]):

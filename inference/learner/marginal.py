@@ -14,25 +14,31 @@ def marginal_steps(
     order: np.ndarray,
     u: np.ndarray,
     w: np.ndarray,
+    into: tuple[np.ndarray, np.ndarray],
     u_step: np.ndarray,
     w_step: np.ndarray,
     work: Work,
-) -> None:
-    """Add to each weight its step times its gradient, a sentence at a time."""
-    role_mass, features = work.role_mass, lattice.role_features
-    for sentence in order:
+) -> np.ndarray:
+    """Each sentence's log-likelihood. Its gradient, times the steps, is added `into` two arrays.
+
+    Those are u and w themselves for online learning.
+    """
+    role_mass, features, (new_u, new_w) = work.role_mass, lattice.role_features, into
+    values = np.empty(len(order))
+    for place, sentence in enumerate(order):
         score_structures(lattice, sentence, u, work)
-        log_likelihood(lattice, sentence, w, work)
+        values[place] = log_likelihood(lattice, sentence, w, work)
         first, last = lattice.predicate_start[sentence], lattice.predicate_start[sentence + 1]
-        _ascend(lattice.predicate_features[first:last], work.predicate_mass, u, u_step)
+        _ascend(lattice.predicate_features[first:last], work.predicate_mass, new_u, u_step)
         first, last = lattice.part_start[sentence], lattice.part_start[sentence + 1]
-        _ascend(lattice.argument_features[first:last], work.part_mass, u, u_step)
+        _ascend(lattice.argument_features[first:last], work.part_mass, new_u, u_step)
         for part in range(last - first):
             if work.ready[part] and through_softmax(work.role, role_mass, part) > (10 * NEGLIGIBLE) ** 2:
                 for template in range(features.shape[1]):
                     feature = np.uint32(features[first + part, template])
                     for role in range(w.shape[1]):
-                        w[feature, role] += w_step[feature, role] * np.float32(role_mass[part, role])
+                        new_w[feature, role] += w_step[feature, role] * np.float32(role_mass[part, role])
+    return values
 
 
 @inlined

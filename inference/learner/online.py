@@ -25,7 +25,7 @@ def train(compiled: Compiled, algorithm: Algorithm, schedule: Schedule, seed: in
             perceptron_steps(lattice, order, u, w, u_step, w_step, work, rng)
             return Parameters(u, w)
         active = lattice._replace(role_features=schedule.active(lattice.role_features, number))
-        marginal_steps(active, order, u, w, u_step, w_step, work)
+        marginal_steps(active, order, u, w, (u, w), u_step, w_step, work)
         # The prior's own gradient, for the whole epoch at once.
         for weights, prior, rate in ((u, prior_u, algorithm.u_rate), (w, prior_w, algorithm.w_rate)):
             weights -= rate * (weights - prior.mean)

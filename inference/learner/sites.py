@@ -22,7 +22,7 @@ from lsrl_ppl.models.learner.distributions import LogLinear, RoleChoice, RoleLim
 from lsrl_ppl.models.learner.scene import Scenes
 from lsrl_ppl.models.learner.space import NO_PART, SLOTS
 
-Program = Callable[[Design, torch.Tensor, Scenes | None], None]
+Program = Callable[[Design, torch.Tensor, Scenes | None], object]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from lsrl_ppl.fitted.run.predict import Trained
 from lsrl_ppl.fitted.run.result import Run, coverage, sample_of
 from lsrl_ppl.metrics import intervals
 from lsrl_ppl.metrics.intervals import Estimate, Interval
-from lsrl_ppl.models.learner import priors
 from lsrl_ppl.wording import worded
 
 SPREAD = "role_f1_sd"
@@ -150,11 +149,7 @@ def gold_log_likelihood(run: Run) -> np.ndarray:
     from lsrl_ppl.fitted.run.events import training as events
     from lsrl_ppl.fitted.run.nouns import training as nouns
 
-    # Priors have no part in it, and saved ones fit only the first run's features.
-    program = replace(
-        run.assumptions.program, structure_prior=priors.structure_prior, role_prior=priors.role_prior
-    )
-    assumptions, values = replace(run.assumptions, program=program), dict[Trained, np.ndarray]()
+    assumptions, values = run.assumptions, dict[Trained, np.ndarray]()
     of_peers = events.gold_log_likelihood if assumptions.recipe.events else nouns.gold_log_likelihood
     for classes in dict.fromkeys(trained.classes for trained in run.learners):
         peers = [trained for trained in run.learners if trained.classes is classes]

@@ -25,7 +25,7 @@ from lsrl_ppl.models.learner.design import Design
 from lsrl_ppl.models.learner.heard import Heard
 from lsrl_ppl.models.learner.pieces import LearnerPieces
 from lsrl_ppl.models.learner.priors import Weights
-from lsrl_ppl.models.learner.program import ENUMERATE, apply_constraints
+from lsrl_ppl.models.learner.program import ENUMERATE, WeightValues, apply_constraints
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,12 +40,12 @@ class EventLearner(LearnerPieces):
         sentences: torch.Tensor,
         turns: Sequence[Turn],
         scenes: EventScenes | None = None,
-    ) -> None:
+    ) -> WeightValues:
         u = self.structure_prior(Weights(design.names.structure, by_role=False))
         w = self.role_prior(Weights(design.names.role, by_role=True, roles=design.roles.or_none()))
         evenness = pyro.sample("evenness", dist.Uniform(0.0, 1.0))
         with pyro.plate("sentences", len(sentences), dim=-1):
-            readings = []
+            readings, shared = [], dict[str, torch.Tensor]()
             for number, turn in enumerate(turns):
                 with scope(prefix=f"candidate_{number}"):
                     choice = IsPredicate(u, design, turn.candidate, self.normalised)
@@ -60,13 +60,21 @@ class EventLearner(LearnerPieces):
                     ]
                     readings.append(EventReading.of_turn(design, sentences, turn, is_predicate, roles))
                     with pyro.poutine.mask(mask=readings[-1].is_predicate):
-                        apply_constraints("standing", self.standing, readings[-1])
+                        apply_constraints("standing", self.standing, readings[-1], shared)
                         if scenes is not None:
                             apply_constraints("feedback", self.feedback, replace(readings[-1], scenes=scenes))
             if scenes is not None:
                 pyro.sample(
                     "scene", Scene(readings, scenes.distractors(evenness), scenes), obs=torch.empty(0)
                 )
+        return u, w
+
+    def glance(self, design: Design) -> WeightValues:
+        """Run on one pair of words, which is enough to meet every site that all sentences share."""
+        candidate, pair = torch.from_numpy(design.space.part_table[0][:1]), torch.zeros(1, dtype=torch.long)
+        return self(
+            design, torch.from_numpy(design.space.sentence_of[candidate.numpy()]), [Turn(candidate, [pair])]
+        )
 
     def space(self, heard: Heard) -> EventSpace:
         words = heard.tokens.is_word

@@ -23,15 +23,17 @@ from lsrl_ppl.models.learner.pieces import LearnerPieces
 from lsrl_ppl.models.learner.priors import Weights
 from lsrl_ppl.models.learner.reading import Reading
 from lsrl_ppl.models.learner.scene import Scenes
+from lsrl_ppl.models.learner.shared import Shared
 from lsrl_ppl.models.learner.space import Space
 
 ENUMERATE = {"enumerate": "parallel"}
+WeightValues = tuple[torch.Tensor, torch.Tensor]
 
 
 class Learner(LearnerPieces):
     """The program. A condition supplies its constraints, and a model file adds to or replaces its pieces."""
 
-    def __call__(self, design: Design, sentences: torch.Tensor, scenes: Scenes | None = None) -> None:
+    def __call__(self, design: Design, sentences: torch.Tensor, scenes: Scenes | None = None) -> WeightValues:
         u = self.structure_prior(Weights(design.names.structure, by_role=False))
         w = self.role_prior(Weights(design.names.role, by_role=True, roles=design.roles))
         with pyro.plate("sentences", len(sentences), dim=-1):
@@ -51,20 +53,32 @@ class Learner(LearnerPieces):
             apply_constraints("standing", self.standing, reading)
             if scenes is not None:
                 apply_constraints("feedback", self.feedback, replace(reading, scenes=scenes))
+        return u, w
+
+    def glance(self, design: Design) -> WeightValues:
+        """Run on one sentence, which is enough to meet every site that all sentences share."""
+        return self(design, torch.from_numpy(design.space.sizes.argmax(keepdims=True)))
 
     def space(self, heard: Heard) -> Space:
         """The support of `structure`."""
         return Space(heard, self.candidates(heard).nonzero()[:, 0].numpy(), self.max_arguments)
 
 
-def apply_constraints(kind: str, constraints: tuple[Constraint, ...], reading: Reading) -> None:
-    """Run constraints, naming their sites `kind/constraint/site`."""
+def apply_constraints(
+    kind: str,
+    constraints: tuple[Constraint, ...],
+    reading: Reading,
+    shared: dict[str, torch.Tensor] | None = None,
+) -> None:
+    """Run constraints, naming their factors `kind/constraint/site`. `shared` has their latent variables so far."""
+    shared = {} if shared is None else shared
     names = [getattr(constraint, "__name__", "constraint") for constraint in constraints]
     for place, (name, constraint) in enumerate(zip(names, constraints, strict=True)):
         with (
             scope(prefix=kind),
             scope(prefix=f"{name}_{place}" if name in names[:place] else name),
             pyro.poutine.trace() as own,
+            Shared(kind, shared),
         ):
             returned = constraint(reading)
         if callable(returned):

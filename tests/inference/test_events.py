@@ -111,7 +111,7 @@ class Case:
         likelihood.score(self.lattice, row, self.u, self.w, work)
         value = likelihood.log_likelihood(self.lattice, row, self.q, work)
         ones, plain = (np.ones_like(self.u), np.ones_like(self.w)), (self.u[:0], self.w[:0, :0].copy())
-        ascend(self.lattice, row, gradient, ones, plain, work)
+        ascend(self.lattice, row, gradient, ones, plain, work, 0.0)
         return value, *gradient
 
 

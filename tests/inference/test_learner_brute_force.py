@@ -204,7 +204,9 @@ def test_likelihood_and_gradient(setting):
         value.backward()
         assert values[sentence] == pytest.approx(value.item(), abs=1e-3)
         moved = [weights.copy() for weights in start]
-        marginal_steps(lattice, np.array([sentence]), *moved, *map(np.ones_like, start), work_for(lattice))
+        marginal_steps(
+            lattice, np.array([sentence]), *start, tuple(moved), *map(np.ones_like, start), work_for(lattice)
+        )
         for before, after, rows, own in zip(start, moved, (names.structure, names.role), used, strict=True):
             gradient = np.zeros_like(before)
             gradient[[rows[name] for name in own]] = [each.grad.numpy() for each in own.values()]

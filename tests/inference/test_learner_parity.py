@@ -50,7 +50,7 @@ def assert_same_likelihood(found):
         value, u_gradient, w_gradient = found.log_likelihood(sentence)
         u, w = found.parameters.u.copy(), found.parameters.w.copy()
         marginal_steps(
-            lattice, np.array([sentence]), u, w, np.ones_like(u), np.ones_like(w), work_for(lattice)
+            lattice, np.array([sentence]), u, w, (u, w), np.ones_like(u), np.ones_like(w), work_for(lattice)
         )
         assert values[sentence] == pytest.approx(value, abs=1e-3)
         np.testing.assert_allclose(u - found.parameters.u, u_gradient, atol=1e-3)

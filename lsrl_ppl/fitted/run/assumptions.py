@@ -18,12 +18,14 @@ from lsrl_ppl.models.events import conditions as event_conditions
 from lsrl_ppl.models.events import features as event_features
 from lsrl_ppl.models.events.program import EventLearner
 from lsrl_ppl.models.files import ModelFile
+from lsrl_ppl.models.learner import priors
 from lsrl_ppl.models.learner.conditions import CONDITIONS, Condition
 from lsrl_ppl.models.learner.constraints import Constraint
 from lsrl_ppl.models.learner.design import Design, FeatureNames
 from lsrl_ppl.models.learner.features import Templates, group_names, templates_of
 from lsrl_ppl.models.learner.pieces import any_word, content_word
 from lsrl_ppl.models.learner.program import Learner
+from lsrl_ppl.models.learner.shared import fixed
 from lsrl_ppl.models.pieces import Step, pieces_of
 from lsrl_ppl.models.trial import NOUN_FIELDS, fields_read
 
@@ -35,7 +37,8 @@ class Assumptions:
     """`pieces` names the learner's pieces that the model sets.
 
     `untrusted` is the path of the saved run that the model came with, if its code was not allowed to run.
-    The program then lacks the pieces that are code, and the steps that need one are refused.
+    The program then lacks the pieces that are code, and the steps that need one are refused. Priors are
+    saved as numbers, which state them in full only if they are `plain_priors`.
     """
 
     recipe: Recipe
@@ -43,6 +46,7 @@ class Assumptions:
     program: Any  # a Learner or an EventLearner
     pieces: tuple[str, ...]
     untrusted: str | None = None
+    plain_priors: bool = True
 
     @classmethod
     def of(cls, recipe: Recipe, model: ModelFile) -> "Assumptions":
@@ -57,10 +61,16 @@ class Assumptions:
 
     @classmethod
     def without_code(
-        cls, recipe: Recipe, model: ModelFile, pieces: Sequence[str], data: Mapping[str, Any], path: str
+        cls,
+        recipe: Recipe,
+        model: ModelFile,
+        pieces: Sequence[str],
+        data: Mapping[str, Any],
+        path: str,
+        plain_priors: bool,
     ) -> "Assumptions":
         """From the `data` that was saved of some of the model's `pieces`."""
-        return cls(recipe, model, _program(recipe, model, data), tuple(pieces), path)
+        return cls(recipe, model, _program(recipe, model, data), tuple(pieces), path, plain_priors)
 
     @property
     def tagged(self) -> bool:
@@ -93,6 +103,7 @@ class Assumptions:
         """The pieces that `step` needs, and that were not allowed to run."""
         unused = {"conditions"} if self.recipe.condition in CONDITIONS else set()
         needed = {name for name, piece in pieces_of("learner").items() if step in piece.needed} - unused
+        needed |= {"structure_prior", "role_prior"} if step == "training" and not self.plain_priors else set()
         return [name for name in self.pieces if self.untrusted and name in needed]
 
     def require(self, step: Step) -> None:
@@ -112,6 +123,16 @@ class Assumptions:
             space = self.program.space(classes.hear(sentences, self.tagged, isinstance(names, Roles)))
             too_long = space.sizes > limit
             return Design.of(space.without(too_long), self.program.templates, names), too_long
+
+
+def with_values(program: Program, values: Mapping[str, Any]) -> Program:
+    """With its constraints' latent variables at these `values`, and the stock priors, for reading sentences."""
+    standing = (
+        tuple(fixed(constraint, values) for constraint in program.standing) if values else program.standing
+    )
+    return replace(
+        program, standing=standing, structure_prior=priors.structure_prior, role_prior=priors.role_prior
+    )
 
 
 def conditions_of(model: ModelFile, events: bool = False) -> list[str]:

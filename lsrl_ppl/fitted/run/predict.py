@@ -8,18 +8,22 @@ from typing import Any
 import numpy as np
 
 from lsrl_ppl.corpus.sentence import Sentence
-from lsrl_ppl.fitted.run.assumptions import Assumptions
+from lsrl_ppl.fitted.run.assumptions import Assumptions, with_values
 from lsrl_ppl.fitted.run.nouns.verbs import VerbRates
 from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.metrics.roles import Prediction
 from lsrl_ppl.models.learner.design import FeatureNames, Parameters
 
 NO_CANDIDATE = -1
+Latents = Mapping[str, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
 class Trained:
-    """What one run has learned. It heard the `words`. Only the noun structure needs `verbs`."""
+    """What one run has learned. It heard the `words`. Only the noun structure needs `verbs`.
+
+    `latents` are the fitted values of the program's own sites, unless it has only plain Normal weights.
+    """
 
     classes: WordClasses
     names: FeatureNames
@@ -27,6 +31,7 @@ class Trained:
     words: Mapping[str, int]
     seed: int
     verbs: VerbRates | None = None
+    latents: Latents | None = None
 
 
 class Decoder(ABC):
@@ -45,6 +50,8 @@ class Decoder(ABC):
         self.assumptions = assumptions
         self.design, self.too_long = assumptions.design(classes, sentences, names, self.limit)
         self.space = self.design.space
+        self.latents: Latents = {}
+        self.constrained: Any = None
 
     @staticmethod
     def of(
@@ -58,6 +65,19 @@ class Decoder(ABC):
         from lsrl_ppl.fitted.run.nouns.decoder import NounDecoder
 
         return NounDecoder(assumptions, classes, names, sentences)
+
+    def prepare(self, trained: Trained) -> Any:
+        """What `constrain` gives for this run's latent variables. Runs with the same ones share it."""
+        latents = trained.latents or {}
+        if self.constrained is None or any(
+            not np.array_equal(latents[name], self.latents.get(name, ())) for name in latents
+        ):
+            with self.assumptions.model.blamed():
+                self.latents, self.constrained = (
+                    latents,
+                    self.constrain(with_values(self.assumptions.program, latents)),
+                )
+        return self.constrained
 
     def single(self, trained: Trained, decoded: Any = None) -> list[Prediction]:
         """The best reading of each sentence, taking it to have one predicate."""
@@ -88,6 +108,10 @@ class Decoder(ABC):
     @property
     @abstractmethod
     def limit(self) -> int: ...
+
+    @abstractmethod
+    def constrain(self, program: Any) -> Any:
+        """The sentences under the program's standing constraints, in the structure's own form."""
 
     @abstractmethod
     def decode(self, trained: Trained) -> Any:

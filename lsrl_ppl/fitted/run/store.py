@@ -27,29 +27,33 @@ from lsrl_ppl.models.learner.priors import normal_prior
 from lsrl_ppl.storage.outputs import write_json
 from lsrl_ppl.storage.saved import MANIFEST, opened, read_arrays, read_json, write_arrays
 
+LATENT = "latent/"
 Members = int | Literal["all"] | None
 
 
 def write_run(run: Run, folder: Path) -> None:
     assumptions, model = run.assumptions, run.assumptions.model
-    hmms: list[FittedHmm] = []
+    hmms: list[tuple[FittedHmm, FeatureNames]] = []
     members = []
     for number, outcome in enumerate(run.outcomes):
         trained, classes = outcome.trained, outcome.trained.classes
-        if classes.hmm not in hmms:
+        # Some features depend on the seed nouns, so runs on one HMM may not share their names.
+        if (classes.hmm, trained.names) not in hmms:
             _write_hmm(trained, folder / f"hmm{len(hmms)}")
-            hmms.append(classes.hmm)
+            hmms.append((classes.hmm, trained.names))
         arrays = {"nouns": classes.nouns, "noun_counts": classes.counts, **vars(trained.parameters)}
         if trained.verbs:
             arrays |= {"verbs_by_word": trained.verbs.by_word, "verbs_by_state": trained.verbs.by_state}
+        arrays |= {f"{LATENT}{name}": value for name, value in (trained.latents or {}).items()}
         # A perceptron leaves most rows of w untouched.
         arrays["w_rows"] = np.flatnonzero(arrays["w"].any(1)).astype(np.int32)
         write_arrays(folder / f"run{number}.safetensors", arrays | {"w": arrays["w"][arrays["w_rows"]]})
-        members.append({"hmm": hmms.index(classes.hmm), "seed": trained.seed})
+        members.append({"hmm": hmms.index((classes.hmm, trained.names)), "seed": trained.seed})
     record: dict[str, Any] = {
         "settings": asdict(assumptions.recipe),
         "model": asdict(model),
         "pieces": assumptions.pieces,
+        "plain_priors": run.learners[0].latents is None,
         "shipped": model.is_shipped,
         "max_arguments": assumptions.program.max_arguments,
         "roles": {"names": run.roles.names, "labels": run.roles.labels},
@@ -151,7 +155,9 @@ def _assumptions(
     for site, piece in (("u", "structure_prior"), ("w", "role_prior")) if priors else ():
         mean, variance = (torch.from_numpy(priors[f"{site}.{name}"]) for name in ("mean", "variance"))
         data[piece] = partial(normal_prior, site, mean, variance.sqrt())
-    return Assumptions.without_code(recipe, model, record["pieces"], data, str(path))
+    return Assumptions.without_code(
+        recipe, model, record["pieces"], data, str(path), record.get("plain_priors", True)
+    )
 
 
 def _write_hmm(trained: Trained, folder: Path) -> None:
@@ -185,10 +191,17 @@ def _trained(folder: Path, record: dict[str, Any], numbers: Iterable[int]) -> It
         w[arrays["w_rows"]] = arrays["w"]
         classes = WordClasses(hmm, arrays["nouns"], arrays["noun_counts"])
         classes = known.setdefault((member["hmm"], classes.nouns.tobytes()), classes)
+        kept = {name.removeprefix(LATENT): value for name, value in arrays.items() if name.startswith(LATENT)}
+        latents = None if record.get("plain_priors", True) else kept
         if record["settings"]["structure"] == "events":
             yield Trained(
-                classes, names, EventParameters(arrays["u"], w, arrays["evenness"]), words, member["seed"]
+                classes,
+                names,
+                EventParameters(arrays["u"], w, arrays["evenness"]),
+                words,
+                member["seed"],
+                latents=latents,
             )
         else:
             verbs = VerbRates(words, arrays["verbs_by_word"], arrays["verbs_by_state"])
-            yield Trained(classes, names, Parameters(arrays["u"], w), words, member["seed"], verbs)
+            yield Trained(classes, names, Parameters(arrays["u"], w), words, member["seed"], verbs, latents)

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,16 @@ import numpy as np
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.fitted.run.assumptions import Assumptions
-from lsrl_ppl.fitted.run.predict import Trained
+from lsrl_ppl.fitted.run.assumptions import Assumptions, with_values
+from lsrl_ppl.fitted.run.latents import neutral, settled
+from lsrl_ppl.fitted.run.predict import Latents, Trained
 from lsrl_ppl.fitted.run.word_classes import WordClasses
+from lsrl_ppl.inference.latent.likelihood import CorpusLikelihood, Kernel, Tilts
+from lsrl_ppl.inference.latent.priors import Priors
+from lsrl_ppl.inference.latent.svi import Guide
+from lsrl_ppl.inference.learner.algorithms import LEARNERS
 from lsrl_ppl.inference.learner.summed import Likelihood
+from lsrl_ppl.inference.weights import Prior
 from lsrl_ppl.models.learner.design import Design, Parameters
 
 
@@ -22,7 +29,8 @@ from lsrl_ppl.models.learner.design import Design, Parameters
 class TrainingSet(ABC):
     """The `scenes` and the `compiled` program are the structure's own. The latter has `sites` and `usable`.
 
-    `skipped` counts the examples that teach nothing, by reason.
+    `skipped` counts the examples that teach nothing, by reason. The `program` that was compiled has plain
+    Normal weights. If the user's `priors` have more, `guide` is their fit, and `latents` its medians.
     """
 
     assumptions: Assumptions
@@ -31,6 +39,10 @@ class TrainingSet(ABC):
     scenes: Any
     compiled: Any
     skipped: dict[str, int]
+    priors: Priors
+    program: Any
+    latents: Latents | None = field(default=None, kw_only=True)
+    guide: Guide | None = field(default=None, kw_only=True)
 
     @staticmethod
     def of(
@@ -45,7 +57,16 @@ class TrainingSet(ABC):
 
         assumptions.require("training")
         prepare = event_training if assumptions.recipe.events else noun_training
-        return prepare(assumptions, classes, sentences, roles, animate)
+        prepared = prepare(assumptions, classes, sentences, roles, animate)
+        with assumptions.model.blamed():
+            return settled(prepared)
+
+    @abstractmethod
+    def compile(self, program: Any) -> Any: ...
+
+    @abstractmethod
+    def kernel(self) -> Kernel:
+        """The log-likelihood of the usable sentences, with its gradient in all the weights."""
 
     @abstractmethod
     def epochs(self, seed: int) -> Iterator[Parameters]:
@@ -66,6 +87,38 @@ class TrainingSet(ABC):
     @abstractmethod
     def observed(self) -> Sequence[np.ndarray]:
         """Arrays that are the same for two sets with the same scenes and feedback."""
+
+    @cached_property
+    def reference_fit(self) -> Parameters:
+        """The marginal learner's weights under Normal(0, 1), or around the means of priors that are not plain.
+
+        A perceptron's u is not on the scale of log probabilities, and any run's own holds the luck of its
+        seed. This one is the same for all runs that differ only in their seed, learner or Normal role prior.
+        """
+        usual = {"epochs": LEARNERS["marginal"].epochs, "staged": True, "averaged": True, "in_order": False}
+        recipe = replace(self.assumptions.recipe, learner="marginal", **usual)  # type: ignore[arg-type]
+        sites = self.compiled.sites
+        u, w = (
+            neutral(self.priors)
+            if self.priors.unusual
+            else (sites.u, Prior(0 * sites.w.mean, np.ones_like(sites.w.mean)))
+        )
+        compiled = replace(self.compiled, sites=replace(sites, u=u, w=w))
+        fitting = replace(self, assumptions=replace(self.assumptions, recipe=recipe), compiled=compiled)
+        return deque(fitting.epochs(0), maxlen=1)[0]
+
+    @cached_property
+    def corpus_likelihood(self) -> CorpusLikelihood:
+        priors, kernel, fit = self.priors, self.kernel(), self.reference_fit
+        if not priors.strengths:
+            return CorpusLikelihood(Tilts(self.compiled.lattice), kernel)
+        named = priors.at(priors.start, priors.parameters).named
+        tilts = Tilts.of(
+            lambda values: self.compile(with_values(self.assumptions.program, values)).lattice,
+            {name: named[name] for name in priors.strengths},
+            lambda lattice: kernel(lattice, fit.u, fit.w, (np.zeros_like(fit.u), np.zeros_like(fit.w))),
+        )
+        return CorpusLikelihood(tilts, kernel)
 
     def learn(self, seed: int) -> Trained:
         return self.trained(deque(self.epochs(seed), maxlen=1)[0], seed)

@@ -1,6 +1,6 @@
 """Reading sentences under the event structure."""
 
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -17,16 +17,13 @@ from lsrl_ppl.models.learner.scene import NO_ROLE
 class EventDecoder(Decoder):
     limit = MAX_SENTENCE_TOKENS
 
-    @cached_property
-    def lattice(self) -> EventLattice:
-        program = self.assumptions.program
-        with self.assumptions.model.blamed():
-            return for_reading(program, self.design, bool(program.standing))
+    def constrain(self, program: Any) -> EventLattice:
+        return for_reading(program, self.design, bool(program.standing))
 
     def decode(self, trained: Trained) -> DecodedEvents:
         if self.assumptions.guesses:
-            return guess(self.lattice, len(self.design.roles), trained.seed)
-        return decode(self.lattice, self.assumptions.recipe.algorithm, trained.parameters)
+            return guess(self.prepare(trained), len(self.design.roles), trained.seed)
+        return decode(self.prepare(trained), self.assumptions.recipe.algorithm, trained.parameters)
 
     def merits(self, decoded: DecodedEvents) -> np.ndarray:
         return decoded.log_odds

@@ -16,7 +16,7 @@ BIAS = "(bias for no role)"
 
 def event_readings(decoder: EventDecoder, trained: Trained) -> list[Reading]:
     """The likeliest predicate of the decoder's one sentence, its nearest rivals, and the other candidates."""
-    decoded, space, lattice = decoder.decode(trained), decoder.space, decoder.lattice
+    decoded, space, lattice = decoder.decode(trained), decoder.space, decoder.prepare(trained)
     ranked = [at for at in np.argsort(-decoded.log_odds).tolist() if decoded.log_odds[at] > -np.inf]
     if not ranked:
         return []

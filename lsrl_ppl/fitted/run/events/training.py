@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,14 +11,18 @@ from lsrl_ppl.corpus.files.limits import MAX_SENTENCE_TOKENS
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.fitted.run.assumptions import Assumptions
+from lsrl_ppl.fitted.run.assumptions import Assumptions, with_values
+from lsrl_ppl.fitted.run.latents import first_program, priors_of
 from lsrl_ppl.fitted.run.predict import Trained
 from lsrl_ppl.fitted.run.training_set import TrainingSet, check_compiled, count_skipped
 from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.inference.events import online
-from lsrl_ppl.inference.events.compiled import compile_events
+from lsrl_ppl.inference.events.compiled import CompiledEvents, compile_events
+from lsrl_ppl.inference.events.likelihood import work_for
 from lsrl_ppl.inference.events.parity import check_events
 from lsrl_ppl.inference.events.summed import EventLikelihood, pointwise
+from lsrl_ppl.inference.events.updates import add_gradient
+from lsrl_ppl.inference.latent.likelihood import Kernel
 from lsrl_ppl.inference.weights import EARLY
 from lsrl_ppl.models.events.conditions import CONDITIONS
 from lsrl_ppl.models.events.scene import MAX_EVENTS, MAX_LABELS, EventScenes
@@ -31,7 +36,17 @@ class EventTraining(TrainingSet):
         return online.train(self.compiled, self.assumptions.recipe.algorithm, self.assumptions.schedule, seed)
 
     def trained(self, parameters: Parameters, seed: int) -> Trained:
-        return Trained(self.classes, self.design.names, parameters, self._words, seed)
+        return Trained(self.classes, self.design.names, parameters, self._words, seed, latents=self.latents)
+
+    def compile(self, program: Any) -> CompiledEvents:
+        return compile_events(program, self.design, self.scenes)
+
+    def kernel(self) -> Kernel:
+        fit, order = self.reference_fit, np.flatnonzero(self.compiled.usable)
+        assert isinstance(fit, EventParameters)
+        q, ones = self.compiled.q(fit.evenness), (np.ones_like(fit.u), np.ones_like(fit.w))
+        work = work_for(self.compiled.lattice, len(q))
+        return lambda lattice, u, w, into: add_gradient(lattice, order, (u, w), q, into, ones, work)
 
     def likelihood(self, fit: Parameters, templates: np.ndarray) -> EventLikelihood:
         """A few templates could not say which words have roles, so they choose among the roles of nouns."""
@@ -69,6 +84,8 @@ def event_training(
     if not len(design.role):
         raise LsrlError("no training sentence has both a candidate for its predicate and another word")
     with assumptions.model.blamed():
+        priors = priors_of(assumptions, design)
+        program = first_program(assumptions, priors)
         compiled = compile_events(program, design, scenes)
         check_compiled(assumptions, classes, compiled)
         if not assumptions.guesses:
@@ -77,7 +94,9 @@ def event_training(
         f"more than {MAX_EVENTS} events, or {MAX_LABELS} labels in one": scenes.too_large,
         "no reading fits the scene": ~compiled.usable,
     }
-    return EventTraining(assumptions, classes, design, scenes, compiled, count_skipped(reasons))
+    return EventTraining(
+        assumptions, classes, design, scenes, compiled, count_skipped(reasons), priors, program
+    )
 
 
 def gold_log_likelihood(
@@ -86,7 +105,11 @@ def gold_log_likelihood(
     """Of each sentence's gold reading, for each of the `peers`, which share their word classes."""
     design, _ = assumptions.design(peers[0].classes, sentences, peers[0].names, MAX_SENTENCE_TOKENS)
     scenes = EventScenes.of(sentences, design.roles, SceneSettings(), "tied")
-    program = replace(assumptions.program, feedback=CONDITIONS["gold"].feedback, view="tied")
+    program = replace(
+        with_values(assumptions.program, peers[0].latents or {}),
+        feedback=CONDITIONS["gold"].feedback,
+        view="tied",
+    )
     compiled = compile_events(program, design, scenes)
     values, usable = np.full((len(peers), len(sentences)), -np.inf), np.flatnonzero(compiled.usable)
     for own, trained in zip(values, peers, strict=True):

@@ -1,7 +1,7 @@
 """Reading sentences under the noun structure."""
 
 from dataclasses import replace
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +25,11 @@ class NounDecoder(Decoder):
         if self.assumptions.guesses or not self.space.part_start[-1]:
             return guess(self.space, len(self.design.roles), trained.seed)
         return decode(
-            self.search, self.design, self.assumptions.recipe.algorithm, trained.parameters, trained.seed
+            self.prepare(trained),
+            self.design,
+            self.assumptions.recipe.algorithm,
+            trained.parameters,
+            trained.seed,
         )
 
     def merits(self, decoded: Decoded) -> np.ndarray:
@@ -36,18 +40,14 @@ class NounDecoder(Decoder):
         assert verbs is not None
         return verbs.choose(space, decoded.scores, self.best(decoded))
 
-    @cached_property
-    def search(self) -> Search:
-        if not self.assumptions.program.standing:
+    def constrain(self, program: Any) -> Search:
+        if not program.standing:
             return ChainSearch(self.space)
         # Imported here so that labelling with the stock program does not wait for numba.
         from lsrl_ppl.inference.learner.enumerate import Enumeration
         from lsrl_ppl.inference.learner.lattice import compile_program
 
-        with self.assumptions.model.blamed():
-            return Enumeration(
-                compile_program(self.assumptions.program, self.design, None).lattice, self.space
-            )
+        return Enumeration(compile_program(program, self.design, None).lattice, self.space)
 
     def predictions(self, decoded: Decoded, chosen: np.ndarray) -> list[Prediction]:
         sentences = self.space.heard.sentence_of[self.space.candidates[chosen]]

@@ -102,7 +102,9 @@ class _Sentence:
 
     @cached_property
     def chances(self) -> np.ndarray:
-        return role_chances(self.decoder.search, self.decoder.design, self.scores, self.trained.parameters)[1]
+        return role_chances(
+            self.decoder.prepare(self.trained), self.decoder.design, self.scores, self.trained.parameters
+        )[1]
 
     def other_roles(self, best: _Choice) -> Iterator[_Choice]:
         """With one argument's role changed, or two swapped."""
@@ -153,8 +155,8 @@ class _Sentence:
         for site, token, rows, weights in sums:
             for row in rows.tolist():
                 terms[site, token, self.names[site][row]] += float(weights[row])
-        if isinstance(self.decoder.search, Enumeration):
-            lattice, empty = self.decoder.search.lattice, [-1] * (SLOTS - len(words))
+        if isinstance(self.decoder.prepare(self.trained), Enumeration):
+            lattice, empty = self.decoder.prepare(self.trained).lattice, [-1] * (SLOTS - len(words))
             listed = np.flatnonzero((lattice.parts == [verb_part, *choice.parts, *empty]).all(1))
             if not len(listed) or any(choice.roles.count(role) > 1 for role in lattice.once):
                 return None

@@ -2,21 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.fitted.run.assumptions import Assumptions
+from lsrl_ppl.fitted.run.assumptions import Assumptions, with_values
+from lsrl_ppl.fitted.run.latents import first_program, priors_of
 from lsrl_ppl.fitted.run.nouns.verbs import VerbRates
 from lsrl_ppl.fitted.run.predict import Trained
 from lsrl_ppl.fitted.run.selection import examples_of
 from lsrl_ppl.fitted.run.training_set import TrainingSet, check_compiled, count_skipped
 from lsrl_ppl.fitted.run.word_classes import WordClasses
+from lsrl_ppl.inference.latent.likelihood import Kernel
 from lsrl_ppl.inference.learner import online
-from lsrl_ppl.inference.learner.lattice import compile_program
+from lsrl_ppl.inference.learner.lattice import Compiled, compile_program
+from lsrl_ppl.inference.learner.marginal import marginal_steps
 from lsrl_ppl.inference.learner.parity import check_learner
+from lsrl_ppl.inference.learner.scoring import work_for
 from lsrl_ppl.inference.learner.summed import RoleLikelihood, pointwise
 from lsrl_ppl.models.learner.conditions import CONDITIONS
 from lsrl_ppl.models.learner.design import Parameters
@@ -40,7 +45,15 @@ class NounTraining(TrainingSet):
     def trained(self, parameters: Parameters, seed: int) -> Trained:
         chosen = online.predicates_in_training(self.compiled, parameters)
         verbs = VerbRates.of(self.design.space, chosen, self.compiled.usable, self.same_as)
-        return Trained(self.classes, self.design.names, parameters, verbs.words, seed, verbs)
+        return Trained(self.classes, self.design.names, parameters, verbs.words, seed, verbs, self.latents)
+
+    def compile(self, program: Any) -> Compiled:
+        return compile_program(program, self.design, self.scenes)
+
+    def kernel(self) -> Kernel:
+        order, work = np.flatnonzero(self.compiled.usable), work_for(self.compiled.lattice)
+        ones = np.ones_like(self.compiled.sites.u.mean), np.ones_like(self.compiled.sites.w.mean)
+        return lambda lattice, u, w, into: marginal_steps(lattice, order, u, w, into, *ones, work)
 
     def likelihood(self, fit: Parameters, templates: np.ndarray) -> RoleLikelihood:
         return RoleLikelihood.of(self.compiled.lattice, fit.u, templates)
@@ -50,9 +63,7 @@ class NounTraining(TrainingSet):
         return any(self.assumptions.program.feedback == CONDITIONS[name].feedback for name in LIKELIHOODS)
 
     def observed(self) -> Sequence[np.ndarray]:
-        lattice = compile_program(
-            replace(self.assumptions.program, standing=()), self.design, self.scenes
-        ).lattice
+        lattice = compile_program(replace(self.program, standing=()), self.design, self.scenes).lattice
         return lattice.feedback, lattice.labelings, lattice.bonus
 
 
@@ -75,6 +86,8 @@ def noun_training(
             "no training sentence has the two candidate words that a predicate and an argument need"
         )
     with assumptions.model.blamed():
+        priors = priors_of(assumptions, design)
+        program = first_program(assumptions, priors)
         compiled = compile_program(program, design, None if assumptions.guesses else scenes)
         check_compiled(assumptions, classes, compiled)
         if not assumptions.guesses:
@@ -87,7 +100,9 @@ def noun_training(
     }
     first: dict[int, int] = {}
     same_as = [first.setdefault(id(sentence), number) for number, sentence in enumerate(heard)]
-    return NounTraining(assumptions, classes, design, scenes, compiled, count_skipped(reasons), same_as)
+    return NounTraining(
+        assumptions, classes, design, scenes, compiled, count_skipped(reasons), priors, program, same_as
+    )
 
 
 def gold_log_likelihood(
@@ -97,6 +112,10 @@ def gold_log_likelihood(
     design, _ = assumptions.design(peers[0].classes, sentences, peers[0].names, MAX_TRAINED_CANDIDATES)
     scenes = Scenes.of(examples_of(sentences, False), design.roles, SceneSettings(), frozenset())
     lattice = compile_program(
-        replace(assumptions.program, feedback=CONDITIONS["gold"].feedback), design, scenes
+        replace(
+            with_values(assumptions.program, peers[0].latents or {}), feedback=CONDITIONS["gold"].feedback
+        ),
+        design,
+        scenes,
     ).lattice
     return [pointwise(lattice, trained.parameters) for trained in peers]

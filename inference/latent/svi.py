@@ -1,0 +1,79 @@
+"""SVI on the learner's own program, whose sentences are summed out into one factor."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyro
+import pyro.distributions as dist
+import torch
+from pyro.infer import SVI, TraceMeanField_ELBO
+
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.inference.latent.likelihood import CorpusLikelihood
+from lsrl_ppl.inference.latent.priors import Point, Priors, Values
+from lsrl_ppl.inference.scope import own_state
+from lsrl_ppl.progress import track
+
+FIRST_SCALE = 0.3
+FIRST_RATE, LAST_RATE = 0.2, 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Guide:
+    """Independent Normals over a program's unconstrained sites, its `parameters`, and the ELBO at each step."""
+
+    loc: Point
+    scale: Point
+    parameters: Point
+    elbo: np.ndarray
+
+    @classmethod
+    def unfitted(cls, priors: Priors) -> "Guide":
+        scale = {name: torch.ones_like(start) for name, start in priors.start.items()}
+        return cls(priors.start, scale, priors.parameters, np.empty(0))
+
+    def draw(self) -> Point:
+        return {name: torch.normal(loc, self.scale[name]) for name, loc in self.loc.items()}
+
+    def median(self, priors: Priors) -> Values:
+        return priors.at(self.loc, self.parameters)
+
+
+def collapsed(priors: Priors, likelihood: CorpusLikelihood) -> None:
+    """The Pyro model."""
+    pyro.factor("scenes", likelihood(priors()))
+
+
+def steps_for(priors: Priors) -> int:
+    """Few weights are cheap, and their noise averages out less, so they get more."""
+    return int(np.clip(1e7 / sum(start.numel() for start in priors.start.values()), 60, 400))
+
+
+def fit_guide(priors: Priors, likelihood: CorpusLikelihood, start: Point, steps: int, seed: int) -> Guide:
+    def guide(*_: object) -> None:
+        for name, latent in priors.latents.items():
+            loc = pyro.param(f"{name}/loc", start[name].clone)
+            log_scale = pyro.param(f"{name}/log_scale", lambda: torch.full_like(loc, FIRST_SCALE).log())  # noqa: B023
+            normal = dist.Normal(loc, log_scale.exp()).to_event(latent.transform.domain.event_dim)
+            pyro.sample(
+                name, normal if latent.is_real else dist.TransformedDistribution(normal, latent.transform)
+            )
+
+    with own_state(seed), pyro.validation_enabled(False):
+        schedule = {"optimizer": torch.optim.Adam, "gamma": (LAST_RATE / FIRST_RATE) ** (1 / steps)}
+        # A short memory, since the first gradients of a scale are far larger than the later ones.
+        adam = {"lr": FIRST_RATE, "betas": (0.8, 0.95), "fused": True}
+        optimiser = pyro.optim.ExponentialLR(schedule | {"optim_args": adam})  # type: ignore[attr-defined]
+        svi, elbo = SVI(collapsed, guide, optimiser, TraceMeanField_ELBO()), []
+        for _ in track(range(steps), "SVI"):
+            elbo.append(-svi.step(priors, likelihood))
+            optimiser.step()
+            if not np.isfinite(elbo[-1]):
+                raise LsrlError(
+                    f"SVI overflowed in step {len(elbo)}; a prior is too wide, or has no finite density"
+                )
+        loc, log_scale = (
+            {n: pyro.param(f"{n}/{part}").detach() for n in start} for part in ("loc", "log_scale")
+        )
+        parameters = {name: pyro.param(name).detach() for name in priors.parameters}
+    return Guide(loc, {name: value.exp() for name, value in log_scale.items()}, parameters, np.array(elbo))
