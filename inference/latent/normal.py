@@ -44,7 +44,7 @@ class StandIn:
         variances = [torch.full_like(mean, 1e-12) for mean in means]
         for name in own:
             moved = priors.at(point | {name: point[name] + sites.precision[name].rsqrt()}, guide.parameters)
-            for variance, mean, weights in zip(variances, means, moved, strict=False):
+            for variance, mean, weights in zip(variances, means, moved[:2], strict=True):
                 variance += (weights - mean) ** 2
         u, w = (
             Prior(*(each.detach().float().contiguous().numpy() for each in pair))
@@ -62,7 +62,7 @@ class StandIn:
         values: Values = priors.at(guide.loc | own, guide.parameters)
         pull = sum(
             (found * (wanted - torch.from_numpy(prior.mean)) / torch.from_numpy(prior.variance)).sum()
-            for found, wanted, prior in zip(values, (u, w), (self.u, self.w), strict=False)
+            for found, wanted, prior in zip(values[:2], (u, w), (self.u, self.w), strict=True)
         )
         gradients = _gradients(pull, own)
         sd = {name: self.sites.precision[name].rsqrt() for name in own}

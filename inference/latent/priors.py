@@ -123,9 +123,9 @@ class Priors:
             ("structure_prior", "role_prior"),
             (structure_features, role_features),
             (1, 2),
-            values,
-            again,
-            strict=False,
+            values[:2],
+            again[:2],
+            strict=True,
         ):
             if not (isinstance(found, torch.Tensor) and found.dim() == dim and len(found) == rows):
                 raise LsrlError(
@@ -199,7 +199,7 @@ class _Survey(poutine.messenger.Messenger):
 
     def _pyro_sample(self, msg: Site) -> None:
         name, prior = msg["name"], msg["fn"]
-        if msg["is_observed"] or not isinstance(prior, torch.distributions.Distribution):
+        if msg["is_observed"] or not hasattr(prior, "support"):
             return
         if prior.support.is_discrete:
             raise LsrlError(f"site '{name}' is discrete, and a prior's sites must be continuous")

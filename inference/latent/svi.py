@@ -63,7 +63,7 @@ def fit_guide(priors: Priors, likelihood: CorpusLikelihood, start: Point, steps:
         schedule = {"optimizer": torch.optim.Adam, "gamma": (LAST_RATE / FIRST_RATE) ** (1 / steps)}
         # A short memory, since the first gradients of a scale are far larger than the later ones.
         adam = {"lr": FIRST_RATE, "betas": (0.8, 0.95), "fused": True}
-        optimiser = pyro.optim.ExponentialLR(schedule | {"optim_args": adam})  # type: ignore[attr-defined]
+        optimiser = pyro.optim.ExponentialLR(schedule | {"optim_args": adam})
         svi, elbo = SVI(collapsed, guide, optimiser, TraceMeanField_ELBO()), []
         for _ in track(range(steps), "SVI"):
             elbo.append(-svi.step(priors, likelihood))

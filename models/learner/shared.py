@@ -7,6 +7,7 @@ from typing import Any
 import pyro
 import torch
 from pyro.contrib.autoname.scoping import ScopeMessenger
+from pyro.distributions.torch_distribution import TorchDistributionMixin
 from pyro.poutine.mask_messenger import MaskMessenger
 from pyro.poutine.messenger import Messenger, block_messengers
 from pyro.poutine.plate_messenger import PlateMessenger
@@ -26,7 +27,7 @@ class Shared(Messenger):
         self.kind, self.values = kind, values
 
     def _pyro_sample(self, msg: dict[str, Any]) -> None:
-        if msg["is_observed"] or not isinstance(msg["fn"], torch.distributions.Distribution):
+        if msg["is_observed"] or not isinstance(msg["fn"], TorchDistributionMixin):
             return
         self._pyro_param(msg)
         if msg["name"] not in self.values:

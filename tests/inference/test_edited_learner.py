@@ -49,7 +49,7 @@ def standing(statement):
         (
             "by_role=True, roles=design.roles))",
             "by_role=True, roles=design.roles)) / 2",
-            "role_prior must return .* unchanged",
+            "perceptron, so it cannot use the latent variable 'w'",
         ),
         ("Structures(u,", "Structures(u / 2,", "structure_prior must return .* unchanged"),
         ("arguments[slot], self", "arguments[0], self", "'roles_1' must take .* its own slot"),

@@ -158,11 +158,11 @@ conditions = {'mine': [hmm_nouns, true_roles, true_predicate]}"""
         ),
         (
             "def f(r):\n    pyro.sample('z', dist.Normal(0.0, 1.0))\nstanding = [f]",
-            "'standing/f/z' is a latent variable",
+            "perceptron, so it cannot use the latent variable 'z'",
         ),
         (
             "def f(r):\n    pyro.factor('x', pyro.param('p', torch.ones(())) * r.count)\nstanding = [f]",
-            "pyro.param 'p' cannot be fitted",
+            "perceptron, so it cannot use the parameter 'p'",
         ),
         ("def f(r):\n    pyro.factor('x', 1 / (r.count - 2))\nstanding = [f]", r"NaN or \+inf"),
         (
@@ -171,11 +171,11 @@ conditions = {'mine': [hmm_nouns, true_roles, true_predicate]}"""
         ),
         (
             "def role_prior(w):\n    return pyro.sample('w', dist.Laplace(w.full(0.0), 1.0).to_event(2))",
-            "'w' has a Laplace prior",
+            "perceptron, so it cannot use the Laplace prior of 'w'",
         ),
         (
             "def role_prior(w):\n    return 2 * pyro.sample('w', dist.Normal(w.full(0.0), 1.0).to_event(2))",
-            "unchanged",
+            "perceptron, so it cannot use the latent variable 'w'",
         ),
         (
             "def role_prior(w):\n    w.full(0.0, {'noun_patern=1 of 2': 1})",

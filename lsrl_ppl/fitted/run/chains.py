@@ -87,3 +87,13 @@ def psis_loo(log_likelihood: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         found = arviz.loo(arviz.from_datatree(tree) if old else tree, pointwise=True, reff=1.0)
     values[varies], k[varies] = found.loo_i if old else found.elpd_i, found.pareto_k
     return values, np.where(np.isnan(k), np.inf, k)
+
+
+def are_sound(draws: np.ndarray) -> bool:
+    """Whether the chains of one number, [chains, draws], have mixed."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        import arviz
+
+        data = xr.Dataset({"x": (("chain", "draw"), draws)})
+        return bool(arviz.rhat(data)["x"] <= MAX_RHAT and arviz.ess(data)["x"] >= MIN_ESS)

@@ -1,12 +1,13 @@
 """What `--effect` names: a feature, a template, a latent site, or any contrast of them, as one number."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 
 import numpy as np
 import torch
+from torch.distributions.transforms import Transform, identity_transform
 
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.errors import LsrlError, unknown_name
@@ -31,7 +32,7 @@ class Contrast:
 
     meaning: str
     terms: Sequence[tuple[int | str, torch.Tensor, torch.Tensor]]
-    link: torch.distributions.Transform = torch.distributions.transforms.identity_transform
+    link: Transform = field(default_factory=lambda: identity_transform)
 
     def __call__(self, values: Values) -> torch.Tensor:
         total = torch.zeros(())
@@ -49,7 +50,7 @@ class Contrasts:
 
     def of(self, wanted: Wanted) -> dict[str, Contrast]:
         names = [wanted] if isinstance(wanted, str) else wanted
-        found = {}
+        found: dict[str, Contrast] = {}
         for name, terms in (names if isinstance(names, Mapping) else {name: name for name in names}).items():
             found |= (
                 self._named(name, terms.strip())
@@ -157,7 +158,7 @@ class Contrasts:
     def _of_site(self, key: str, name: str) -> dict[str, Contrast]:
         site = name.partition("[")[0]
         value, latent = self._sites[site], self.training_set.priors.latents.get(site)
-        link = torch.distributions.transforms.identity_transform
+        link: Transform = identity_transform
         if (
             latent is not None
             and (base := getattr(latent.transform, "base_transform", latent.transform)).domain.event_dim == 0
