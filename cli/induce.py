@@ -57,7 +57,8 @@ _FOUND = "The rules found arguments with precision {precision:.1%} and recall {r
 def command(files: tuple[Path, ...], out: Path | None, as_json: bool, **options: Any) -> None:
     """Induce semantic roles from parsed text, without labels.
 
-    FILES are CoNLL-U, Universal Propositions or CoNLL-2009. Gold roles in them are used for scores.
+    FILES are CoNLL-U, Universal Propositions, CoNLL-2009, or CHAT or TalkBank XML with %mor and %gra.
+    Gold roles in them are used for scores.
 
     \b
     Examples:

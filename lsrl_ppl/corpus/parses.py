@@ -18,12 +18,16 @@ class Tiers(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """A CoNLL-U sentence's lines, the word heard for each token, and the token that each row is in."""
+    """A CoNLL-U sentence's lines, the word heard for each token, and the token that each row is in.
+
+    CoNLL-U Plus names its `columns`.
+    """
 
     line: int
     text: Sequence[str]
     words: Sequence[str]
     owners: Sequence[int | None]
+    columns: Sequence[str]
     speaker: str = ""
 
 

@@ -17,7 +17,7 @@ from lsrl_ppl.corpus.languages import ENGLISH
 from lsrl_ppl.corpus.namesakes import told_apart
 from lsrl_ppl.corpus.readers.collector import NOT_A_PARENT, NOT_CHOSEN, NotACorpus
 from lsrl_ppl.corpus.readers.formats import Format, format_of, true_format
-from lsrl_ppl.corpus.transcript import Corpus
+from lsrl_ppl.corpus.transcript import Corpus, Transcript
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.progress import track
 from lsrl_ppl.storage.ownership import LABELS, was_written
@@ -56,6 +56,15 @@ def read_source(source: Source, format: Format) -> Corpus:
     corpus = Corpus(recordings(_read(source, source.name, format, Cache())))
     _check([(corpus, source.path)], source.hearing)
     return corpus
+
+
+def read_sources(sources: Sequence[Source], hearing: Hearing) -> tuple[Transcript, ...]:
+    """The transcripts in files that have already been found, each recording once."""
+    cache = Cache()
+    heard = [replace(source, hearing=hearing) for source in sources]
+    found = [one for source in track(heard, "Reading") for one in _read_or_pass_over(source, cache)]
+    cache.trim()
+    return recordings(found)
 
 
 def _corpora(groups: Sequence[list[EncodedPath]], exclude: Iterable[str]) -> list[Corpus]:

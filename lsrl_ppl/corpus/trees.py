@@ -77,7 +77,7 @@ def _from_rows(entries: Sequence[Rows], path: str, faults: list[BadLine]) -> Ite
     read = []
     for entry in entries:
         try:
-            read.append((entry, *layouts.parse(rows.block_of(entry.line, list(entry.text)))))
+            read.append((entry, *layouts.parse(rows.block_of(entry.line, list(entry.text)), entry.columns)))
         except rows.BadSentence as error:
             faults.append(BadLine(path, *error.args))
     unknown = relations.unknown(path, [tree for _, tree, _ in read])

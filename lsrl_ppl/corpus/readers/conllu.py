@@ -1,7 +1,9 @@
 """CoNLL-U as speech with gold tags and trees. Comments give the speaker, language, child and age."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import PurePath
 
 from lsrl_ppl.corpus.hearing import Hearing
@@ -12,8 +14,8 @@ from lsrl_ppl.corpus.readers.plain import CHAT_MARKUP
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.speakers import comments_of, speaker_in, speakers_in
 from lsrl_ppl.corpus.tokens import TERMINATORS, is_punctuation, split_words, words_of
-from lsrl_ppl.corpus.treebanks.layouts import layout
-from lsrl_ppl.corpus.treebanks.rows import BadSentence, Block, blocks
+from lsrl_ppl.corpus.treebanks.layouts import CONLLU, layout
+from lsrl_ppl.corpus.treebanks.rows import BadSentence, Block, block_of, blocks, column_names
 from lsrl_ppl.errors import LsrlError
 
 _COLUMNS = 10
@@ -27,8 +29,11 @@ _HYPHENS = ("-", "\u2010", "\u2011")
 def read_conllu(text: str, path: str, hearing: Hearing) -> list[Collector]:
     """One transcript for each child and age, since such files mix their recordings."""
     collectors: dict[tuple[str, str], Collector] = {}
-    last = text.rstrip("\t ").rpartition("\n")[2]
-    if "\t" in text and last and len(last.split("\t" if "\t" in last else None)) < _COLUMNS:
+    last, names = text.rstrip("\t ").rpartition("\n")[2], column_names(text)
+    if names and (names[0] != "ID" or "FORM" not in names):
+        kind = "stand-off roles, which only `lsrl induce` reads" if "UP:ARGHEADS" in names else "no speech"
+        raise NotACorpus(f"{path}: {kind}: global.columns needs ID, then FORM")
+    if "\t" in text and last and len(last.split("\t" if "\t" in last else None)) < (len(names) or _COLUMNS):
         line = text.count("\n") + 1
         raise LsrlError(f"{path}, line {line}: the file is truncated: its last row lacks columns")
     readable, speakers = False, speakers_in(text)
@@ -45,13 +50,15 @@ def read_conllu(text: str, path: str, hearing: Hearing) -> list[Collector]:
             collectors[child, age].note_languages(stated[1] if stated else "", line)
         collector = collectors[child, age]
         try:
+            if names and all(len(row) >= len(names) for row in block.rows):
+                block = replace(block, rows=_in_usual_order(block.rows, names))
             if any(len(row) < _COLUMNS or not row[0].isdecimal() or _lacks_word(row) for row in block.rows):
                 raise Malformed("row that is not CoNLL-U")
             readable = True
             collector.note_age(age, line)
             speaker = speaker_in(comments)
             if collector.listens_to(speakers.get(speaker, speaker)):
-                _read_sentence(comments, block, collector)
+                _read_sentence(comments, block, names, collector)
         except Malformed as error:
             collector.skip_line(line, str(error))
     if not readable:
@@ -73,7 +80,13 @@ def _child(comments: dict[str, str]) -> str:
     return comments.get("child_name", "adam" if adam else "").lower()
 
 
-def _read_sentence(comments: dict[str, str], block: Block, collector: Collector) -> None:
+def _in_usual_order(rows: list[list[str]], names: Sequence[str]) -> list[list[str]]:
+    return [[row[names.index(name)] if name in names else "_" for name in CONLLU] for row in rows]
+
+
+def _read_sentence(
+    comments: dict[str, str], block: Block, names: Sequence[str], collector: Collector
+) -> None:
     language, line = collector.language, block.first
     tagged, owners = _rejoined(block.rows, comments.get("text", ""), language)
     tokens = tuple(token for token, _ in tagged)
@@ -87,10 +100,11 @@ def _read_sentence(comments: dict[str, str], block: Block, collector: Collector)
         heard = split_words(spelled, language)
     has_tree = any(row[6] != "_" and row[3] != "_" for row in block.rows)
     ended = (*words, *TERMINATORS.intersection(heard[-1:]))
-    collector.hear(heard, line, Rows(line, block.text, ended, owners) if has_tree else None)
+    collector.hear(heard, line, Rows(line, block.text, ended, owners, names) if has_tree else None)
     if has_tree and not collector.has_frames:
         with suppress(BadSentence):
-            collector.has_frames = any(frame.roles for frame in layout(block).frames)
+            frames = layout(block_of(line, block.text) if names else block, names).frames
+            collector.has_frames = any(frame.roles for frame in frames)
     tags = tuple("." if tag in TERMINATORS else tag.upper() for _, tag in tagged)
     if tags and "_" not in tags:
         collector.annotate(Sentence(tokens, words, "", tags), line)

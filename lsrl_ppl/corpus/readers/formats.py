@@ -38,7 +38,7 @@ FORMATS = (
         read_childes_db,
         r"\bspeaker_role[\",;\t]|[,;\t]speaker_role|\bgloss .*speaker_role|\bspeaker_role .*gloss",
     ),
-    Format("CoNLL-U", (".conllu",), read_conllu, r"^1(\t[^\t\n]+){9}"),
+    Format("CoNLL-U", (".conllu", ".conllup"), read_conllu, r"^1(\t[^\t\n]+){9}"),
     Format("bracketed roles", (".srl", ".srl.txt"), read_bracketed, r"\[V(?: ?: ?| )\S[^\]\n]{0,40}\]"),
     PLAIN_TEXT,
 )

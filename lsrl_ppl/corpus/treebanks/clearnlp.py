@@ -3,6 +3,8 @@
 There a preposition heads its object and "be" its complement. In UD the content word is the head.
 """
 
+from collections.abc import Container
+
 from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, dependents
 
 # Each relation that UD lacks, and its counterpart once content words are heads.
@@ -36,8 +38,11 @@ _NOMINAL = ("NOUN", "PROPN", "PRON", "NUM", "DET", "SYM")
 _FINITE = ("VBD", "VBP", "VBZ", "MD")
 
 
-def convert(tree: DependencyTree) -> tuple[DependencyTree, list[int]]:
-    """The UD tree, and for each token the word that now heads the phrase that it headed."""
+def convert(tree: DependencyTree, raising: Container[str] | None = None) -> tuple[DependencyTree, list[int]]:
+    """The UD tree, and for each token the word that now heads the phrase that it headed.
+
+    Without Penn's tags, `raising` names the verbs whose clause's subject may be their own object.
+    """
     if tree.scheme != "ud":
         return tree, list(range(len(tree.words)))
     draft = _Draft(tree)
@@ -48,7 +53,7 @@ def convert(tree: DependencyTree) -> tuple[DependencyTree, list[int]]:
         draft.rename(token)
         draft.lower_preposition(token)
         draft.lower_copula(token)
-        draft.raise_subject(draft.phrase_head[token])
+        draft.raise_subject(draft.phrase_head[token], raising)
     heads, relations = tuple(draft.heads), tuple(draft.relations)
     converted = tree._replace(heads=heads, relations=relations, children=tuple(dependents(heads)[:-1]))
     return converted, draft.phrase_head
@@ -101,7 +106,7 @@ class _Draft:
                 self._lower(token, complement, "cop")
                 return
 
-    def raise_subject(self, token: int) -> None:
+    def raise_subject(self, token: int, raising: Container[str] | None) -> None:
         """In "let him go" and "make it red", UD takes the subject for the object of the verb above."""
         if self.relations[token] != "ccomp" or self.heads[token] == ROOT:
             return
@@ -109,7 +114,12 @@ class _Draft:
         below = [child for child, head in enumerate(self.heads) if head == token]
         subjects = [child for child in below if self.relations[child] in ("nsubj", "nsubj:pass")]
         verbs = [token, *(child for child in below if self.relations[child] in ("aux", "aux:pass", "cop"))]
-        tensed = any(old.fine_tags[verb] in (*_FINITE, "_") for verb in verbs)
+        if raising is None:
+            tensed = any(old.fine_tags[verb] in (*_FINITE, "_") for verb in verbs)
+        else:
+            is_nominative = any(old.fine_tags[subject] == "pro:sub" for subject in subjects)
+            is_finite = is_nominative or len(verbs) > 1 or "VerbForm=Fin" in old.features[token]
+            tensed = is_finite or old.lemmas[self.heads[token]] not in raising
         marked = any(self.relations[child] == "mark" and old.lemmas[child] != "to" for child in below)
         if subjects and not tensed and not marked and old.child(self.heads[token], "dobj", "obj") is None:
             self.heads[subjects[0]], self.relations[subjects[0]] = self.heads[token], "obj"

@@ -41,7 +41,14 @@ _FEATURES = {
     "wh": "PronType=Int",
     "refl": "Reflex=Yes",
     "reflx": "Reflex=Yes",
+    **dict.fromkeys(("1s", "1p"), "Person=1|VerbForm=Fin"),
+    **dict.fromkeys(("2s", "2p"), "Person=2|VerbForm=Fin"),
+    **dict.fromkeys(("3s", "3p", "13s", "fin"), "VerbForm=Fin"),
 }
+# Taggers give question words one category, or the wrong one of two.
+_ASKING = dict.fromkeys(("what", "who", "whom"), "PRON") | dict.fromkeys(
+    ("how", "when", "where", "why", "adónde", "cómo", "cuándo", "dónde", "donde", "porqué"), "ADV"
+)
 # Taggers mostly call these adverbs or particles, and nothing more.
 _NEGATION = re.compile(
     "not|n't|never|no|nunca|jamás|non|mai|não|ne|pas|jamais|nicht|niet?|nooit|inte|ikke|不|没|沒"
@@ -79,8 +86,14 @@ def _morpheme(piece: str, ud: bool) -> Morpheme:
         tag = "PUNCT"
     elif (ud and main == "part") or (main == "inf" and not affixes):
         tag = "PART"
+    elif not ud and tag in ("PRON", "ADV"):
+        tag = _ASKING.get(stem, tag)
     features = {_FEATURES[name] for name in (*kinds, *affixes) if name in _FEATURES}
     if main == "neg" or (_NEGATION.fullmatch(stem) and tag in ("ADV", "PART")):
         features.add("Polarity=Neg")
-    ordered = sorted({feature for some in features for feature in some.split("|")})
+    if not ud and main == "v" and "past" in affixes:
+        features.add("VerbForm=Fin")
+    # A feature has one value.
+    named = {feature.partition("=")[0]: feature for some in sorted(features) for feature in some.split("|")}
+    ordered = sorted(named.values())
     return Morpheme(stem, tag, category, "|".join(ordered) or "_")

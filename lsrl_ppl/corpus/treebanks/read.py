@@ -5,16 +5,17 @@ import hashlib
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
 from typing import Generic, TypeVar
 
-from lsrl_ppl.corpus.files.sources import EncodedPath, Paths, Source, encoded, walk
+from lsrl_ppl.corpus.files.sources import Paths, Source, encoded, walk
 from lsrl_ppl.corpus.transcript import BadLine
 from lsrl_ppl.corpus.treebanks import layouts, relations, rows
 from lsrl_ppl.corpus.treebanks.spoken import of_speakers
+from lsrl_ppl.corpus.treebanks.transcripts import treebanks_in
 from lsrl_ppl.corpus.treebanks.treebank import Frame, Treebank
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.storage.ownership import LABELS, was_written
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 _TABLE = re.compile(r"^ *1 *\t.*\t", re.MULTILINE)
 _FORMATS = "CoNLL-U, Universal Propositions or CoNLL-2009, with tabs between columns"
 _MOST_LISTED = 10
+_TRANSCRIPTS = (".cha", ".xml")
 
 Item = TypeVar("Item")
 
@@ -46,36 +48,43 @@ class _Read(Generic[Item]):
 def read_treebanks(paths: Paths) -> tuple[Treebank, ...]:
     """The trees at `paths`. Roles in stand-off `.conllup` files are joined to their trees.
 
-    Trees with spaCy's English relations are given in UD's.
+    Trees with spaCy's English relations, and those of transcripts' tiers, are given in UD's.
     """
     banks, standoff = [], []
-    for file in _files(paths := encoded(paths)):
+    sources, place = list(walk(paths := encoded(paths))), ", ".join(map(str, paths))
+    chat = [source for source in sources if source.name.lower().endswith(_TRANSCRIPTS)]
+    spoken, transcripts = treebanks_in(chat, paths[0].hearing) if chat else ([], [])
+    parsed = {bank.path for bank in spoken} | {copy.path for t in transcripts for copy in t.copies}
+    for source in () if paths[0].hearing.speakers else chat:
+        if source.named and source.path not in parsed:
+            raise LsrlError(f"{source.path}: no utterance has %mor and %gra tiers that fit its words")
+    for file in _files(source for source in sources if not source.name.lower().endswith(_TRANSCRIPTS)):
         if file.names and "HEAD" not in file.names:
             standoff.append(file)
         else:
             banks.append(_treebank(file))
     for file in standoff:
         banks = _join(file, banks)
-    bad_lines = [bad for bank in banks for bad in bank.bad_lines]
+    if not (banks or spoken or (transcripts and paths[0].hearing.speakers)):
+        raise LsrlError(f"{place}: no parsed text; expected {_FORMATS}, or CHAT or XML with %mor and %gra")
+    bad_lines = [bad for bank in (*banks, *spoken) for bad in bank.bad_lines]
     for bad in bad_lines[:_MOST_LISTED]:
         log.warning("%s, line %d: sentence skipped: %s", bad.path, bad.line, bad.reason)
     if len(bad_lines) > _MOST_LISTED:
         log.warning("%d more sentences were skipped; --json lists them", len(bad_lines) - _MOST_LISTED)
-    spoken = of_speakers(banks, paths[0].hearing, ", ".join(map(str, paths)))
-    return tuple(map(relations.in_ud, spoken))
+    turns = [turn for transcript in transcripts for turn in transcript.turns]
+    return tuple(map(relations.in_ud, of_speakers([*banks, *spoken], paths[0].hearing, place, turns)))
 
 
-def _files(paths: list[EncodedPath]) -> Iterator[_File]:
+def _files(sources: Iterable[Source]) -> Iterator[_File]:
     seen: dict[int, str] = {}
-    for file in filter(None, map(_file, walk(paths))):
+    for file in filter(None, map(_file, sources)):
         content = hash(file.text.strip())
         if content in seen:
             log.warning("%s repeats %s, and is counted once", file.path, seen[content])
         else:
             seen[content] = file.path
             yield file
-    if not seen:
-        raise LsrlError(f"{', '.join(map(str, paths))}: no parsed text; expected {_FORMATS}")
 
 
 def _file(source: Source) -> _File | None:

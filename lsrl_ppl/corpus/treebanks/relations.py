@@ -20,6 +20,10 @@ _SLIPS = 100
 _MOST_NAMED = 8
 
 
+def is_known(relation: str) -> bool:
+    return main_type(relation) in _UD
+
+
 def unknown(path: str, trees: Sequence[DependencyTree]) -> dict[int, BadLine]:
     """The few trees with a relation that is not understood. A file in another scheme is refused."""
     strange = _outside_ud(trees) - clearnlp.RELATIONS.keys()
@@ -55,4 +59,4 @@ def in_ud(bank: Treebank) -> Treebank:
 
 def _outside_ud(trees: Iterable[DependencyTree]) -> set[str]:
     used = set(chain.from_iterable(tree.relations for tree in trees if tree.scheme == "ud"))
-    return {relation for relation in used if main_type(relation) not in _UD}
+    return {relation for relation in used if not is_known(relation)}

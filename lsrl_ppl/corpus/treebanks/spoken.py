@@ -1,7 +1,7 @@
 """The trees of chosen speakers."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -12,13 +12,20 @@ from lsrl_ppl.corpus.treebanks.treebank import Treebank
 from lsrl_ppl.errors import LsrlError
 
 
-def of_speakers(banks: Sequence[Treebank], hearing: Hearing, place: str) -> Sequence[Treebank]:
-    """Every tree, unless speakers were chosen. A file with none of their trees is left out."""
+def of_speakers(
+    banks: Sequence[Treebank], hearing: Hearing, place: str, in_transcripts: Iterable[tuple[Speaker, int]]
+) -> Sequence[Treebank]:
+    """Every tree, unless speakers were chosen. A file with none of their trees is left out.
+
+    The trees of transcripts are already theirs, and the turns `in_transcripts` say who else spoke.
+    """
     if not hearing.speakers:
         return banks
     turns: Counter[Speaker] = Counter()
-    kept = []
-    for bank in banks:
+    for speaker, count in in_transcripts:
+        turns[speaker] += count
+    kept = [bank for bank in banks if bank.from_tiers]
+    for bank in (bank for bank in banks if not bank.from_tiers):
         speakers = _speakers(bank)
         turns.update(filter(None, speakers))
         if any(heard := list(map(hearing.hears, speakers))):
@@ -27,7 +34,7 @@ def of_speakers(banks: Sequence[Treebank], hearing: Hearing, place: str) -> Sequ
             kept.append(replace(bank, trees=trees, frames=frames, positions=positions))
     hearing.check_speakers(turns.items(), place)
     if not kept:
-        raise LsrlError(f"{place}: no sentence is a chosen speaker's. {choice_among(turns.items())}")
+        raise LsrlError(f"{place}: no parsed sentence is a chosen speaker's. {choice_among(turns.items())}")
     return kept
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from lsrl_ppl.corpus.tokens import is_punctuation
 from lsrl_ppl.corpus.treebanks import grasp
 from lsrl_ppl.corpus.treebanks.morphology import Morpheme, morphemes
+from lsrl_ppl.corpus.treebanks.relations import is_known
 from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, dependents
 
 _LINK = re.compile(r"(\d{1,4})\|(\d{1,4})\|(\S+)")
@@ -55,6 +56,8 @@ def tree_of(aligned: Aligned, ud: bool, line: int) -> DependencyTree:
     """A UD tree over the morphemes."""
     lemmas, tags, categories, features = zip(*aligned.pieces, strict=True)
     heads, relations = map(list, zip(*aligned.links, strict=True))
+    if ud:
+        relations = [_in_ud(relation, tag) for relation, tag in zip(relations, tags, strict=True)]
     _join(heads, relations, "parataxis" if ud else "top")
     tree = DependencyTree(
         *("", "ud", lemmas, lemmas, tags, categories, features, tuple(heads), tuple(relations)),
@@ -62,6 +65,11 @@ def tree_of(aligned: Aligned, ud: bool, line: int) -> DependencyTree:
         (line,) * len(heads),
     )
     return tree if ud else grasp.convert(tree)
+
+
+def _in_ud(relation: str, tag: str) -> str:
+    """TalkBank adds a few relations of its own."""
+    return relation if is_known(relation) else "punct" if tag == "PUNCT" else "dep"
 
 
 def _places(words: Sequence[str], pieces: int) -> Sequence[int | None]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import PurePath
 from typing import NamedTuple
 
 from lsrl_ppl.corpus.transcript import BadLine
@@ -51,7 +52,7 @@ class Treebank:
     """One file's trees. `frames[i]` are tree i's gold frames, which are kept apart from the trees.
 
     `frames` is None for a file without roles. `positions[i]` is tree i's place among the file's
-    `sentences`, which count the skipped ones too.
+    `sentences`, which count the skipped ones too. If the trees are `from_tiers`, `text` is their CoNLL-U.
     """
 
     path: str
@@ -62,6 +63,13 @@ class Treebank:
     positions: tuple[int, ...]
     bad_lines: tuple[BadLine, ...]
     checksums: tuple[tuple[str, str], ...]
+    from_tiers: bool = False
+
+    @property
+    def file_name(self) -> str:
+        """That of its labelled text."""
+        path = PurePath(self.path)
+        return f"{path.stem}.conllu" if self.from_tiers else path.name
 
 
 def dependents(heads: Sequence[int]) -> list[tuple[int, ...]]:

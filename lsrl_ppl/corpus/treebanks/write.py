@@ -30,6 +30,27 @@ def with_roles(bank: Treebank, roles: Iterable[tuple[DependencyTree, int, int, s
     return text.partition("\n")[2] if names != CONLLU and GLOBAL_COLUMNS.match(text) else text
 
 
+def as_conllu(tree: DependencyTree, frames: Sequence[Frame]) -> list[str]:
+    """A sentence's comments and rows, with any gold roles in MISC."""
+    misc: list[list[str]] = [[] for _ in tree.words]
+    for token, attribute in _gold_roles(frames, ()):
+        misc[token].append(attribute)
+    numbers, heads = range(1, len(misc) + 1), (head + 1 for head in tree.heads)
+    columns = (
+        numbers,
+        tree.words,
+        tree.lemmas,
+        tree.tags,
+        tree.fine_tags,
+        tree.features,
+        heads,
+        tree.relations,
+    )
+    rows = zip(*columns, "_" * len(misc), map("|".join, misc), strict=True)
+    comments = [f"# sent_id = {tree.name}", f"# text = {' '.join(tree.words)}"]
+    return comments + ["\t".join(str(cell) or "_" for cell in row) for row in rows]
+
+
 def written_roles(text: str) -> Iterator[tuple[int, int, str, int, str, str]]:
     """From the text of `with_roles`: sentence, verb's token and word, argument's token and word, and role."""
     names = column_names(text)

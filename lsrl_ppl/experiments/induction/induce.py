@@ -142,6 +142,8 @@ def _with_parallel(paths: Paths, parallel: AnyPath) -> tuple[list[Treebank], int
     side, *more = read_treebanks(parallel)
     if more:
         raise LsrlError(f"{parallel}: holds {len(more) + 1} treebanks; each side of --parallel is one file")
+    if side.from_tiers:
+        raise LsrlError(f"{parallel}: a side of --parallel cannot be a transcript; give a treebank")
     banks = list(read_treebanks(paths)) if paths else []
     for place, bank in enumerate(banks):
         if bank.text == side.text:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -51,7 +50,7 @@ class LanguageRoles:
 
     def texts(self) -> dict[str, str]:
         """This language's part of the saved folder."""
-        names = [PurePath(bank.path).name for bank in self.language.banks]
+        names = [bank.file_name for bank in self.language.banks]
         if len({name.casefold() for name in names}) < len(names):
             names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
         labelled = {f"labelled/{name}": text for name, text in zip(names, self.labelled(), strict=True)}

@@ -45,10 +45,10 @@ class Annotator:
         trees = trees_of(transcript)
         self.skipped.update(reasons_of(trees.unaligned))
         for (tree, frames), speaker in zip(trees.parsed, trees.speakers, strict=True):
-            found = self._from_tree(tree) if self.tree_role else (_labelled(tree, frame) for frame in frames)
+            found = self.from_tree(tree) if self.tree_role else (_labelled(tree, frame) for frame in frames)
             yield Sentence(tree.words, tree.words, "", _tags(tree), tuple(found), speaker=speaker)
 
-    def _from_tree(self, tree: DependencyTree) -> Iterator[Proposition]:
+    def from_tree(self, tree: DependencyTree) -> Iterator[Proposition]:
         for token, relation in enumerate(tree.relations):
             head = tree.heads[token]
             if relation == "cop" and self.all_predicates:
