@@ -18,9 +18,16 @@ from lsrl_ppl.cli.sweep import show_grid
 )
 @common.text_option
 @click.option("--growing-hmm", is_flag=True, help="Refit the HMM at each age, to speech heard by then.")
+@click.option(
+    "--points",
+    type=common.POSITIVE,
+    help="The most ages to train at, evenly spread.  [default: 12; with role labels, 100]",
+)
 @training.options
 def command(corpus: tuple[Path, ...], out: Path, as_json: bool, **options: Any) -> None:
     """Train in transcript order, and plot scores and novel-verb tests against the child's age.
+
+    Where the files give no age, they are plotted against the amount of speech.
 
     \b
     Example:

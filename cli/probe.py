@@ -14,10 +14,12 @@ SHOWN_SHARE = 0.01
 @click.command("probe")
 @click.argument("run", type=common.PATH)
 @common.path_option(
-    "--templates", "More templates, a line each, such as 'passive: {noun} is {verb}ed by {noun}.'"
+    "--templates",
+    "More templates, a line each, such as 'passive: {noun} is {verb}ed by {noun}.' "
+    "Outside English they replace the run's own.",
 )
 @common.path_option(
-    "--nouns", "Your list of familiar animate nouns.  [default: family names that the learner heard]"
+    "--nouns", "Your list of familiar animate nouns.  [default: names that the learner heard]"
 )
 @common.path_option("--out", "Folder for probe.png and probe.csv.")
 @common.trust_option

@@ -19,6 +19,12 @@ from lsrl_ppl.cli.figures import span
     help="A saved HMM. Repeat it to spread the runs over several.  [default: fit one to CORPUS]",
 )
 @click.option("--in-order", is_flag=True, help="Hear the sentences in transcript order, not shuffled.")
+@click.option(
+    "--utterances",
+    type=common.POSITIVE,
+    metavar="N",
+    help="Learn from only the first N annotated utterances. An HMM fitted here still hears them all.",
+)
 @training.options
 def command(corpus: tuple[Path, ...], out: Path, as_json: bool, **options: Any) -> None:
     """Learn verbs, arguments and roles from each CORPUS with role labels or trees, and score the result.

@@ -43,6 +43,7 @@ TRAINING: dict[str, Any] = {
     "structure": "nouns",
     "predicates": "verbs",
     "roles_from": None,
+    "utterances": None,
 }
 # What differs under the event structure.
 EVENTS: dict[str, Any] = {

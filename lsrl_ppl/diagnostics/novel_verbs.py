@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, cycle, islice, permutations
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.tokens import split_words, tokenise
+from lsrl_ppl.diagnostics.own_frames import Stimuli
 from lsrl_ppl.display import DataFrame, Result, counted, ends, frame
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.predict import Decoder
@@ -31,6 +32,8 @@ MAX_SENTENCES = 500
 NOUN_TAG = "PRP"
 # Stands in a pattern for a noun that the learner does not take as an argument.
 NO_ROLE = "none"
+# A pattern gives the agent's role first and the patient's next, wherever they stand.
+NOUN_SLOTS = ("agent", "patient", "noun")
 SLOT = re.compile(r"\{\s*([^{}\s]+)\s*\}(\w*)")
 
 
@@ -76,12 +79,23 @@ class Responses(Result, dict[str, Response]):
         return [self.coverage]
 
 
-def probe_learners(
-    learners: Learners, templates: Mapping[str, str] = TEMPLATES, nouns: Sequence[str] = NAMES, seed: int = 0
-) -> Responses:
+ENGLISH_STIMULI = Stimuli(tuple(TEMPLATES.items()), NAMES, NOVEL_VERBS)
+
+
+def nouns_in(template: str) -> int:
+    return sum(slot in NOUN_SLOTS for slot, _ in SLOT.findall(template))
+
+
+def probe_learners(learners: Learners, stimuli: Stimuli = ENGLISH_STIMULI, seed: int = 0) -> Responses:
+    templates, nouns = dict(stimuli.templates), stimuli.nouns
+    if not templates:
+        raise LsrlError(
+            "no training sentence has a verb with both an agent and a patient, "
+            "so there is no frame to probe with; `lsrl probe` takes yours with --templates"
+        )
     vocabularies = [trained.classes.hmm.layout.index for trained in learners.trained]
     heard = learners.trained[0].words
-    familiar = [noun for noun in nouns if noun in heard] if nouns is NAMES else list(nouns)
+    familiar = [noun for noun in nouns if noun in heard] if nouns == NAMES else list(nouns)
     # A child who hears few names in labelled sentences still knows others from the rest of its input.
     if len(familiar) < 3:
         familiar += [noun for noun in nouns if noun not in familiar and noun in vocabularies[0]][
@@ -92,9 +106,8 @@ def probe_learners(
             f"the learner has heard none of the nouns {', '.join(nouns[:12])}; "
             "give familiar ones with --nouns"
         )
-    verbs = [verb for verb in NOVEL_VERBS if all(verb not in known for known in (heard, *vocabularies))] or [
-        "zzkrad"
-    ]
+    novel = (verb for verb in stimuli.verbs if all(verb not in known for known in (heard, *vocabularies)))
+    verbs = list(islice(novel, len(NOVEL_VERBS))) or ["zzkrad"]
     responses = Responses()
     for name, template in templates.items():
         items = _sentences(name, template, familiar, verbs, seed, learners.language)
@@ -128,7 +141,7 @@ def _sentences(
     name: str, template: str, nouns: Sequence[str], verbs: Sequence[str], seed: int, language: str
 ) -> list[tuple[Sentence, list[int]]]:
     """Sentences of the template, each with the positions of its nouns."""
-    needed = sum(slot == "noun" for slot, _ in SLOT.findall(template))
+    needed = nouns_in(template)
     if needed > len(nouns):
         raise LsrlError(
             f"template '{name}' needs {needed} familiar nouns, "
@@ -141,15 +154,19 @@ def _sentences(
         ]
     items = []
     for order, verb in zip(orders, islice(cycle(verbs), seed % len(verbs), None), strict=False):
-        fillers, text, end, tags = iter(order), "", 0, {}
+        fillers, text, end, slots = iter(order), "", 0, {}
         for match in SLOT.finditer(template):
             text += template[end : match.start()]
-            tags[len(split_words(text, language))] = "VB" if match[1] == "verb" else NOUN_TAG
+            slots[len(split_words(text, language))] = match[1]
             text += (
-                verb if match[1] == "verb" else next(fillers) if match[1] == "noun" else match[1]
+                verb if match[1] == "verb" else next(fillers) if match[1] in NOUN_SLOTS else match[1]
             ) + match[2]
             end = match.end()
+        tags = {place: "VB" if slot == "verb" else NOUN_TAG for place, slot in slots.items()}
         sentence = tokenise(text + template[end:], language)
         sentence = replace(sentence, tags=tuple(tags.get(place, "X") for place in range(len(sentence.words))))
-        items.append((sentence, [place for place, tag in tags.items() if tag == NOUN_TAG]))
+        ranks = {
+            place: {"agent": 0, "patient": 1}.get(slot, 2) for place, slot in slots.items() if slot != "verb"
+        }
+        items.append((sentence, sorted(ranks, key=ranks.__getitem__)))
     return items

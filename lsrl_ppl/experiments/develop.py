@@ -1,8 +1,11 @@
 """Development over time: what the learner knows after the transcripts up to each age."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from lsrl_ppl.corpus.own_lists import OwnLists
 from lsrl_ppl.corpus.read import Corpora, as_corpora
@@ -13,9 +16,15 @@ from lsrl_ppl.experiments.preparation import Preparation, TrainingOptions, langu
 from lsrl_ppl.experiments.relevance import check_given
 from lsrl_ppl.experiments.train import HmmSource
 from lsrl_ppl.fitted.hmm.result import HmmSettings
-from lsrl_ppl.jobs.cells import Cell, HmmJob, Speech, saved_hmms
+from lsrl_ppl.jobs.cells import Cell, HmmJob, Speech, saved_hmms, stimuli_for
 from lsrl_ppl.jobs.grid import Grid, run_grid
 from lsrl_ppl.jobs.workspace import workspace
+
+# The most points by default. Labelled corpora are small, and the longest has 83 recordings to train on.
+POINTS, LABELLED_POINTS = 12, 100
+
+# An age or an amount of speech, and the transcripts up to there.
+Stage = tuple[float, tuple[Transcript, ...]]
 
 
 @with_training_options
@@ -27,6 +36,7 @@ def develop(
     hmms: int | None = None,
     text: Corpora = (),
     growing_hmm: bool = False,
+    points: int | None = None,
     jobs: int | None = None,
     overwrite: bool = False,
     **keywords: Any,
@@ -34,7 +44,8 @@ def develop(
     """At each recording's age, train in transcript order on the speech so far, then test and probe.
 
     Without `hmm`, so many `hmms` are fitted to `text` or the corpus. A `growing_hmm` is refitted at each
-    age to the transcripts in which the child was no older.
+    age to the transcripts in which the child was no older. Transcripts that give no age go by their order,
+    and are plotted against the number of annotated utterances. At most so many `points` are trained.
     """
     saved = [hmm] if isinstance(hmm, HmmSource) else list(hmm or ())
     if saved and (text or growing_hmm or hmms):
@@ -43,6 +54,9 @@ def develop(
     corpus, text = options.bound(corpus), options.bound(text)
     if options.settings.in_order is False:
         raise LsrlError("`in_order` would have no effect: development always keeps the transcripts' order")
+    check_given({"utterances": options.settings.utterances}, {"utterances": "each point has its own amount"})
+    if points is not None and points < 1:
+        raise LsrlError("--points must be 1 or more")
     ready = Preparation.of(options, len(saved), hmms or 1, in_order=True)
     check_given({"seed_nouns": options.seed_nouns}, ready.idle)
     recipe, model, waived = ready.assumptions.recipe, ready.assumptions.model, options.allow_test_text
@@ -50,33 +64,66 @@ def develop(
         given = saved_hmms(saved)
         corpus, *texts = as_corpora([corpus, text] if text else [corpus], usual=language_of(given.values()))
         parts = ready.split(corpus, given.values())
-        _check_ages(parts.train, "development")
+        is_dated = any(t.age is not None for t in parts.train)
+        if is_dated:
+            _check_ages(parts.train, "development by age")
         everything = (
             Speech.for_testing(texts[0].transcripts, [parts], waived) if text else Speech(parts.train)
         )
-        if growing_hmm:
+        if growing_hmm and not is_dated and text:
+            raise LsrlError(
+                "--growing-hmm needs the corpus's ages, to say how much of --text was heard by then"
+            )
+        if growing_hmm and is_dated:
             _check_ages([t for t in everything.transcripts if len(t.text)], "--growing-hmm")
         own_lists = OwnLists(parts.train)
         lists = ready.lists(own_lists)
         words = frozenset[str]() if given else own_lists.function_words(options.function_words)
-        ages = sorted({t.age for t in parts.train if t.age is not None and t.is_annotated})
+        stimuli = stimuli_for(parts, ready.assumptions, own_lists)
+        stages = _spread(_by_age(parts.train) if is_dated else _by_amount(parts.train), points, parts.train)
         cells: list[Cell] = []
         fits: dict[str, HmmJob] = {}
-        for age in ages:
-            speech = Speech(_up_to(age, everything.transcripts)) if growing_hmm else everything
+        for time, so_far in stages:
+            heard = _up_to(time, everything.transcripts) if growing_hmm and is_dated else so_far
+            speech = Speech(heard) if growing_hmm else everything
             seeds = range(recipe.seed, recipe.seed + (0 if given else hmms or 1))
             own = {
                 job.key: job
                 for job in (HmmJob(speech, HmmSettings(seed=seed), model, words) for seed in seeds)
             }
             fits |= own
-            earlier, keys = Split(_up_to(age, parts.train), parts.test), tuple(given or own)
+            earlier, keys = Split(so_far, parts.test), tuple(given or own)
             # A young HMM knows few words by design, so only the oldest is checked against the corpus.
-            check = age == ages[-1] and not given
-            cells.append(Cell(earlier, keys, recipe, model, lists, ("probe",), check, waived))
-        points, tested = tuple((round(age, 2),) for age in ages), tuple(t.title for t in parts.test)
-        grid = Grid(("age_months",), points, test_files=tested, left_out=everything.left_out)
+            check = time == stages[-1][0] and not given
+            cells.append(Cell(earlier, keys, recipe, model, lists, ("probe",), check, waived, stimuli))
+        times, tested = tuple((round(time, 2),) for time, _ in stages), tuple(t.title for t in parts.test)
+        grid = Grid(
+            ("age_months" if is_dated else "utterances",),
+            times,
+            test_files=tested,
+            left_out=everything.left_out,
+        )
         return run_grid(space, grid, cells, fits, given)
+
+
+def _by_age(transcripts: Sequence[Transcript]) -> list[Stage]:
+    ages = sorted({t.age for t in transcripts if t.age is not None and t.is_annotated})
+    return [(age, _up_to(age, transcripts)) for age in ages]
+
+
+def _by_amount(transcripts: Sequence[Transcript]) -> list[Stage]:
+    counts = [sum(bool(s.predicates) for s in t.sentences) or len(t.parses) for t in transcripts]
+    totals = enumerate(accumulate(counts))
+    return [(total, tuple(transcripts[: last + 1])) for last, total in totals if counts[last]]
+
+
+def _spread(stages: list[Stage], most: int | None, transcripts: Sequence[Transcript]) -> list[Stage]:
+    """At even steps back from the last stage to the first."""
+    if not stages:
+        raise LsrlError("no training transcript has role labels or trees")
+    most = most or (LABELLED_POINTS if any(t.has_roles for t in transcripts) else POINTS)
+    places = np.linspace(len(stages) - 1, 0, min(most, len(stages))).round().astype(int)
+    return [stages[place] for place in places[::-1]]
 
 
 def _up_to(age: float, transcripts: Sequence[Transcript]) -> tuple[Transcript, ...]:

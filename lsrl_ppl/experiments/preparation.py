@@ -16,7 +16,14 @@ from lsrl_ppl.corpus.splits import Split, split
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
 from lsrl_ppl.errors import unknown_name
-from lsrl_ppl.experiments.relevance import check_given, check_hmm_options, check_options, idle, idle_on
+from lsrl_ppl.experiments.relevance import (
+    check_given,
+    check_hmm_options,
+    check_options,
+    check_standoff,
+    idle,
+    idle_on,
+)
 from lsrl_ppl.experiments.settings import SETTING_TYPES, Settings
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
@@ -128,7 +135,9 @@ class Preparation:
         """The training and test transcripts, if these HMMs suit them and nothing has leaked."""
         options, hmms = self.options, list(hmms)
         check_hmm_options(hmms, self.assumptions.model, options.function_words)
-        parts = split(as_corpus(corpus, usual=language_of(hmms)), options.test)
+        read = as_corpus(corpus, usual=language_of(hmms))
+        check_standoff(read, options.settings.roles_from)
+        parts = split(read, options.test)
         check_given(options.settings.given, idle_on(parts))
         check_training(parts, options.allow_test_text)
         for hmm in hmms:

@@ -1,6 +1,8 @@
 """`lsrl probe`"""
 
 import logging
+from collections.abc import Container
+from dataclasses import replace
 from pathlib import Path
 
 from lsrl_ppl import defaults
@@ -9,7 +11,15 @@ from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.files.sources import AnyPath, read_text
 from lsrl_ppl.corpus.tokens import split_words
 from lsrl_ppl.corpus.wordlists import WordList, Words
-from lsrl_ppl.diagnostics.novel_verbs import NAMES, SLOT, TEMPLATES, Responses, probe_learners
+from lsrl_ppl.diagnostics.novel_verbs import (
+    ENGLISH_STIMULI,
+    SLOT,
+    TEMPLATES,
+    Responses,
+    nouns_in,
+    probe_learners,
+)
+from lsrl_ppl.diagnostics.own_frames import is_english, own_stimuli
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.store import load_learners
@@ -29,20 +39,26 @@ def probe(
 ) -> Responses:
     """Each template's role patterns. Every order of the nouns is tried, so that no word's bias decides.
 
+    A run that is not English gets frames from its own training sentences, which `templates` replace.
     `seed` decides which made-up verb goes with which order, and which orders are kept if they are many.
     """
-    learners, nouns = load_learners(run, trust_model), wordlists.bound(nouns, encoding)
-    words = NAMES if nouns is None else sorted(wordlists.animate_nouns(nouns, learners.language))
-    chosen = {name: text for name, text in TEMPLATES.items() if text.count("{noun}") <= len(words)}
-    for name in (name for name in TEMPLATES if name not in chosen):
-        _log.warning("template '%s' is left out: it needs more nouns than the %d given", name, len(words))
-    if given := wordlists.bound(templates, encoding):
-        chosen |= read_templates(given)
-    return probe_learners(learners, chosen, words, seed)
+    learners, nouns = load_learners(run, trust_model, training=True), wordlists.bound(nouns, encoding)
+    english, given = is_english(learners.training, learners.language), wordlists.bound(templates, encoding)
+    stimuli = ENGLISH_STIMULI if english else own_stimuli(learners.training, learners.trained[0].names.roles)
+    if nouns is not None:
+        stimuli = replace(stimuli, nouns=tuple(sorted(wordlists.animate_nouns(nouns, learners.language))))
+    usual, count = dict(stimuli.templates if english or not given else ()), len(stimuli.nouns)
+    chosen = {name: text for name, text in usual.items() if nouns_in(text) <= count}
+    for name in (name for name in usual if name not in chosen):
+        _log.warning("template '%s' is left out: it needs more nouns than the %d given", name, count)
+    if given:
+        chosen |= read_templates(given, usual)
+    stimuli = replace(stimuli, templates=tuple(chosen.items()))
+    return probe_learners(learners, stimuli if english else stimuli.announced(), seed)
 
 
-def read_templates(given: AnyPath | Words) -> dict[str, str]:
-    """Lines of `name: sentence`, with `{noun}` and `{verb}` slots.
+def read_templates(given: AnyPath | Words, taken: Container[str] = TEMPLATES) -> dict[str, str]:
+    """Lines of `name: sentence`, with a `{verb}`, and slots for a `{noun}`, an `{agent}` or a `{patient}`.
 
     Any other word in braces is reported too.
     """
@@ -61,7 +77,7 @@ def read_templates(given: AnyPath | Words) -> dict[str, str]:
                 f"{path}, line {number}: a template needs a name, "
                 f"one {{verb}} and a {{noun}}, as in '{example}'"
             )
-        if name in templates or name in TEMPLATES:
+        if name in templates or name in taken:
             raise LsrlError(f"{path}, line {number}: there is already a template called '{name}'")
         if len(slots) > 5 or len(split_words(template)) > 20:
             raise LsrlError(f"{path}, line {number}: a template can have at most four nouns and twenty words")

@@ -7,7 +7,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from lsrl_ppl.corpus.read import NOT_A_CORPUS
 from lsrl_ppl.corpus.splits import Split
+from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.fitted.hmm.result import FittedHmm
@@ -22,7 +24,17 @@ from lsrl_ppl.models.trial import NOUN_FIELDS, sandbox, trial_design
 
 logger = logging.getLogger(__name__)
 
-_TRAINING = ("learner", "features", "epochs", "whole_sentences", "in_order", "staged", "averaged", "decoding")
+_TRAINING = (
+    "utterances",
+    "learner",
+    "features",
+    "epochs",
+    "whole_sentences",
+    "in_order",
+    "staged",
+    "averaged",
+    "decoding",
+)
 # The pieces that say what there is to guess among.
 _SPACE = ("candidate", "max_arguments", "roles", "tree_role", "conditions")
 _ROLE_FIELDS = frozenset({"labels", "superset", "head_role", "span_role"})
@@ -143,6 +155,16 @@ def check_given(options: Mapping[str, object], reasons: Mapping[str, str]) -> No
         if value is not None and name in reasons:
             option = f"--{name.replace('_', '-')}"
             raise LsrlError(f"{option} (`{name}`) would have no effect: {reasons[name]}. Leave it out")
+
+
+def check_standoff(corpus: Corpus, roles_from: str | None) -> None:
+    """The scenes would come from the trees, where the user has given roles."""
+    for path, reason in corpus.ignored:
+        if path.lower().endswith(".conllup") and roles_from != "trees" and reason == NOT_A_CORPUS:
+            raise LsrlError(
+                f"{path}: stand-off roles are read by `lsrl induce` alone; merge them with their trees in "
+                "one CoNLL-U Plus file, or to learn from the trees pass --roles-from trees"
+            )
 
 
 def check_hmm_options(hmms: Iterable[FittedHmm], model: ModelFile, function_words: object = None) -> None:

@@ -37,6 +37,7 @@ class Settings:
     structure: str | None = None
     predicates: str | None = None
     roles_from: str | None = None
+    utterances: int | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.features, list | tuple):

@@ -1,7 +1,7 @@
 """The steps that sweeps, development curves and the reproduction are made of."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,16 +10,20 @@ from typing import Any
 from lsrl_ppl import __version__
 from lsrl_ppl.corpus.duplicates import is_same_recording
 from lsrl_ppl.corpus.hearing import Heard
+from lsrl_ppl.corpus.languages import ENGLISH
+from lsrl_ppl.corpus.own_lists import OwnLists
 from lsrl_ppl.corpus.splits import Split, is_test_transcript
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Transcript, heard_in, inputs_of
 from lsrl_ppl.diagnostics.leaks import check_speech, check_vocabulary
+from lsrl_ppl.diagnostics.own_frames import Stimuli, own_stimuli
 from lsrl_ppl.fitted.hmm.fit import fit_text, hmm_key
 from lsrl_ppl.fitted.hmm.result import FittedHmm, HmmSettings, load_hmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.fit import train_split
 from lsrl_ppl.fitted.run.recipe import Recipe
 from lsrl_ppl.fitted.run.result import WordLists
+from lsrl_ppl.fitted.run.selection import Selection
 from lsrl_ppl.jobs.measures import Measured
 from lsrl_ppl.jobs.workers import Failure, Task
 from lsrl_ppl.jobs.workspace import Workspace
@@ -27,7 +31,7 @@ from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.storage.saved import fingerprint, manifest_for, saved_checksums
 
 # Raise this when the same inputs come to give a cell other contents.
-CELL_VERSION = 4
+CELL_VERSION = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +121,7 @@ class Cell:
     extras: tuple[str, ...] = ()
     check: bool = True
     waived: bool = False
+    stimuli: Stimuli | None = None
 
     @cached_property
     def key(self) -> str:
@@ -133,7 +138,17 @@ class Cell:
             self.extras,
             self.check,
             self.waived,
+            self.stimuli and asdict(self.stimuli),
         )
+
+
+def stimuli_for(parts: Split, assumptions: Assumptions, own: OwnLists, place: str = "") -> Stimuli | None:
+    """None for English. They come from all the training speech, so that cells with less are probed alike."""
+    if own.language == ENGLISH and not own.are_made:
+        return None
+    whole = replace(assumptions, recipe=replace(assumptions.recipe, utterances=None))
+    chosen = Selection.of(parts, whole)
+    return own_stimuli(chosen.training, chosen.roles).announced(place)
 
 
 def run_cells(
@@ -147,7 +162,12 @@ def run_cells(
             failed[cell.key] = Failure(f"its HMM could not be fitted: {failure.cause}")
         else:
             tasks[cell.key] = Task(
-                _measure, (cell.parts, (cell.recipe, cell.model, cell.lists, cell.extras, cell.check), *own)
+                _measure,
+                (
+                    cell.parts,
+                    (cell.recipe, cell.model, cell.lists, cell.extras, cell.check, cell.stimuli),
+                    *own,
+                ),
             )
     results, reused = space.cells(tasks, "Training")
     results |= failed
@@ -156,13 +176,15 @@ def run_cells(
 
 
 def _measure(
-    parts: Split, job: tuple[Recipe, ModelFile, WordLists, tuple[str, ...], bool], *hmms: FittedHmm
+    parts: Split,
+    job: tuple[Recipe, ModelFile, WordLists, tuple[str, ...], bool, Stimuli | None],
+    *hmms: FittedHmm,
 ) -> dict[str, Any]:
-    recipe, model, lists, extras, check = job
+    recipe, model, lists, extras, check, stimuli = job
     for hmm in hmms if check else ():
         check_vocabulary(hmm, parts)
     run = train_split(parts, hmms, Assumptions.of(recipe, model), lists, jobs=1)
-    return asdict(Measured.of(run, extras))
+    return asdict(Measured.of(run, extras, stimuli))
 
 
 def saved_hmms(sources: Sequence[str | Path | FittedHmm]) -> dict[str, FittedHmm]:

@@ -76,14 +76,15 @@ class Grid(Result):
     def rows(self) -> Iterator[tuple[Any, ...]]:
         """A row for each point, run and measure.
 
-        A role pattern that only other points gave has a share of 0.
+        A role pattern that only other points gave has a share of 0, if this point has the template.
         """
         measured = [(point, result.values) for point, result in self.measured]
         patterns = sorted({name for _, values in measured for name in values if name.startswith("probe.")})
         for point, values in measured:
             runs = len(values["role_f1"])
-            absent = {name: [0.0] * runs for name in patterns if name not in values}
-            filled = values if values.keys().isdisjoint(patterns) else values | absent
+            templates = tuple({f"probe.{name.split('.')[1]}." for name in patterns if name in values})
+            absent = (name for name in patterns if name not in values and name.startswith(templates))
+            filled = values | {name: [0.0] * runs for name in absent}
             for run in range(runs):
                 yield from ((*point, run, name, round(by_run[run], 6)) for name, by_run in filled.items())
 

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from lsrl_ppl.diagnostics.novel_verbs import probe_learners
+from lsrl_ppl.diagnostics.novel_verbs import ENGLISH_STIMULI, probe_learners
+from lsrl_ppl.diagnostics.own_frames import Stimuli
 from lsrl_ppl.fitted.run.baselines import baseline_tallies
 from lsrl_ppl.fitted.run.result import Run, Summary, intervals_of
 from lsrl_ppl.fitted.run.store import load_learners
@@ -23,11 +24,14 @@ class Measured:
     agent_first: str
 
     @classmethod
-    def of(cls, run: Run, extras: Collection[str]) -> "Measured":
-        """The scores, and the `probe` and the `baselines` if they are among `extras`."""
+    def of(cls, run: Run, extras: Collection[str], stimuli: Stimuli | None = None) -> "Measured":
+        """The scores, and the `probe` and the `baselines` if they are among `extras`.
+
+        The probe is in English, unless there are other `stimuli`.
+        """
         groups = {"": run.measures}
         if "probe" in extras:
-            responses = probe_learners(load_learners(run))
+            responses = probe_learners(load_learners(run), stimuli or ENGLISH_STIMULI)
             groups |= {f"probe.{name}.": response.samples for name, response in responses.items()}
         if "baselines" in extras:
             groups |= {f"baseline.{name}.": run.samples(each) for name, each in baseline_tallies(run).items()}

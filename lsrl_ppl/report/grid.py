@@ -22,6 +22,7 @@ PROBES = {
     f"probe.{name}.{{}}": f"{name.capitalize()} read as agent, patient"
     for name in ("transitive", "conjoined")
 }
+SWAPPED = {"probe.swapped.{}": "Swapped read by the marker"}
 MAX_LEGEND = 16
 MAX_CATEGORIES = 40
 
@@ -46,8 +47,9 @@ def _plotted(grid: Grid, out: Path) -> Grid:
     probed = any(name.startswith("probe.") for name in names) and all(
         result.agent_first for _, result in grid.measured
     )
+    probes = PROBES | (SWAPPED if any(name.startswith("probe.swapped.") for name in names) else {})
     with result_files(out) as results:
-        for file, measures, present in (("scores.png", SCORES, names), ("probe.png", PROBES, probed)):
+        for file, measures, present in (("scores.png", SCORES, names), ("probe.png", probes, probed)):
             if present:
                 with results.writing(file) as path:
                     save(plot_grid(grid, measures), path)
@@ -78,11 +80,17 @@ def plot_grid(grid: Grid, measures: Mapping[str, str]) -> Figure:
     )
     for panel, (measure, title) in zip(axes, measures.items(), strict=True):
         for number, (name, by_step) in enumerate(lines.items()):
-            present = [step for step in steps if step in by_step]
+            # A corpus with no marker lacks some templates, which is not a share of 0.
+            template = measure.partition("{")[0]
+            present = [
+                step
+                for step in steps
+                if step in by_step and any(key.startswith(template) for key in by_step[step].values)
+            ]
             cells = [(by_step[step], measure.format(by_step[step].agent_first)) for step in present]
             mean = np.array([cell.summary(key).mean for cell, key in cells])
             bounds = [cell.intervals.get(key) or (np.nan, np.nan) for cell, key in cells]
-            reach = np.abs(np.transpose(bounds) - mean)
+            reach = np.abs(np.reshape(bounds, (-1, 2)).T - mean)
             if numeric[along]:
                 panel.errorbar(present, mean, reach, marker="o", markersize=4, capsize=2, label=literal(name))
                 panel.set(xlabel=grid.axes[along].replace("_", " "), ylim=(-0.02, 1.02))

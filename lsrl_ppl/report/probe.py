@@ -52,7 +52,7 @@ def _write(responses: Responses, folder: Path) -> None:
                 place,
                 share,
                 0.18,
-                color="C1" if pattern in ("A0-A1", "agent-patient") else "C0",
+                color="C1" if pattern in ("A0-A1", "agent-patient", "subject-object") else "C0",
                 xerr=np.abs(bounds - share)[:, None],
             )
             panel.text(max(share, bounds[1]) + 0.01, place, pattern, va="center", fontsize=9)

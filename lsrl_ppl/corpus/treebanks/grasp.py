@@ -177,7 +177,7 @@ def _refined(tree: DependencyTree, token: int) -> str:
             return "dative" if token == objects[0] else "dobj"
     if relation in ("relcl", "acl") and tree.tags[head] in ("VERB", "AUX"):
         return "advcl"
-    if relation == "ccomp" and tree.child(head, "dobj") is not None and _lacks_subject(tree, token):
+    if relation == "ccomp" and _is_controlled(tree, token):
         return "xcomp"
     if (
         relation == "aux"
@@ -188,9 +188,16 @@ def _refined(tree: DependencyTree, token: int) -> str:
     return relation
 
 
-def _lacks_subject(tree: DependencyTree, verb: int) -> bool:
-    """As "go" does in "let me go". A finite verb may have one that is not said."""
-    return tree.child(verb, "nsubj") is None and not _is_finite(tree, verb)
+def _is_controlled(tree: DependencyTree, verb: int) -> bool:
+    """As "go" is in "want to go" and "let me go". A finite verb may have a subject that is not said."""
+    follows_object = tree.child(tree.heads[verb], "dobj") is not None and not _is_finite(tree, verb)
+    return tree.child(verb, "nsubj") is None and (follows_object or _is_infinitive(tree, verb))
+
+
+def _is_infinitive(tree: DependencyTree, verb: int) -> bool:
+    return "VerbForm=Inf" in tree.features[verb] or any(
+        tree.lemmas[own] == "to" for own in tree.children[verb]
+    )
 
 
 def _is_question_word(tree: DependencyTree, token: int) -> bool:
@@ -207,8 +214,7 @@ def _of_question_word(tree: DependencyTree, token: int) -> str:
         return tree.relations[token]
     has_subject = any(own != token and tree.relations[own] == "nsubj" for own in tree.children[verb])
     if not has_subject and "Person=" not in tree.features[verb]:
-        is_infinitive = any(tree.lemmas[own] == "to" for own in tree.children[verb])
-        return "dobj" if is_infinitive else "nsubj"
+        return "dobj" if _is_infinitive(tree, verb) else "nsubj"
     return "attr" if tree.fine_tags[verb].endswith("cop") and tree.child(verb, "attr") is None else "dobj"
 
 

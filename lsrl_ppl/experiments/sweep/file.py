@@ -160,7 +160,7 @@ def _checked(key: str, value: Any) -> Any:
     kind = AXES.get(key, str if key == "language" else Path)
     allowed = {Path: (str,), float: (float, int)}.get(kind, (kind,))
     if type(value) not in allowed or (
-        kind is int and value < (key in ("runs", "epochs", "hmms", "hmm_passes"))
+        kind is int and value < (key in ("runs", "epochs", "hmms", "hmm_passes", "utterances"))
     ):
         raise LsrlError(
             f"each value of `{key}` must be "

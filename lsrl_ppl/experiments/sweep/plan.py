@@ -11,16 +11,17 @@ from lsrl_ppl.corpus.read import as_corpora
 from lsrl_ppl.corpus.splits import Split, split
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
+from lsrl_ppl.diagnostics.own_frames import Stimuli
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.preparation import language_of
-from lsrl_ppl.experiments.relevance import check_hmm_options, idle, idle_on, idle_pieces
+from lsrl_ppl.experiments.relevance import check_hmm_options, check_standoff, idle, idle_on, idle_pieces
 from lsrl_ppl.experiments.settings import SETTING_TYPES, Settings
 from lsrl_ppl.experiments.sweep.file import SweepFile
 from lsrl_ppl.fitted.hmm.result import FittedHmm, HmmSettings
 from lsrl_ppl.fitted.run.assumptions import Assumptions, conditions_of
 from lsrl_ppl.fitted.run.recipe import Recipe
 from lsrl_ppl.fitted.run.result import WordLists
-from lsrl_ppl.jobs.cells import Cell, HmmJob, Speech, saved_hmms
+from lsrl_ppl.jobs.cells import Cell, HmmJob, Speech, saved_hmms, stimuli_for
 from lsrl_ppl.jobs.grid import Grid
 from lsrl_ppl.models.files import ModelFile, shipped_models
 
@@ -79,6 +80,12 @@ def plan_sweep(described: SweepFile, models: dict[str, ModelFile]) -> Plan:
         fits[job.key] = job
         return job.key
 
+    @cache
+    def stimuli(corpus: Input, model: str, roles_from: str | None) -> Stimuli | None:
+        point = next(p for p in points if p.get("probe") and _probed(p) == (corpus, model, roles_from))
+        assumptions = Assumptions.of(_recipe(point), models[model])
+        return stimuli_for(splits[corpus], assumptions, own_lists[corpus], corpus[0])
+
     def cell_of(point: Point) -> Cell:
         model, corpus = point.get("model", "stock"), _input(point)
         needed = [
@@ -92,7 +99,10 @@ def plan_sweep(described: SweepFile, models: dict[str, ModelFile]) -> Plan:
         ]
         lists = WordLists(*(words(corpus, kind, point.get(kind)) for kind in ("seed_nouns", "animate_nouns")))
         extras = ("probe",) if point.get("probe") else ()
-        return Cell(splits[corpus], (*given, *needed), _recipe(point), models[model], lists, extras)
+        own = stimuli(*_probed(point)) if extras else None
+        return Cell(
+            splits[corpus], (*given, *needed), _recipe(point), models[model], lists, extras, stimuli=own
+        )
 
     cells = [cell_of(point) for point in points]
     tested = {name: parts for (name, _), parts in splits.items()}
@@ -120,12 +130,19 @@ def _read(described: SweepFile, usual: str) -> tuple[dict[Input, Split], dict[st
         if text:
             texts[speakers] = corpora.pop()
         for name, corpus in zip(names, corpora, strict=True):
+            for roles_from in described.grid.get("roles_from", [None]):
+                check_standoff(corpus, roles_from)
             splits[name, speakers] = split(corpus, described.test)
     return splits, texts
 
 
 def _input(point: Point) -> Input:
     return point["corpus"], point.get("speakers")
+
+
+def _probed(point: Point) -> tuple[Input, str, str | None]:
+    """What decides the roles of the training sentences, and so the probe's frames."""
+    return _input(point), point.get("model", "stock"), point.get("roles_from")
 
 
 def _recipe(point: Point) -> Recipe:

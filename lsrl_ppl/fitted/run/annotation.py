@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from lsrl_ppl.corpus.readers.labels import proposition
 from lsrl_ppl.corpus.roles import is_role_name
@@ -30,13 +31,14 @@ class Annotator:
     all_predicates: bool
     skipped: Counter[str] = field(default_factory=Counter)
 
-    def sentences(self, transcripts: Iterable[Transcript]) -> list[Sentence]:
-        """All that are annotated. One that has only "be" or a preposition is known to have no verb."""
-        return [
+    def sentences(self, transcripts: Iterable[Transcript], most: int | None = None) -> list[Sentence]:
+        """The first that are annotated. One with only "be" or a preposition is known to have no verb."""
+        every = (
             t.placed(sentence if self.all_predicates else sentence.of_verbs())
             for t in transcripts
             for sentence in self._of(t)
-        ]
+        )
+        return list(islice(every, most))
 
     def _of(self, transcript: Transcript) -> Iterator[Sentence]:
         if not (self.tree_role or transcript.parses.have_roles):

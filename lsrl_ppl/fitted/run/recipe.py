@@ -14,6 +14,7 @@ class Recipe(SceneSettings):
 
     `whole_sentences` also trains on each verb of sentences with several, and `in_order` keeps the
     transcripts' order. Where `roles_from` is None the corpus decides, and a run records what it gave.
+    With `utterances`, only the first so many annotated ones are trained on.
     """
 
     condition: str
@@ -32,11 +33,14 @@ class Recipe(SceneSettings):
     structure: str
     predicates: str
     roles_from: str | None = None
+    utterances: int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if min(self.runs, self.epochs) < 1 or min(self.seed, self.scene_seed, self.seed_noun_count or 0) < 0:
             raise LsrlError("runs and epochs must be 1 or more, and seeds and seed_noun_count 0 or more")
+        if self.utterances is not None and self.utterances < 1:
+            raise LsrlError("--utterances must be 1 or more")
         if self.noun_rule not in NOUN_RULES:
             raise unknown_name("noun rule", self.noun_rule, NOUN_RULES)
         if self.decoding not in ("expected", "best"):

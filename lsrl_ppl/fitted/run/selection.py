@@ -57,13 +57,20 @@ class Selection:
             assumptions.program.tree_role if from_trees else None, recipe.predicates == "all"
         )
         with assumptions.model.blamed():
-            training = annotator.sentences(heard)
+            training = annotator.sentences(heard, recipe.utterances)
             skipped, test = dict(annotator.skipped), annotator.sentences(parts.test)
+        if len(training) < (recipe.utterances or 0):
+            raise LsrlError(
+                f"--utterances {recipe.utterances}: the training transcripts have only "
+                f"{len(training):,} annotated utterances"
+            )
         training = [s for s in training if recipe.events or examples_of([s], recipe.whole_sentences)]
         simple = [sentence for sentence in test if sentence.is_simple]
         several = [sentence for sentence in test if len(sentence.predicates) > 1]
         others = [sentence for sentence in test if len(sentence.predicates) < 2 and not sentence.is_simple]
         for side, sentences in (("training", training), ("test", simple)):
+            if not sentences and recipe.utterances and side == "training":
+                raise LsrlError(f"--utterances {recipe.utterances}: none of so few has one verb; give more")
             if not sentences:
                 raise LsrlError(
                     f"the {side} transcripts have no sentence with one verb, and role labels or a tree; "

@@ -12,6 +12,7 @@ import torch
 
 from lsrl_ppl.corpus.hearing import Heard
 from lsrl_ppl.corpus.roles import CHAPTER_ROLES, Roles
+from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.lines import read_outcomes, read_sentences, write_lines
@@ -77,14 +78,23 @@ class Learners:
     assumptions: Assumptions
     trained: tuple[Trained, ...]
     language: str
+    training: tuple[Sentence, ...] = ()
 
 
-def load_learners(source: str | Path | Run, trust_model: bool = False, which: Members = "all") -> Learners:
-    """The learners of a run: `all`, one by number, or with None the typical one."""
+def load_learners(
+    source: str | Path | Run, trust_model: bool = False, which: Members = "all", training: bool = False
+) -> Learners:
+    """The learners of a run: `all`, one by number, or with None the typical one.
+
+    With `training`, the training sentences of a saved run are read too.
+    """
     if isinstance(source, Run):
         numbers = _numbers(which, len(source.outcomes), source.typical)
         learners = Learners(
-            source.assumptions, tuple(source.learners[number] for number in numbers), source.heard.language
+            source.assumptions,
+            tuple(source.learners[number] for number in numbers),
+            source.heard.language,
+            source.training,
         )
     else:
         with opened(source, "run") as folder:
@@ -92,7 +102,10 @@ def load_learners(source: str | Path | Run, trust_model: bool = False, which: Me
             numbers = _numbers(which, len(record["runs"]), record["typical"])
             assumptions = _assumptions(source, record, {}, trust_model)
             learners = Learners(
-                assumptions, tuple(_trained(folder, record, numbers)), Heard.saved_in(record).language
+                assumptions,
+                tuple(_trained(folder, record, numbers)),
+                Heard.saved_in(record).language,
+                read_sentences(folder)[0] if training else (),
             )
     learners.assumptions.require("reading")
     return learners
