@@ -44,15 +44,11 @@ def tally(sentences: Iterable[Parsed]) -> Counter[tuple[str, str]]:
 
 
 def cells(counts: Counter[tuple[str, str]]) -> Iterator[str]:
-    def share(role: str, labels: tuple[str, ...]) -> float:
-        return sum(counts[role, label] for label in labels) / sum(
-            n for (r, _), n in counts.items() if r == role
-        )
-
+    roles, labels = (Counter(pair[side] for pair in counts.elements()) for side in (0, 1))
     for role, label in PAIRS.items():
-        recall = counts[role, label] / sum(n for (_, own), n in counts.items() if own == label)
-        yield f"{share(role, (label,)):.2f}, {recall:.2f}"
-    yield f"{share('subject', ('A1',)):.2f}"
+        yield f"{counts[role, label] / roles[role]:.2f}, {counts[role, label] / labels[label]:.2f}"
+    yield f"{counts['subject', 'A1'] / roles['subject']:.2f}"
+    yield f"{sum(counts[role, 'A1'] for role in ('subject', 'clause', 'oblique')) / labels['A1']:.2f}"
 
 
 if __name__ == "__main__":
@@ -60,13 +56,14 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     transcripts = lsrl.corpus(sys.argv[1]).transcripts
     print(
-        "| Tiers | Files | Sentences matched | Verb | Subject and A0 | Object and A1 | Subjects that are A1 |"
+        "| Tiers | Files | Sentences matched | Verb | Subject and A0 | Object and A1 | "
+        "Subjects that are A1 | A1 of another function |"
     )
-    print("|---" * 7 + "|")
+    print("|---" * 8 + "|")
     for folder in sys.argv[2:]:
         parsed = lsrl.corpus(folder).transcripts
         for name, is_test in (("Training", False), ("Test", True)):
             side = [t for t in transcripts if is_test_transcript(t) == is_test]
             pairs = list(matched(side, parsed))
             total = sum(bool(s.of_verbs().predicates) for t in side for s in t.sentences)
-            print("", folder, name, f"{len(pairs):,} of {total:,}", *cells(tally(pairs)), "", sep=" | ")
+            print("|", " | ".join([folder, name, f"{len(pairs):,} of {total:,}", *cells(tally(pairs))]), "|")

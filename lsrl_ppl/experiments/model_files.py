@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import ModuleType
 
 import numpy as np
@@ -14,11 +15,14 @@ from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.generate import generate
 from lsrl_ppl.corpus.roles import Roles
+from lsrl_ppl.corpus.treebank_generated import generate_parallel
+from lsrl_ppl.corpus.treebanks.read import read_treebanks
 from lsrl_ppl.defaults import TRAINING
 from lsrl_ppl.display import DataFrame, Result, counted, frame
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.fitted.hmm.fit import fit_text, prepare
 from lsrl_ppl.fitted.hmm.result import HmmSettings
+from lsrl_ppl.fitted.run.annotation import Annotator
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.fitted.run.word_classes import WordClasses
@@ -32,6 +36,7 @@ from lsrl_ppl.models.events.conditions import EventCondition
 from lsrl_ppl.models.events.features import GROUPS as EVENT_GROUPS
 from lsrl_ppl.models.files import ModelFile, shipped_models
 from lsrl_ppl.models.hmm.program import Hmm
+from lsrl_ppl.models.induction.arguments import Dependent
 from lsrl_ppl.models.learner import constraints, feedback
 from lsrl_ppl.models.learner.conditions import CONDITIONS, Condition
 from lsrl_ppl.models.learner.features import GROUPS, STRUCTURE, Templates
@@ -74,6 +79,12 @@ def role_prior(weights):
 #     return part.argument.word.map(lambda word: word[-2:])
 #
 # role_features = [ending]
+
+# Where scenes come from trees, this gives each argument its role. Here adverbs get none.
+# from lsrl_ppl.models.learner.trees import grammatical_role
+#
+# def tree_role(argument):
+#     return None if argument.relation == "advmod" else grammatical_role(argument)
 
 # The HMM's priors are pieces too, for `lsrl hmm fit --model`.
 # import torch
@@ -190,6 +201,9 @@ def check_model(
         training_set = TrainingSet.of(assumptions, classes, examples, roles, wordlists.animate_nouns())
         sites += _learner_sites(f"learner, {name}", training_set)
         skipped |= {f"{name}: {reason}": count for reason, count in training_set.skipped.items()}
+    if "tree_role" in named["learner"]:
+        with model.blamed():
+            sites.append(_tree_role_site(named["learner"]["tree_role"]))
     if named["induction"]:
         from lsrl_ppl.fitted.roles.check import describe
 
@@ -197,6 +211,14 @@ def check_model(
     return Checked(
         tuple(name for pieces in named.values() for name in pieces), tuple(sites), len(sentences), skipped
     )
+
+
+def _tree_role_site(tree_role: Callable[[Dependent], str | None]) -> Site:
+    with TemporaryDirectory() as folder:
+        (bank,) = read_treebanks(generate_parallel(20).write(folder)[0])
+    found = (each for tree in bank.trees for each in Annotator(tree_role, False).from_tree(tree))
+    roles = sorted({argument.role for proposition in found for argument in proposition.arguments})
+    return Site("scenes", "tree_role", f"gave {', '.join(roles) or 'no role'}", "called on each argument")
 
 
 def _lenient(assumptions: Assumptions) -> Assumptions:

@@ -16,7 +16,7 @@ from lsrl_ppl.models.learner.features import Template, Templates
 from lsrl_ppl.models.learner.heard import Heard, Token
 from lsrl_ppl.models.learner.priors import Weights
 from lsrl_ppl.models.learner.space import SLOTS
-from lsrl_ppl.models.learner.trees import grammatical_role
+from lsrl_ppl.models.learner.trees import EXAMPLE, grammatical_role
 from lsrl_ppl.models.pieces import piece
 
 ALWAYS = ("reading", "training")
@@ -62,7 +62,9 @@ class LearnerPieces:
         {}, "dict or function(label) from the corpus's labels to roles, or to None", example=("A0",)
     )
     tree_role: Callable[[Dependent], str | None] = piece(
-        grammatical_role, "function(argument) that gives a tree's argument its label, or None"
+        grammatical_role,
+        "function(argument) that gives a tree's argument its label, or None",
+        example=(EXAMPLE,),
     )
     role_features: Features = piece((), "list of feature templates for the role classifier", needed=ALWAYS)
     argument_features: Features = piece(

@@ -1,5 +1,6 @@
 """Scenes from dependency trees, for speech that has no role labels. The learner never sees a tree."""
 
+from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree
 from lsrl_ppl.models.induction.arguments import Dependent
 from lsrl_ppl.models.induction.keys import normalised_key
 
@@ -15,6 +16,12 @@ _ROLES = {
     "negation": "negation",
     "adverb": "adverb",
 }
+_WORDS, _TAGS = ("you", "go"), ("PRON", "VERB")
+_TREE = DependencyTree(
+    "", "ud", _WORDS, _WORDS, _TAGS, _TAGS, ("_", "_"), (1, ROOT), ("nsubj", "root"), ((), (0,)), (1, 2)
+)
+# What a model's own function is tried on, to see which files it opens.
+EXAMPLE = Dependent(_TREE, 1, 0, False, False)
 
 
 def grammatical_role(argument: Dependent) -> str | None:

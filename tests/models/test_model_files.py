@@ -270,7 +270,14 @@ def test_new_list_and_check(lsrl):
 def test_the_starters_examples_work_when_uncommented():
     source = re.sub(r"^#( (?![A-Z])|$)", "", STARTER, flags=re.MULTILINE)
     checked = check_model(ModelFile("mine.py", source))
-    assert set(checked.pieces) == {"emission_prior", "role_prior", "standing", "feedback", "role_features"}
+    assert set(checked.pieces) == {
+        "emission_prior",
+        "role_prior",
+        "standing",
+        "feedback",
+        "role_features",
+        "tree_role",
+    }
 
 
 def test_check_tells_natural_gradient_from_ordinary_svi():
