@@ -32,7 +32,7 @@ def _treebank(transcript: Transcript) -> Iterator[Treebank]:
     """Its `text` is CoNLL-U, whose lines the trees point to."""
     found = trees_of(transcript)
     lines: list[str] = []
-    parsed = []
+    parsed: list[Parsed] = []
     for tree, frames in with_labels(found.parsed, transcript.sentences):
         # The name leads back to the utterance's line. XML may have several on one.
         name = f"{'_'.join(transcript.name.split())}-{len(parsed) + 1}-line{tree.lines[0]}"
