@@ -36,6 +36,7 @@ CHANGES = {
     "wrong_scenes": 0.5,
     "missing_roles": 0.5,
     "scene_seed": 1,
+    "utterances": 60,
 }
 LISTS = ("seed_nouns", "animate_nouns")
 
@@ -68,7 +69,8 @@ def outcome(run):
 
 
 def test_every_setting_is_tried():
-    assert {*CHANGES, "condition", "structure", "predicates"} == set(SETTING_TYPES)
+    """`roles_from` needs trees, so it is tried with the parsed speech."""
+    assert {*CHANGES, "condition", "structure", "predicates", "roles_from"} == set(SETTING_TYPES)
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,14 @@ from parsed_samples import NAMES, chat, treebank
 
 import lsrl_ppl
 from lsrl_ppl.corpus.roles import Roles
+from lsrl_ppl.corpus.splits import split
 from lsrl_ppl.diagnostics.own_frames import is_english, own_stimuli
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.develop import develop
+from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.fitted.run.annotation import Annotator
+from lsrl_ppl.fitted.run.assumptions import Assumptions
+from lsrl_ppl.fitted.run.selection import Selection
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.learner.trees import grammatical_role
 
@@ -190,6 +194,18 @@ def test_labels_find_their_tree_by_its_words(tmp_path):
     path = write(tmp_path, "talk.cha", chat(*SPEECH).replace("*MOT:\tbite", f"{LABELS}*MOT:\tbite"))
     (bank,) = lsrl_ppl.induce(path).languages[0].language.banks
     assert bank.frames == ((), (), ((0, ((3, "A1"),), "bite"),))
+
+
+def test_roles_from_chooses_between_labels_and_trees(tmp_path):
+    for number in (1, 2):
+        speech = [(main.replace("dog", f"dog{'s' * number}"), *tiers) for main, *tiers in SPEECH]
+        write(
+            tmp_path, f"talk{number}.cha", chat(*speech, age=f"{number};01.").replace("@End", f"{LABELS}@End")
+        )
+    parts = split(lsrl_ppl.corpus(tmp_path), ["talk2"])
+    for source, role in ((None, "A1"), ("trees", "object")):
+        assumptions = Assumptions.of(Settings(roles_from=source).resolved(), ModelFile())
+        assert Selection.of(parts, assumptions).training[-1].propositions[0].arguments[0].role == role
 
 
 def test_induced_roles_beat_syntax_against_babysrl(data):
