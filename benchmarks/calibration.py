@@ -18,8 +18,8 @@ from lsrl_ppl.inference.latent.priors import Priors
 
 SENTENCES = 600
 EFFECTS = {
-    normal: ["animate", "verb_position", "verb"],
-    hierarchical: ["animate", "verb_position", "verb", "verb_scale"],
+    normal: ["animate", "verb_position", "verb=see"],
+    hierarchical: ["animate", "verb_position", "verb=see", "verb_scale"],
 }
 
 
@@ -30,7 +30,7 @@ def estimates(prior, seed, method="laplace", sentences=SENTENCES):
     truth = Priors(partial(assumptions.program.glance, design_of(assumptions, sentences))).draw({})
     fitted = training_set(assumptions, sentences, truth)
     contrasts = Contrasts(fitted).of(EFFECTS[prior])
-    effects = effects_of(fitted, fitted.guide or fit_sites(fitted, 60), contrasts, method, (2, 300), seed)
+    effects = effects_of(fitted, fitted.guide or fit_sites(fitted, 60), contrasts, method, (2, 200), seed)
     return {name: (float(contrasts[name](truth)), effect) for name, effect in effects.items()}
 
 
@@ -51,7 +51,7 @@ if __name__ == "__main__":
             )
     print("\n| Prior | Effect | Laplace | NUTS | Chains sound |\n|---|---|---|---|---|")
     for prior in EFFECTS:
-        pair = [estimates(prior, 0, method) for method in ("laplace", "nuts")]
+        pair = [estimates(prior, 0, method, SENTENCES // 2) for method in ("laplace", "nuts")]
         for name in pair[0]:
             cells = (
                 "{:.2f} ({:.2f} to {:.2f})".format(own[name][1].mean, *own[name][1].interval) for own in pair

@@ -2,11 +2,10 @@
 
 Its variance is c . H⁻¹ c, for the function's gradient c. Conjugate gradients find that from products of the
 Hessian with vectors, each of which costs one gradient of the likelihood. The priors enter as their stand-in
-Normals. Shared sites, such as scales, stay at SVI's median, and their uncertainty enters by Gauss-Newton.
+Normals. A learned scale has no useful joint mode, so it is set where the approximate evidence peaks.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,16 +15,20 @@ from lsrl_ppl.inference.latent.likelihood import CorpusLikelihood
 from lsrl_ppl.inference.latent.normal import StandIn
 from lsrl_ppl.inference.latent.priors import Point, Priors, Values
 from lsrl_ppl.inference.latent.svi import Guide
+from lsrl_ppl.inference.traces import CHECK_SEED
 
 Function = Callable[[Values], torch.Tensor]
 
 MOST_STEPS = 300
-# The search ends when ten steps gain less than this for each sentence, in nats.
+# The search for the mode ends when ten steps gain less than this for each sentence, in nats.
 LEAST_GAIN = 2e-4
-# The solver ends when ten steps add less than this share to the variance.
+# The solver ends when five steps add less than this share to the variance.
 LEAST_SHARE = 0.01
-# How far a finite difference moves the weight that it moves most.
+# How far a finite difference moves the site that it moves most.
 NUDGE = 0.02
+# Beyond so many numbers, as with a scale for each feature, a site of scales stays at SVI's median.
+MOST_SCALES = 4
+NEWTON_STEPS, PROBES = 3, 2
 
 
 class Marginal(NamedTuple):
@@ -36,59 +39,65 @@ class Marginal(NamedTuple):
     is_settled: bool
 
 
-@dataclass(frozen=True, eq=False)
 class Laplace:
-    """It works on one vector of all sites, in units of the guide's scales, which makes the Hessian's diagonal 1."""
+    """It works on one vector of all sites, in units of the guide's scales, where the Hessian's diagonal is 1."""
 
-    priors: Priors
-    likelihood: CorpusLikelihood
-    guide: Guide
-    sentences: int
+    def __init__(self, priors: Priors, likelihood: CorpusLikelihood, guide: Guide, sentences: int) -> None:
+        self.priors, self.likelihood, self.guide, self.sentences = priors, likelihood, guide, sentences
+        self.stand_in = StandIn.of(priors, guide)
+        self.loc, self.scale = self.flat(guide.loc), self.flat(guide.scale)
+        self.precision = self.flat(self.stand_in.sites.precision) * self.scale**2
+        self.centre = (self.flat(self.stand_in.sites.centre) - self.loc) / self.scale
+        self.random = torch.Generator().manual_seed(CHECK_SEED)
 
     def marginal(self, function: Function) -> Marginal:
-        at = self.mode.clone().requires_grad_()
-        values = self._values(at)
-        mean, inputs = function(values), self.likelihood.inputs(values)
-        (residual,) = torch.autograd.grad(mean, at, retain_graph=True)
-        base = self.likelihood.gradient(*inputs)[1:]
+        around = self._around_mode
+        mean = function(around.values)
+        (gradient,) = torch.autograd.grad(mean, around.at, retain_graph=True)
+        solution, is_settled = around.solve(gradient)
+        return Marginal(float(mean.detach()), float(gradient @ solution) ** 0.5, is_settled)
 
-        def product(vector: torch.Tensor) -> torch.Tensor:
-            step = NUDGE / float((vector * self._scale).abs().max())
-            moved = self.likelihood.gradient(
-                *self.likelihood.inputs(self._values(self.mode + step * vector))
-            )[1:]
-            changes = [torch.from_numpy(before - after) for before, after in zip(base, moved, strict=True)]
-            return self._precision * vector + _pulled_back(inputs, changes, at) / step
+    def flat(self, point: Point) -> torch.Tensor:
+        return torch.cat([point[name].reshape(-1) for name in self.guide.loc])
 
-        direction, length, variances = residual, float(residual @ residual), [0.0]
-        while len(variances) <= MOST_STEPS:
-            bent = product(direction)
-            if (curvature := float(direction @ bent)) <= 0:
-                break
-            variances.append(variances[-1] + length**2 / curvature)
-            residual = residual - length / curvature * bent
-            length, before = float(residual @ residual), length
-            direction = residual + length / before * direction
-            if (
-                variances[-1] - variances[max(len(variances) - 11, 0)] < LEAST_SHARE * variances[-1]
-                or length < 1e-8 * variances[-1]
-            ):
-                return Marginal(float(mean.detach()), variances[-1] ** 0.5, True)
-        return Marginal(float(mean.detach()), variances[-1] ** 0.5, False)
+    def values(self, at: torch.Tensor) -> Values:
+        loc = self.guide.loc
+        parts = torch.addcmul(self.loc, self.scale, at).split([value.numel() for value in loc.values()])
+        point = {name: part.view(loc[name].shape) for name, part in zip(loc, parts, strict=True)}
+        return self.priors.at(point, self.guide.parameters)
+
+    def inputs(self, at: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        return self.likelihood.inputs(self.values(at))
 
     @cached_property
-    def mode(self) -> torch.Tensor:
-        shared, loc = self._stand_in.shared, self.guide.loc
-        is_free = self._flat({name: torch.full_like(loc[name], name not in shared) for name in loc})
-        centre = (self._flat(self._stand_in.sites.centre) - self._loc) / self._scale
-        at = torch.zeros_like(centre, requires_grad=True)
+    def _around_mode(self) -> "_Around":
+        scaled = {name: moved for name in self.stand_in.shared if (moved := self._scaled_by(name)).any()}
+        is_free = ~self._marks(*scaled)
+        few = [name for name in scaled if self.guide.loc[name].numel() <= MOST_SCALES]
+        around = _Around(self, self._climb(torch.zeros_like(self.loc), is_free))
+        if not few:
+            return around
+        places = self._marks(*few).nonzero()[:, 0]
+        probed = torch.stack([scaled[name] for name in few]).any(0) & is_free
+        probes = [self._signs() * probed / self.scale for _ in range(PROBES)]
+        for _ in range(NEWTON_STEPS):
+            traces = sum(around.trace_slope(probe, is_free)[places] for probe in probes) / PROBES
+            slope, at = -around.energy_slope[places] - traces, around.at.detach().clone()
+            for place, own in zip(places.tolist(), slope, strict=True):
+                unit = torch.zeros_like(at).index_fill_(0, torch.tensor(place), 1)
+                # Gauss-Newton has half of the average information that the data give about a scale.
+                information = 2 / around.solve(unit)[0][place] - self.precision[place]
+                at[place] += (own / information * self.scale[place]).clamp(-0.7, 0.7) / self.scale[place]
+            around = _Around(self, self._climb(at, is_free))
+        return around
+
+    def _climb(self, start: torch.Tensor, is_free: torch.Tensor) -> torch.Tensor:
+        at = start.clone().requires_grad_()
 
         def energy() -> float:
-            inputs, gap = self.likelihood.inputs(self._values(at)), at.detach() - centre
-            value, *gradients = self.likelihood.gradient(*inputs)
-            pull = self._precision * gap
-            at.grad = (pull - _pulled_back(inputs, list(map(torch.from_numpy, gradients)), at)) * is_free
-            return float((pull * gap).sum(dtype=torch.float64)) / 2 - value
+            around = _Around(self, at.detach())
+            at.grad = around.energy_slope * is_free
+            return around.energy
 
         search = torch.optim.LBFGS([at], max_iter=10, history_size=5, line_search_fn="strong_wolfe")
         last = torch.inf
@@ -99,30 +108,76 @@ class Laplace:
             last = now
         return at.detach()
 
-    @cached_property
-    def _stand_in(self) -> StandIn:
-        return StandIn.of(self.priors, self.guide)
+    def _scaled_by(self, name: str) -> torch.Tensor:
+        """Which numbers move the weights by more or less when this site changes."""
+        points = [(step * self._marks(name)).requires_grad_() for step in (0.0, 1.0)]
+        inputs = [self.inputs(point) for point in points]
+        pulls = [torch.rand(value.shape, generator=self.random) for value in inputs[0]]
+        before, after = (_pulled_back(own, pulls, point) for own, point in zip(inputs, points, strict=True))
+        return ~torch.isclose(before, after, rtol=1e-4, atol=0) & ~self._marks(name)
 
-    @cached_property
-    def _loc(self) -> torch.Tensor:
-        return self._flat(self.guide.loc)
+    def _marks(self, *names: str) -> torch.Tensor:
+        return self.flat({name: torch.full(loc.shape, name in names) for name, loc in self.guide.loc.items()})
 
-    @cached_property
-    def _scale(self) -> torch.Tensor:
-        return self._flat(self.guide.scale)
+    def _signs(self) -> torch.Tensor:
+        return torch.randn(self.loc.shape, generator=self.random).sign()
 
-    @cached_property
-    def _precision(self) -> torch.Tensor:
-        return self._flat(self._stand_in.sites.precision) * self._scale**2
 
-    def _flat(self, point: Point) -> torch.Tensor:
-        return torch.cat([point[name].reshape(-1) for name in self.guide.loc])
+class _Around:
+    """The energy, which is minus the log posterior, around one point."""
 
-    def _values(self, at: torch.Tensor) -> Values:
-        loc = self.guide.loc
-        parts = torch.addcmul(self._loc, self._scale, at).split([value.numel() for value in loc.values()])
-        point = {name: part.view(loc[name].shape) for name, part in zip(loc, parts, strict=True)}
-        return self.priors.at(point, self.guide.parameters)
+    def __init__(self, whole: Laplace, at: torch.Tensor) -> None:
+        self.whole, self.at = whole, at.clone().requires_grad_()
+        self.values = whole.values(self.at)
+        self.inputs = whole.likelihood.inputs(self.values)
+        value, *self.gradients = whole.likelihood.gradient(*self.inputs)
+        pull = whole.precision * (at - whole.centre)
+        self.energy = float((pull * (at - whole.centre)).sum(dtype=torch.float64)) / 2 - value
+        self.energy_slope = pull - _pulled_back(
+            self.inputs, list(map(torch.from_numpy, self.gradients)), self.at
+        )
+
+    def solve(self, target: torch.Tensor, is_free: torch.Tensor | float = 1.0) -> tuple[torch.Tensor, bool]:
+        """H⁻¹ `target` over the free numbers, and whether the solver settled."""
+        solution, residual, direction = torch.zeros_like(target), target, target
+        length, gains = float(target @ target), [0.0]
+        while len(gains) <= MOST_STEPS:
+            bent = (
+                self.whole.precision * direction
+                + _pulled_back(self.inputs, self._bend(direction), self.at) * is_free
+            )
+            if (curvature := float(direction @ bent)) <= 0:
+                break
+            gains.append(gains[-1] + length**2 / curvature)
+            solution, residual = (
+                solution + length / curvature * direction,
+                residual - length / curvature * bent,
+            )
+            length, before = float(residual @ residual), length
+            direction = residual + length / before * direction
+            if (
+                gains[-1] - gains[max(len(gains) - 6, 0)] < LEAST_SHARE * gains[-1]
+                or length < 1e-8 * gains[-1]
+            ):
+                return solution, True
+        return solution, False
+
+    def trace_slope(self, probe: torch.Tensor, is_free: torch.Tensor) -> torch.Tensor:
+        """The slope of ½ log det H in each scale, by Hutchinson's estimate from one `probe` of random signs."""
+        bends = self._bend(self.solve(probe * self.whole.scale**2, is_free)[0])
+        moved = (self.at.detach() + probe).requires_grad_()
+        return _pulled_back(self.whole.inputs(moved), bends, moved) - _pulled_back(
+            self.inputs, bends, self.at
+        )
+
+    def _bend(self, vector: torch.Tensor) -> list[torch.Tensor]:
+        """How fast the likelihood's gradients fall along `vector`."""
+        step = NUDGE / max(float((vector * self.whole.scale).abs().max()), 1e-12)
+        moved = self.whole.likelihood.gradient(*self.whole.inputs(self.at.detach() + step * vector))[1:]
+        return [
+            torch.from_numpy(before - after) / step
+            for before, after in zip(self.gradients, moved, strict=True)
+        ]
 
 
 def _pulled_back(

@@ -36,7 +36,7 @@ def sample_functions(
     """So many chains and draws as `shape` says. They start from the guide, whose scales are their units."""
 
     def point_at(units: Point) -> Point:
-        return {name: guide.loc[name] + guide.scale[name] * value for name, value in units.items()}
+        return {name: guide.loc[name] + guide.scale[name] * value.float() for name, value in units.items()}
 
     def potential(units: Point) -> torch.Tensor:
         values, densities = priors.with_densities(point_at(units), guide.parameters)

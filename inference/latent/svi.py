@@ -46,7 +46,7 @@ def collapsed(priors: Priors, likelihood: CorpusLikelihood) -> None:
 
 def steps_for(priors: Priors) -> int:
     """Few weights are cheap, and their noise averages out less, so they get more."""
-    return int(np.clip(1e7 / sum(start.numel() for start in priors.start.values()), 60, 400))
+    return int(np.clip(1e7 / sum(start.numel() for start in priors.start.values()), 60, 150))
 
 
 def fit_guide(priors: Priors, likelihood: CorpusLikelihood, start: Point, steps: int, seed: int) -> Guide:

@@ -20,7 +20,7 @@ from lsrl_ppl.metrics.intervals import Interval
 
 METHODS = ("auto", "nuts", "laplace")
 # NUTS takes some 50,000 gradients, so by default it is for a model with at most so many weights and parts.
-AFFORDABLE = 3000
+AFFORDABLE = 1000
 
 
 @dataclass(frozen=True, eq=False)

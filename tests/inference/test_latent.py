@@ -1,0 +1,146 @@
+"""Any prior on the weights: the fast likelihood's gradients, the stand-in Normals, and the posteriors."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyro
+import pyro.distributions as dist
+import pytest
+import torch
+from scipy.special import logsumexp
+
+from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.inference.latent.laplace import Laplace
+from lsrl_ppl.inference.latent.likelihood import CorpusLikelihood, Tilts
+from lsrl_ppl.inference.latent.normal import StandIn
+from lsrl_ppl.inference.latent.nuts import sample_functions
+from lsrl_ppl.inference.latent.priors import Priors
+from lsrl_ppl.inference.latent.svi import Guide, fit_guide
+
+SIZE = 40
+RNG = np.random.default_rng(0)
+# A linear regression stands in for the scenes, since its posterior is known. Its columns are far from orthogonal.
+X = (RNG.normal(size=(80, SIZE)) + RNG.normal(size=(80, 1))) / 2
+Y = X @ RNG.normal(0, 0.8, SIZE) + RNG.normal(size=80)
+
+
+def regression(_, u, w, into):
+    gap = Y - X @ w[:, 0]
+    into[1][:, 0] += X.T @ gap
+    return -(gap**2) / 2
+
+
+LIKELIHOOD = CorpusLikelihood(Tilts(None), regression)
+
+
+def priors_of(role_prior):
+    return Priors(lambda: (pyro.sample("u", dist.Normal(torch.zeros(2), 1.0).to_event(1)), role_prior()))
+
+
+def normal(scale=1.0, mean=0.0):
+    return pyro.sample("w", dist.Normal(mean + torch.zeros(SIZE, 1), scale).to_event(2))
+
+
+def learned():
+    return normal(pyro.sample("scale", dist.LogNormal(-1.0, 1.0)))
+
+
+def difference(values):
+    return values.w[0, 0] - values.w[1, 0]
+
+
+def fitted(role_prior, steps=200):
+    priors = priors_of(role_prior)
+    return priors, fit_guide(priors, LIKELIHOOD, priors.start, steps, 0)
+
+
+def exact_difference(scale):
+    covariance, contrast = np.linalg.inv(X.T @ X + np.eye(SIZE) / scale**2), np.eye(SIZE)[0] - np.eye(SIZE)[1]
+    return contrast @ covariance @ X.T @ Y, (contrast @ covariance @ contrast) ** 0.5
+
+
+def exact_log_scale():
+    grid = np.linspace(-3, 2, 200)
+    evidence = [
+        dist.MultivariateNormal(torch.zeros(80).double(), torch.tensor(np.eye(80) + np.exp(2 * at) * X @ X.T))
+        .log_prob(torch.tensor(Y))
+        .item()
+        for at in grid
+    ]
+    chance = np.array(evidence) - (grid + 1) ** 2 / 2
+    chance = np.exp(chance - logsumexp(chance))
+    return chance @ grid, (chance @ (grid - chance @ grid) ** 2) ** 0.5
+
+
+def test_laplace_includes_the_other_weights_uncertainty():
+    priors, guide = fitted(normal)
+    mean, sd, is_settled = Laplace(priors, LIKELIHOOD, guide, 80).marginal(difference)
+    assert is_settled and (mean, sd) == pytest.approx(exact_difference(1.0), abs=0.02)
+    assert guide.scale["w/standard"][:2].norm() < 0.75 * sd
+
+
+def test_laplace_finds_a_learned_scale():
+    priors, guide = fitted(learned)
+    mean, sd, _ = Laplace(priors, LIKELIHOOD, guide, 80).marginal(lambda values: values.named["scale"].log())
+    true_mean, true_sd = exact_log_scale()
+    assert abs(mean - true_mean) < true_sd < sd < 2 * true_sd
+
+
+def test_nuts_samples_the_whole_program():
+    priors, guide = fitted(normal, 60)
+    draws = sample_functions(priors, LIKELIHOOD, guide, {"gap": difference}, (1, 80), 0).values["gap"]
+    assert (draws.mean(), draws.std()) == pytest.approx(exact_difference(1.0), abs=0.13)
+
+
+def test_svi_fits_a_parameter():
+    _, guide = fitted(
+        lambda: normal(pyro.param("scale", torch.tensor(0.05), constraint=dist.constraints.positive))
+    )
+    assert 0.5 < guide.parameters["scale"] < 1.1
+
+
+def test_the_stand_in_is_exact_for_normals_given_their_shared_sites():
+    def pooled():
+        mean, scale = pyro.sample("mean", dist.Normal(0.0, 1.0)), pyro.sample("scale", dist.HalfNormal(1.0))
+        with pyro.plate("features", SIZE):
+            return (mean + scale * pyro.sample("z", dist.Normal(0.0, 1.0)))[:, None]
+
+    priors, guide = fitted(pooled, 60)
+    named, stand_in = guide.median(priors).named, StandIn.of(priors, guide)
+    assert stand_in.shared == {"mean/standard", "scale"}
+    np.testing.assert_allclose(stand_in.w.mean, float(named["mean"]), atol=1e-5)
+    np.testing.assert_allclose(stand_in.w.variance, float(named["scale"]) ** 2, rtol=1e-3)
+
+
+def test_a_heavy_tail_lets_large_weights_move_further():
+    priors, guide = fitted(lambda: pyro.sample("w", dist.Laplace(torch.zeros(SIZE, 1), 0.5).to_event(2)))
+    sizes, variances = guide.median(priors).w.abs().ravel(), StandIn.of(priors, guide).w.variance.ravel()
+    assert np.corrcoef(sizes, variances)[0, 1] > 0.9
+
+
+def test_a_factor_on_the_weights_reaches_the_stand_in():
+    def penalised():
+        w = normal()
+        pyro.factor("pull", -1.5 * ((w - 2) ** 2).sum())
+        return w
+
+    priors = priors_of(penalised)
+    stand_in = StandIn.of(priors, replace(Guide.unfitted(priors)))
+    np.testing.assert_allclose(
+        [stand_in.w.mean, stand_in.w.variance], [[[1.5]] * SIZE, [[0.25]] * SIZE], atol=1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    ("role_prior", "message"),
+    [
+        (lambda: normal(1 + pyro.sample("on", dist.Bernoulli(0.5))), "'on' is discrete"),
+        (lambda: [pyro.sample("idle", dist.Gamma(1.0, 1.0)), normal()][1], "'idle' would have no effect"),
+        (lambda: [pyro.param("idle", torch.ones(())), normal()][1], "'idle' would have no effect"),
+        (lambda: learned() + torch.randn(1), "random numbers"),
+        (lambda: learned()[:3], "must return a tensor of weights.shape"),
+    ],
+)
+def test_what_cannot_be_fitted_is_refused_by_name(role_prior, message):
+    with pytest.raises(LsrlError, match=message):
+        priors_of(role_prior).check(2, SIZE)
