@@ -27,6 +27,7 @@ from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.inference.hmm.parity import checked_plan
+from lsrl_ppl.inference.latent.priors import STANDARD
 from lsrl_ppl.inference.learner.algorithms import LEARNERS
 from lsrl_ppl.inference.scope import own_state
 from lsrl_ppl.inference.weights import Prior
@@ -237,6 +238,13 @@ def _learner_sites(program: str, training_set: TrainingSet) -> Iterator[Site]:
     online = "starts at the mean; steps grow with the scale"
     online += "; drawn back to the mean" if algorithm.probabilistic else ""
     search = "summed out" if algorithm.probabilistic else "maximised"
+    if (priors := training_set.priors).unusual:
+        for name, latent in priors.latents.items():
+            own = name.removesuffix(STANDARD)
+            use = "then a Normal stands in for it" if own in priors.weights else "then fixed at its median"
+            yield Site(program, own, f"{latent.family} {list(latent.start.shape)}", f"SVI; {use}")
+        yield from (Site(program, name, "parameter", "SVI") for name in priors.parameters)
+        yield from (Site(program, name, "factor on the prior", "SVI") for name in priors.factors)
     yield Site(program, "u", _normal(sites.u), online if algorithm.learns_structure else "stays at the mean")
     yield Site(program, "w", _normal(sites.w), online)
     choices = {

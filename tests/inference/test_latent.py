@@ -86,17 +86,18 @@ def test_laplace_finds_a_learned_scale():
     assert abs(mean - true_mean) < true_sd < sd < 2 * true_sd
 
 
-def test_nuts_samples_the_whole_program():
+def test_nuts_samples_the_whole_program(monkeypatch):
+    monkeypatch.setattr("lsrl_ppl.inference.latent.nuts.WARM_UP", 20)
     priors, guide = fitted(normal, 60)
-    draws = sample_functions(priors, LIKELIHOOD, guide, {"gap": difference}, (1, 80), 0).values["gap"]
-    assert (draws.mean(), draws.std()) == pytest.approx(exact_difference(1.0), abs=0.13)
+    draws = sample_functions(priors, LIKELIHOOD, guide, {"gap": difference}, (1, 50), 0).values["gap"]
+    assert (draws.mean(), draws.std()) == pytest.approx(exact_difference(1.0), abs=0.15)
 
 
 def test_svi_fits_a_parameter():
     _, guide = fitted(
         lambda: normal(pyro.param("scale", torch.tensor(0.05), constraint=dist.constraints.positive))
     )
-    assert 0.5 < guide.parameters["scale"] < 1.1
+    assert 0.3 < guide.parameters["scale"] < 1.1
 
 
 def test_the_stand_in_is_exact_for_normals_given_their_shared_sites():

@@ -40,6 +40,8 @@ if TYPE_CHECKING:
     from lsrl_ppl.fitted.run.labels import Source
     from lsrl_ppl.fitted.run.training_set import TrainingSet
 
+MOST_LATENTS = 64
+
 
 @dataclass(frozen=True)
 class WordLists:
@@ -107,6 +109,21 @@ class Run(Result):
         """Each role's F1 on all annotated test sentences, over all runs, and its number of gold arguments."""
         rows = ((role, *figures) for role, figures in (self.whole.by_role if self.whole else {}).items())
         return frame(rows, ("role", "f1", "gold"), ["role"])
+
+    def latents(self) -> DataFrame:
+        """SVI's median of each number in the model's own sites, with its mean and sd over the runs' HMMs."""
+        rows = ((name, *astuple(summary)) for name, summary in self.latent_values.items())
+        return frame(rows, ("site", "mean", "sd"), ["site"]).astype(float)
+
+    @property
+    def latent_values(self) -> dict[str, Summary]:
+        """Of the sites that have few numbers. Runs that share their word classes share a fit, which counts once."""
+        found: dict[str, list[float]] = {}
+        for latents in {trained.classes: trained.latents or {} for trained in self.learners}.values():
+            for site, values in latents.items():
+                for at, value in np.ndenumerate(values) if values.size <= MOST_LATENTS else ():
+                    found.setdefault(site + f"[{','.join(map(str, at))}]" * (values.size > 1), []).append(value)
+        return {name: Summary.of(values) for name, values in found.items()}
 
     @checked
     def weights(self, site: str = "w", *, member: int | None = None) -> DataFrame:
