@@ -64,7 +64,9 @@ def new(file: Path, overwrite: bool, as_json: bool) -> None:
     "--condition",
     help="The condition to try it under.  [default: the file's own, or as for train]",
 )
-@click.option("--learner", help="The learner to describe the fit for.  [default: as for train]")
+@click.option(
+    "--learner", help="The learner to describe the fit for.  [default: as for train, or marginal if needed]"
+)
 @common.structure_option
 @common.json_option
 def check(model: str, condition: str | None, learner: str | None, structure: str, as_json: bool) -> None:

@@ -75,6 +75,7 @@ def _describe(report: dict[str, Any]) -> str:
         common.table(row[: 2 if report["runs"] == 1 else None] for row in rows),
         "",
         coverage(report["runs"], report["hmms"]),
+        *(f"SVI's median of {name}: {own['mean']:.3g}" for name, own in report.get("latents", {}).items()),
         *(
             f"Calibration error of {name} probabilities: {error:.3f}"
             for name, error in report.get("calibration_error", {}).items()

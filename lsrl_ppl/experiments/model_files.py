@@ -24,6 +24,7 @@ from lsrl_ppl.fitted.hmm.fit import fit_text, prepare
 from lsrl_ppl.fitted.hmm.result import HmmSettings
 from lsrl_ppl.fitted.run.annotation import Annotator
 from lsrl_ppl.fitted.run.assumptions import Assumptions
+from lsrl_ppl.fitted.run.latents import NeedsMarginal
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.inference.hmm.parity import checked_plan
@@ -199,7 +200,12 @@ def check_model(
         with model.blamed():
             roles = Roles.of(sentences, mapping=assumptions.program.roles, sample=True)
         examples = list(map(roles.relabel, sentences))
-        training_set = TrainingSet.of(assumptions, classes, examples, roles, wordlists.animate_nouns())
+        try:
+            training_set = TrainingSet.of(assumptions, classes, examples, roles, wordlists.animate_nouns())
+        except NeedsMarginal:
+            if learner:
+                raise
+            return check_model(model, condition, "marginal", structure)
         sites += _learner_sites(f"learner, {name}", training_set)
         skipped |= {f"{name}: {reason}": count for reason, count in training_set.skipped.items()}
     if "tree_role" in named["learner"]:
@@ -242,7 +248,12 @@ def _learner_sites(program: str, training_set: TrainingSet) -> Iterator[Site]:
         for name, latent in priors.latents.items():
             own = name.removesuffix(STANDARD)
             use = "then a Normal stands in for it" if own in priors.weights else "then fixed at its median"
-            yield Site(program, own, f"{latent.family} {list(latent.start.shape)}", f"SVI; {use}")
+            yield Site(
+                program,
+                own,
+                f"{latent.family} {list(latent.start.shape)}",
+                f"SVI, by `marginal` alone; {use}",
+            )
         yield from (Site(program, name, "parameter", "SVI") for name in priors.parameters)
         yield from (Site(program, name, "factor on the prior", "SVI") for name in priors.factors)
     yield Site(program, "u", _normal(sites.u), online if algorithm.learns_structure else "stays at the mean")

@@ -29,11 +29,15 @@ if TYPE_CHECKING:
 MOST_KEPT = 1000
 
 
+class NeedsMarginal(LsrlError):
+    """The model has priors that a perceptron cannot use."""
+
+
 def priors_of(assumptions: Assumptions, design: Design) -> Priors:
     with own_state(CHECK_SEED):
         priors = Priors(partial(assumptions.program.glance, design))
         if priors.unusual and not assumptions.recipe.algorithm.probabilistic:
-            raise LsrlError(
+            raise NeedsMarginal(
                 f"{assumptions.recipe.learner} is a perceptron, so it cannot use {', '.join(priors.unusual)}. "
                 "It takes only fixed Normals, whose mean is where a weight starts and whose scale sets its "
                 "steps. Pass --learner marginal"

@@ -25,6 +25,8 @@ def report_of(run: Run) -> dict[str, Any]:
         "test_sentences": len(run.test),
         "test_sentences_without_structure": run.unread,
     }
+    if latents := run.latent_values:
+        report["latents"] = {name: asdict(summary) for name, summary in latents.items()}
     if run.several:
         several = run.summaries(run.several_tallies)
         report["several_verbs"] = {

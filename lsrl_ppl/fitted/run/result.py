@@ -122,7 +122,9 @@ class Run(Result):
         for latents in {trained.classes: trained.latents or {} for trained in self.learners}.values():
             for site, values in latents.items():
                 for at, value in np.ndenumerate(values) if values.size <= MOST_LATENTS else ():
-                    found.setdefault(site + f"[{','.join(map(str, at))}]" * (values.size > 1), []).append(value)
+                    found.setdefault(site + f"[{','.join(map(str, at))}]" * (values.size > 1), []).append(
+                        value
+                    )
         return {name: Summary.of(values) for name, values in found.items()}
 
     @checked
