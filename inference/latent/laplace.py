@@ -1,4 +1,4 @@
-"""The Laplace approximation to the posterior of any one function of the weights, with all others integrated out.
+"""The Laplace approximation to the posterior of one function of the weights, with the rest integrated out.
 
 Its variance is c . H⁻¹ c, for the function's gradient c. Conjugate gradients find that from products of the
 Hessian with vectors, each of which costs one gradient of the likelihood. The priors enter as their stand-in
@@ -40,7 +40,7 @@ class Marginal(NamedTuple):
 
 
 class Laplace:
-    """It works on one vector of all sites, in units of the guide's scales, where the Hessian's diagonal is 1."""
+    """It works on one vector of all sites, in units of the guide's scales, so the Hessian's diagonal is 1."""
 
     def __init__(self, priors: Priors, likelihood: CorpusLikelihood, guide: Guide, sentences: int) -> None:
         self.priors, self.likelihood, self.guide, self.sentences = priors, likelihood, guide, sentences
@@ -163,7 +163,7 @@ class _Around:
         return solution, False
 
     def trace_slope(self, probe: torch.Tensor, is_free: torch.Tensor) -> torch.Tensor:
-        """The slope of ½ log det H in each scale, by Hutchinson's estimate from one `probe` of random signs."""
+        """The slope of ½ log det H in each scale, by Hutchinson's estimate from a `probe` of random signs."""
         bends = self._bend(self.solve(probe * self.whole.scale**2, is_free)[0])
         moved = (self.at.detach() + probe).requires_grad_()
         return _pulled_back(self.whole.inputs(moved), bends, moved) - _pulled_back(

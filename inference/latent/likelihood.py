@@ -66,8 +66,8 @@ class Tilts:
         )
         if not np.allclose(values(tilts.at(elsewhere)), values(at(elsewhere)), atol=2e-3):
             raise LsrlError(
-                f"a factor is not linear in {' and '.join(map(repr, names))}. Sample the strength itself, from "
-                "any distribution, and multiply by it: a LogNormal, say, in place of the exponential of a Normal"
+                f"a factor is not linear in {' and '.join(map(repr, names))}. Sample the strength itself, "
+                "from any distribution, and multiply by it: a LogNormal, say, and not a Normal's exponential"
             )
         if not any(tilts.slopes):
             raise LsrlError(

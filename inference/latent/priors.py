@@ -54,7 +54,7 @@ class Latent:
 
 
 class Priors:
-    """`strengths` are the sites and parameters of constraints. `unusual` describes all but plain Normal weights."""
+    """`strengths` are the constraints' sites and parameters. `unusual` names all but plain Normal weights."""
 
     def __init__(self, glance: Glance) -> None:
         self.glance = glance

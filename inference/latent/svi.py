@@ -20,7 +20,7 @@ FIRST_RATE, LAST_RATE = 0.2, 0.03
 
 @dataclass(frozen=True, eq=False)
 class Guide:
-    """Independent Normals over a program's unconstrained sites, its `parameters`, and the ELBO at each step."""
+    """Independent Normals over a program's unconstrained sites, its `parameters`, and each step's ELBO."""
 
     loc: Point
     scale: Point

@@ -70,7 +70,7 @@ def apply_constraints(
     reading: Reading,
     shared: dict[str, torch.Tensor] | None = None,
 ) -> None:
-    """Run constraints, naming their factors `kind/constraint/site`. `shared` has their latent variables so far."""
+    """Run constraints, naming their factors `kind/constraint/site`. `shared` has their latent variables."""
     shared = {} if shared is None else shared
     names = [getattr(constraint, "__name__", "constraint") for constraint in constraints]
     for place, (name, constraint) in enumerate(zip(names, constraints, strict=True)):

@@ -1,4 +1,4 @@
-"""Latent variables inside constraints. One has a single value for the whole corpus, wherever it is sampled."""
+"""Latent variables inside constraints. Each has one value for the whole corpus, wherever it is sampled."""
 
 from collections.abc import Mapping
 from functools import wraps

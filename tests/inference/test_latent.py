@@ -19,7 +19,7 @@ from lsrl_ppl.inference.latent.svi import Guide, fit_guide
 
 SIZE = 40
 RNG = np.random.default_rng(0)
-# A linear regression stands in for the scenes, since its posterior is known. Its columns are far from orthogonal.
+# A linear regression stands in for the scenes, since its posterior is known. Its columns are correlated.
 X = (RNG.normal(size=(80, SIZE)) + RNG.normal(size=(80, 1))) / 2
 Y = X @ RNG.normal(0, 0.8, SIZE) + RNG.normal(size=80)
 

@@ -126,7 +126,7 @@ class Assumptions:
 
 
 def with_values(program: Program, values: Mapping[str, Any]) -> Program:
-    """With its constraints' latent variables at these `values`, and the stock priors, for reading sentences."""
+    """With its constraints' latent variables at these `values`, and the stock priors, for reading."""
     standing = (
         tuple(fixed(constraint, values) for constraint in program.standing) if values else program.standing
     )

@@ -66,7 +66,7 @@ class Contrasts:
         )
 
     def of_model(self) -> dict[str, Contrast]:
-        """For whatever the model file changed: its latent sites, its features, and those whose prior it set."""
+        """For what the model file changed: its latent sites, its features, and those whose prior it set."""
         training_set = self.training_set
         program, stock = training_set.assumptions.program, training_set.assumptions.program.stock
         every, usual = (
@@ -115,7 +115,7 @@ class Contrasts:
         return len(rows) > 1 and (site == 0 or bool(self.training_set.design.roles.agent_and_patient))
 
     def _of_feature(self, feature: str, role: str) -> Contrast:
-        """Against the template's other values, as often as each occurs. By itself a weight is not identified."""
+        """Against the template's other values, as often as each occurs. A weight alone is not identified."""
         template = feature.partition("=")[0]
         site = int(feature in self._features[1])
         rows = self._rows(site, template)
@@ -142,7 +142,7 @@ class Contrasts:
         return Contrast(meaning, [(1, places.ravel(), torch.outer(by_row, by_role).ravel())])
 
     def _odds(self, roles: str) -> tuple[str, torch.Tensor]:
-        """`A0:A1` for one role over another. One role alone is set against the patient, or that against the agent."""
+        """`A0:A1` is one role over another. A lone role is set against the patient, or else the agent."""
         known, (first, _, second) = self._columns, roles.partition(":")
         first = first or "agent"
         second = second or (
@@ -175,7 +175,7 @@ class Contrasts:
             return {key: each[name]}
         if name != site or value.numel() > MOST_LISTED:
             raise LsrlError(
-                f"'{site}' has shape {tuple(value.shape)}; name one of its numbers, such as {next(iter(each))}"
+                f"'{site}' has shape {tuple(value.shape)}; name one number, such as {next(iter(each))}"
             )
         mean = torch.full((value.numel(),), 1 / value.numel())
         return {

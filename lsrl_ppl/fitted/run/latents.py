@@ -38,7 +38,8 @@ def priors_of(assumptions: Assumptions, design: Design) -> Priors:
         priors = Priors(partial(assumptions.program.glance, design))
         if priors.unusual and not assumptions.recipe.algorithm.probabilistic:
             raise NeedsMarginal(
-                f"{assumptions.recipe.learner} is a perceptron, so it cannot use {', '.join(priors.unusual)}. "
+                f"{assumptions.recipe.learner} is a perceptron, "
+                f"so it cannot use {', '.join(priors.unusual)}. "
                 "It takes only fixed Normals, whose mean is where a weight starts and whose scale sets its "
                 "steps. Pass --learner marginal"
             )

@@ -117,7 +117,7 @@ class Run(Result):
 
     @property
     def latent_values(self) -> dict[str, Summary]:
-        """Of the sites that have few numbers. Runs that share their word classes share a fit, which counts once."""
+        """Of the sites with few numbers. Runs with the same word classes share a fit, which counts once."""
         found: dict[str, list[float]] = {}
         for latents in {trained.classes: trained.latents or {} for trained in self.learners}.values():
             for site, values in latents.items():

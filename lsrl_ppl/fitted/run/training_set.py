@@ -90,7 +90,7 @@ class TrainingSet(ABC):
 
     @cached_property
     def reference_fit(self) -> Parameters:
-        """The marginal learner's weights under Normal(0, 1), or around the means of priors that are not plain.
+        """The marginal learner's weights under Normal(0, 1), or around the medians of other priors.
 
         A perceptron's u is not on the scale of log probabilities, and any run's own holds the luck of its
         seed. This one is the same for all runs that differ only in their seed, learner or Normal role prior.
