@@ -48,9 +48,9 @@ def speakers_option(usual: str = defaults.SPEAKERS) -> Decorator:
     return click.option("--speakers", metavar="NAMES", multiple=True, help=help)
 
 
-def hearing_options(usual: str = "English") -> Decorator:
+def hearing_options(usual: str = "English", speakers: str = defaults.SPEAKERS) -> Decorator:
     help = f"Language of files that name none, such as fra or French.  [default: {usual}]"
-    return stacked(speakers_option(), click.option("--language", metavar="CODE", help=help))
+    return stacked(speakers_option(speakers), click.option("--language", metavar="CODE", help=help))
 
 
 model_option = click.option("--model", metavar="FILE|NAME", help="A model file, or a shipped model's name.")

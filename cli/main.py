@@ -26,6 +26,7 @@ COMMANDS = (
     "corpus",
     "hmm",
     "train",
+    "score",
     "label",
     "model",
     "compare",

@@ -37,10 +37,21 @@ def command(corpus: tuple[Path, ...], out: Path, as_json: bool, **options: Any) 
     from lsrl_ppl.fitted.run.report import report_of
 
     report = report_of(train(corpus, out, **training.typed(options)))
-    common.show(as_json, report | {"out": str(out)}, f"{_describe(report)}\nSaved to {out}")
+    common.show(as_json, report | {"out": str(out)}, f"{describe(report)}\nSaved to {out}")
 
 
-def _describe(report: dict[str, Any]) -> str:
+def describe(report: dict[str, Any]) -> str:
+    """What `train` and `score` print."""
+    lines = [
+        f"{report['learner']} on {report['structure']} under {report['condition']}; runs: {report['runs']}",
+        f"Roles{', from the trees' * (report['roles_from'] == 'trees')}: {', '.join(report['roles'])}",
+        f"Training sentences: {report['training_sentences']:,}",
+        *(f"  skipped, {reason}: {count:,}" for reason, count in report["skipped"].items()),
+    ]
+    return "\n".join(lines + (_scores(report) if report["metrics"] else ["No scores: nothing is annotated"]))
+
+
+def _scores(report: dict[str, Any]) -> list[str]:
     from lsrl_ppl.fitted.run.result import coverage
 
     parts = {"one verb": report}
@@ -64,13 +75,18 @@ def _describe(report: dict[str, Any]) -> str:
         ]
         for name, summary in figures.items()
     ]
-    lines = [
-        f"{report['learner']} on {report['structure']} under {report['condition']}; runs: {report['runs']}",
-        f"Roles{', from the trees' * (report['roles_from'] == 'trees')}: {', '.join(report['roles'])}",
-        f"Training sentences: {report['training_sentences']:,}",
-        *(f"  skipped, {reason}: {count:,}" for reason, count in report["skipped"].items()),
+    if len(report["children"]) > 1:
+        rows.append(["role_f1 on all sentences, by child", "mean", "sd over runs", "95% interval"])
+        rows += [
+            [f"  {child} ({own['sentences']})", *own["role_f1"].values(), span(own["intervals"]["role_f1"])]
+            for child, scores in report["children"].items()
+            for own in [scores["whole"]]
+        ]
+    return [
         f"Test sentences: {report['test_sentences']:,}, from {', '.join(report['test_files'])}",
         f"  missed, no structure: {report['test_sentences_without_structure']:,}",
+        *[f"Left out, as already heard: {', '.join(report.get('left_out', ()))}"]
+        * bool(report.get("left_out")),
         "",
         common.table(row[: 2 if report["runs"] == 1 else None] for row in rows),
         "",
@@ -81,4 +97,3 @@ def _describe(report: dict[str, Any]) -> str:
             for name, error in report.get("calibration_error", {}).items()
         ),
     ]
-    return "\n".join(lines)

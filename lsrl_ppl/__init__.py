@@ -31,6 +31,7 @@ __all__ = [
     "model",
     "probe",
     "reproduce",
+    "score",
     "sweep",
     "train",
 ]
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from lsrl_ppl.errors import LsrlError
     from lsrl_ppl.experiments.compare import compare
     from lsrl_ppl.experiments.demo import demo
+    from lsrl_ppl.experiments.score import score
     from lsrl_ppl.experiments.train import train
     from lsrl_ppl.fitted.load import load
     from lsrl_ppl.models.notebook import Model
@@ -67,6 +69,7 @@ else:
         "load": "fitted.load:load",
         "probe": "report.probe:probe_with_plot",
         "reproduce": "report.reproduce:reproduce",
+        "score": "experiments.score:score",
         "sweep": "report.grid:sweep_with_plots",
         "train": "experiments.train:train",
     }

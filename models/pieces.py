@@ -15,7 +15,7 @@ PROGRAMS = {
     "induction": ("induction.descriptions.Descriptions", "induction.program.Induction"),
 }
 
-Step = Literal["reading", "training"]
+Step = Literal["reading", "training", "scoring"]
 
 
 @dataclass(frozen=True)

@@ -17,12 +17,14 @@ Speakers = str | Sequence[str] | None
 class Hearing:
     """What `--speakers` and `--language` ask for. Each is empty if it was not given.
 
-    `usual` is the language of a file that names none, when none is asked for either.
+    `usual` is the language of a file that names none, when none is asked for either. The
+    `usual_speakers` are heard when none are asked for.
     """
 
     speakers: tuple[str, ...] = ()
     language: str = ""
     usual: str = ENGLISH
+    usual_speakers: tuple[str, ...] = (defaults.SPEAKERS,)
 
     @classmethod
     def of(cls, speakers: Speakers = None, language: str | None = None) -> "Hearing":
@@ -34,7 +36,7 @@ class Hearing:
 
     @property
     def chosen(self) -> tuple[str, ...]:
-        return self.speakers or (defaults.SPEAKERS,)
+        return self.speakers or self.usual_speakers
 
     def hears(self, speaker: Speaker | None) -> bool:
         """Text that names no speaker is always heard."""
@@ -65,15 +67,20 @@ BY_DEFAULT = Hearing()
 
 @dataclass(frozen=True)
 class Heard:
-    """Whose speech a result was fitted to, and the language by which that was tokenised."""
+    """Whose speech a result was fitted to, and the language by which most of that was tokenised."""
 
     speakers: tuple[str, ...] = (defaults.SPEAKERS,)
     language: str = ENGLISH
+    other_languages: tuple[str, ...] = ()
 
     @classmethod
     def saved_in(cls, record: Mapping[str, Any]) -> "Heard":
-        """Format 1 has neither field."""
-        return cls(tuple(record.get("speakers", cls.speakers)), record.get("language", cls.language))
+        """Format 1 has none of the fields."""
+        return cls(
+            tuple(record.get("speakers", cls.speakers)),
+            record.get("language", cls.language),
+            tuple(record.get("other_languages", ())),
+        )
 
 
 def choice_among(turns: Iterable[tuple[Speaker, int]]) -> str:

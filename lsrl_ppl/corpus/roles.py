@@ -84,14 +84,8 @@ class Roles:
         chapter = 2 * sum(counts[label] for label in CHAPTER_LABELS) > counts.total()
         taught = dict.fromkeys([*CHAPTER_LABELS * chapter, *(label for label, _ in counts.most_common())])
         labels = [*(taught | dict.fromkeys(label_counts(test)))]
-        roles: dict[str, str | None] = {
-            label: None
-            if babysrl and is_propbank(label) and not label.startswith(("ARGP-", *CHAPTER_LABELS))
-            else label
-            for label in labels
-        }
         mapped = _mapped(labels, mapping or {}, sample)
-        roles |= mapped
+        roles = _unmapped(labels, babysrl) | mapped
         names = tuple(dict.fromkeys(role for label in taught if (role := roles[label])))
         if not names:
             raise LsrlError("no role is left to learn: every label of the training sentences is left out")
@@ -102,6 +96,12 @@ class Roles:
             )
         _refuse_typos(counts, mapped)
         return cls(names, tuple(roles.items()), sample)
+
+    def meeting(self, sentences: Iterable[Sentence], mapping: RoleMap, babysrl: bool) -> "Roles":
+        """The same roles, with the labels that are new in these test sentences, as `of` would take them."""
+        new = [label for label in label_counts(sentences) if label not in self._role_of]
+        roles = _unmapped(new, babysrl) | _mapped(new, mapping, sample=True)
+        return replace(self, labels=(*self.labels, *roles.items()))
 
     def __len__(self) -> int:
         return len(self.names)
@@ -198,6 +198,15 @@ def _refuse_typos(counts: Counter[str], mapped: Mapping[str, object]) -> None:
                     f"like a slip for '{meant}' ({counts[meant]:,} times); correct it, or to keep it give "
                     f"the model roles = {{'{label}': '{label}'}}"
                 )
+
+
+def _unmapped(labels: list[str], babysrl: bool) -> dict[str, str | None]:
+    return {
+        label: None
+        if babysrl and is_propbank(label) and not label.startswith(("ARGP-", *CHAPTER_LABELS))
+        else label
+        for label in labels
+    }
 
 
 def _mapped(labels: list[str], mapping: RoleMap, sample: bool) -> dict[str, str | None]:

@@ -52,6 +52,11 @@ class Sentence:
         return len(self.propositions) == 1 and bool(self.propositions[0].predicate)
 
     @property
+    def is_unlabelled(self) -> bool:
+        """Whether it is bare speech, and not a sentence that is known to have no verb."""
+        return not (self.tags or self.propositions)
+
+    @property
     def predicates(self) -> list[Proposition]:
         """The propositions whose predicate is marked."""
         return [proposition for proposition in self.propositions if proposition.predicate]

@@ -1,9 +1,8 @@
 """Sentences one at a time, each with its line, for labelling. Plain text need not fit in memory."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, repeat
 from pathlib import Path
 
 from lsrl_ppl.corpus.files import limits
@@ -20,6 +19,8 @@ from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.errors import LsrlError
 
 Numbered = Iterator[tuple[int, Sentence]]
+# Given a place and the language that it is read in, it may refuse them.
+LanguageCheck = Callable[[str, str], None]
 
 _READ_WHOLE = (
     ".zip",
@@ -27,25 +28,27 @@ _READ_WHOLE = (
 )
 
 
-def sentences_of(corpus: Corpus) -> Numbered:
+def sentences_of(corpus: Corpus, check: LanguageCheck) -> Numbered:
     """The utterances that the filters kept, numbered in order."""
-    kept = (
-        transcript.placed(Sentence(words, words, speaker=speaker))
-        for transcript in corpus.transcripts
-        for words, speaker in zip(transcript.text, chain(transcript.speakers, repeat("")), strict=False)
-    )
+    for transcript in corpus.transcripts:
+        check(transcript.path, transcript.language)
+    kept = (t.placed(sentence) for t in corpus.transcripts for sentence in t.utterances())
     return enumerate(kept, 1)
 
 
-def sentences_at(path: EncodedPath) -> Numbered:
+def sentences_at(path: EncodedPath, check: LanguageCheck) -> Numbered:
     if Path(path).is_dir() or path.path.lower().endswith(_READ_WHOLE):
-        yield from sentences_of(as_corpus(path, usual=path.hearing.usual))
+        yield from sentences_of(as_corpus(path, usual=path.hearing.usual), check)
     else:
         with Path(path).open("rb") as file:
-            yield from sentences_in(stream_lines(file, path.path, path.encoding), path.path, path.hearing)
+            yield from sentences_in(
+                stream_lines(file, path.path, path.encoding), path.path, path.hearing, check
+            )
 
 
-def sentences_in(lines: Iterable[str], place: str, hearing: Hearing, at_once: bool = False) -> Numbered:
+def sentences_in(
+    lines: Iterable[str], place: str, hearing: Hearing, check: LanguageCheck, at_once: bool = False
+) -> Numbered:
     """From the lines of any format. `at_once` reads no line ahead, for someone who waits for each answer."""
     lookahead = 1 if at_once else LOOKAHEAD
     head, lines = peek(_cleaned(lines, place), lookahead)
@@ -53,9 +56,10 @@ def sentences_in(lines: Iterable[str], place: str, hearing: Hearing, at_once: bo
     if format is not PLAIN_TEXT:
         content = _joined(lines)
         source = Source(place, Path(place).name, lambda: io.BytesIO(content), named=True, hearing=hearing)
-        yield from sentences_of(read_source(source, format))
+        yield from sentences_of(read_source(source, format), check)
         return
     collector, any_heard = Collector(hearing=hearing), False
+    check(place, collector.language)
     for turn in (turn for _, turns in sections(lines, lookahead) for turn in turns):
         for sentence in _heard(turn, collector):
             any_heard = True

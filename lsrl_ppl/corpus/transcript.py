@@ -2,9 +2,10 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, repeat
 from operator import attrgetter
 
 from lsrl_ppl.corpus.hearing import Heard
@@ -69,6 +70,11 @@ class Transcript:
     def placed(self, sentence: Sentence) -> Sentence:
         """One of its sentences, knowing its file, child and age."""
         return replace(sentence, file=self.title, child=self.unique_child or self.child, age=self.age)
+
+    def utterances(self) -> Iterator[Sentence]:
+        """Its speech, with no annotation."""
+        for words, speaker in zip(self.text, chain(self.speakers, repeat("")), strict=False):
+            yield Sentence(words, words, speaker=speaker)
 
     @property
     def has_roles(self) -> bool:
@@ -169,13 +175,14 @@ def text_digest(text: Text) -> str:
 
 
 def heard_in(transcripts: Iterable[Transcript]) -> Heard:
-    """The speakers that were chosen, and the language of most of the speech."""
+    """The speakers that were chosen, and the languages, with that of most of the speech first."""
     speakers: set[str] = set()
     tokens: Counter[str] = Counter()
     for transcript in transcripts:
         speakers.update(transcript.heard.speakers)
         tokens[transcript.language] += len(transcript.text.ids)
-    return Heard(tuple(sorted(speakers)), tokens.most_common(1)[0][0]) if tokens else Heard()
+    languages = [language for language, _ in tokens.most_common()]
+    return Heard(tuple(sorted(speakers)), languages[0], tuple(languages[1:])) if tokens else Heard()
 
 
 def inputs_of(transcripts: Iterable[Transcript]) -> tuple[tuple[str, str], ...]:

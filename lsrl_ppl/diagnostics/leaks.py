@@ -13,6 +13,7 @@ from lsrl_ppl.corpus.tokens import is_punctuation
 from lsrl_ppl.corpus.transcript import Transcript
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm
+from lsrl_ppl.fitted.run.result import Run
 
 logger = logging.getLogger(__name__)
 
@@ -25,9 +26,44 @@ COMMON_SHARE = 0.01
 
 def heard_by(hmm: FittedHmm, transcripts: Sequence[Transcript]) -> list[str]:
     """The transcripts whose scored sentences were in the HMM's text, in any format, order or part."""
-    text = LongUtterances(hmm.signatures) if hmm.utterances is None else Repertoire.of(hmm.utterances)
+    return [transcript.title for transcript in _heard(_text_of(hmm), hmm.inputs, transcripts)]
+
+
+def heard_by_run(run: Run, transcripts: Sequence[Transcript]) -> list[Transcript]:
+    """Those that the run trained on or its HMMs heard, so that the rest would pass `check_run`."""
+    sources = [(_training_of(run), run.training_inputs), *((_text_of(hmm), hmm.inputs) for hmm in run.hmms)]
+    rest = list(transcripts)
+    # A thin leak shows only once the plain ones are gone.
+    while heard := {t for source in sources for t in _heard(*source, rest)}:
+        rest = [transcript for transcript in rest if transcript not in heard]
+    return [transcript for transcript in transcripts if transcript not in rest]
+
+
+def check_run(run: Run, test: Sequence[Transcript], allow_test_text: bool = False) -> None:
+    """Stop if a finished run trained on the scored sentences, or its HMMs heard them."""
+    if heard := _heard(_training_of(run), run.training_inputs, test):
+        _stop(
+            f"the run was trained on {', '.join(t.title for t in heard)}, or on many of their sentences",
+            "Name other transcripts with --test",
+            allow_test_text,
+        )
+    for hmm in run.hmms:
+        check_hmm(hmm, Split((), tuple(test)), allow_test_text)
+
+
+def _text_of(hmm: FittedHmm) -> Repertoire | LongUtterances:
+    return LongUtterances(hmm.signatures) if hmm.utterances is None else Repertoire.of(hmm.utterances)
+
+
+def _training_of(run: Run) -> Repertoire:
+    return Repertoire.of(codes_of(Text.of(sentence.words for sentence in run.training)))
+
+
+def _heard(
+    text: Repertoire | LongUtterances, inputs: Sequence[tuple[str, str]], transcripts: Sequence[Transcript]
+) -> list[Transcript]:
     leaked = _leaked(text, transcripts)
-    return [t.title for t in transcripts if t in leaked or (t.name, t.checksum) in hmm.inputs]
+    return [t for t in transcripts if t in leaked or (t.name, t.checksum) in inputs]
 
 
 def check_language(hmm: FittedHmm, text: Text) -> None:
@@ -101,6 +137,8 @@ def _check_texts(what: str, texts: dict[Transcript, Text], parts: Split, allow_t
 def _leaked(text: Repertoire | LongUtterances, test: Sequence[Transcript]) -> list[Transcript]:
     """Judge each transcript, and then all together, since a leak may be spread thinly."""
     scored = {transcript: transcript.annotated_text for transcript in test if transcript.is_annotated}
+    if not scored:
+        return []
     matches = {transcript: text.matches(sentences) for transcript, sentences in scored.items()}
     leaked = [t for t, own in matches.items() if own.odds > math.log(LEAK_ODDS * len(matches))]
     if leaked or text.matches(Text.join(scored.values())).odds <= math.log(LEAK_ODDS):
@@ -110,5 +148,7 @@ def _leaked(text: Repertoire | LongUtterances, test: Sequence[Transcript]) -> li
 
 def _stop(leak: str, remedy: str, allow_test_text: bool) -> None:
     if not allow_test_text:
-        raise LsrlError(f"{leak}. {remedy}; `train` and `develop` accept the leak with --allow-test-text")
+        raise LsrlError(
+            f"{leak}. {remedy}; `train`, `score` and `develop` accept the leak with --allow-test-text"
+        )
     logger.warning("%s, so the scores may be optimistic", leak)

@@ -131,13 +131,13 @@ class Preparation:
             own.seed_nouns(self.options.seed_nouns), own.animate_nouns(self.options.animate_nouns)
         )
 
-    def split(self, corpus: Corpora, hmms: Iterable[FittedHmm]) -> Split:
+    def split(self, corpus: Corpora, hmms: Iterable[FittedHmm], needs_test: bool = True) -> Split:
         """The training and test transcripts, if these HMMs suit them and nothing has leaked."""
         options, hmms = self.options, list(hmms)
         check_hmm_options(hmms, self.assumptions.model, options.function_words)
         read = as_corpus(corpus, usual=language_of(hmms))
         check_standoff(read, options.settings.roles_from)
-        parts = split(read, options.test)
+        parts = split(read, options.test, needs_test)
         check_given(options.settings.given, idle_on(parts))
         check_training(parts, options.allow_test_text)
         for hmm in hmms:

@@ -1,5 +1,6 @@
 """Training the learner under a condition, several times over, and scoring it on the test transcripts."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,12 @@ from lsrl_ppl.experiments.relevance import check_given
 from lsrl_ppl.fitted.hmm.fit import fit_transcripts
 from lsrl_ppl.fitted.hmm.result import FittedHmm, HmmSettings, load_hmm
 from lsrl_ppl.fitted.run.fit import train_split
-from lsrl_ppl.fitted.run.result import Run
+from lsrl_ppl.fitted.run.result import NO_SCORES, Run
 from lsrl_ppl.fitted.run.selection import Selection
 from lsrl_ppl.fitted.run.store import write_run
 from lsrl_ppl.storage.outputs import maybe_folder
+
+logger = logging.getLogger(__name__)
 
 HmmSource = str | Path | FittedHmm
 
@@ -42,9 +45,9 @@ def train(
         hmms = [load_hmm(source) for source in sources]
         for given in hmms if draft else ():
             given.model.check_savable()
-        parts = ready.split(corpus, hmms)
+        parts = ready.split(corpus, hmms, needs_test=assumptions.needs_annotation)
         # Whatever is wrong with the sentences is found before the wait for an HMM.
-        chosen, own = Selection.of(parts, assumptions), OwnLists(parts.train)
+        chosen, own = Selection.of(parts, assumptions, assumptions.needs_annotation), OwnLists(parts.train)
         lists = ready.lists(own)
         # A run saves its noun states for `diagnose`, so speech that our list does not suit needs its own.
         if _tokens_in(lists.seeds, chosen) <= _tokens_in(wordlists.seed_nouns(), chosen):
@@ -56,6 +59,8 @@ def train(
         run = train_split(parts, hmms, assumptions, lists, jobs, chosen)
         if draft:
             write_run(run, draft.folder)
+    if not run.test:
+        logger.warning(NO_SCORES)
     return run
 
 

@@ -9,7 +9,7 @@ from lsrl_ppl.arguments import checked
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm, load_hmm
 from lsrl_ppl.fitted.roles.store import KIND, load_roles
-from lsrl_ppl.fitted.run.result import Run
+from lsrl_ppl.fitted.run.result import NO_SCORES, Run
 from lsrl_ppl.fitted.run.store import load_run
 from lsrl_ppl.storage.file_names import legible
 from lsrl_ppl.storage.saved import saved_kind
@@ -51,6 +51,8 @@ def load_named(fits: Mapping[str, Fit], trust_model: bool) -> tuple[dict[str, Ru
             hmms[name] = load_hmm(fit)
         else:
             runs[name] = load_run(fit, trust_model)
+            if not runs[name].test:
+                raise LsrlError(f"{name}: {NO_SCORES}")
     return runs, hmms
 
 

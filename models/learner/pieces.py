@@ -19,7 +19,7 @@ from lsrl_ppl.models.learner.space import SLOTS
 from lsrl_ppl.models.learner.trees import EXAMPLE, grammatical_role
 from lsrl_ppl.models.pieces import piece
 
-ALWAYS = ("reading", "training")
+ALWAYS = ("reading", "training", "scoring")
 Features = tuple[Callable[[Any], Any], ...]
 
 
@@ -59,12 +59,16 @@ class LearnerPieces:
     )
     max_arguments: int = piece(SLOTS, f"the most arguments of a predicate, 1 to {SLOTS}")
     roles: RoleMap = piece(
-        {}, "dict or function(label) from the corpus's labels to roles, or to None", example=("A0",)
+        {},
+        "dict or function(label) from the corpus's labels to roles, or to None",
+        example=("A0",),
+        needed=("scoring",),
     )
     tree_role: Callable[[Dependent], str | None] = piece(
         grammatical_role,
         "function(argument) that gives a tree's argument its label, or None",
         example=(EXAMPLE,),
+        needed=("scoring",),
     )
     role_features: Features = piece((), "list of feature templates for the role classifier", needed=ALWAYS)
     argument_features: Features = piece(

@@ -70,7 +70,8 @@ class Scenes:
         for index, ((sentence, proposition), start) in enumerate(
             zip(examples, starts.tolist(), strict=False)
         ):
-            is_predicate[start + proposition.predicate[0]] = True
+            if proposition.predicate:
+                is_predicate[start + proposition.predicate[0]] = True
             for argument in proposition.arguments:
                 for token in argument.tokens:
                     span_role[start + token] = number.get(argument.role, NO_ROLE)

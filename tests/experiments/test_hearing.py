@@ -73,7 +73,7 @@ def test_a_run_and_its_hmm_keep_whom_they_heard_and_their_language(lsrl, nanny):
     )
     assert "ours" in run.lists.seeds
     assert labelled(lsrl, "run", input="you see l'ours") == [(1, "you see l' ours .")]
-    assert labelled(lsrl, "run", "--language", "en", input="you see l'ours") == [(1, "you see l'ours .")]
+    assert "knows only 'fra'" in lsrl("label", "run", "--language", "en", input="you see it", code=1).stderr
     assert "ours" in run.explain("you see l'ours").tokens
     assert "l' dog" in lsrl_ppl.probe(run, templates=["x: l'{noun} {verb}s"], nouns=["dog"])["x"].example
 

@@ -143,7 +143,7 @@ def test_train_notices_test_text_under_another_name(small_corpus, caplog):
         replace(t, name=f"tape{at}", checksum=str(at), child="", age=None)
         for at, t in enumerate(small_corpus.transcripts)
     ]
-    leaky = fit_hmm(Corpus(tuple(renamed)), passes=3)
+    leaky = fit_hmm(Corpus(tuple(renamed)), passes=3, keep_test=True)
     with pytest.raises(LsrlError, match="includes the test transcripts generated09, generated10"):
         train(small_corpus, hmm=leaky)
     train(small_corpus, hmm=leaky, settings=Settings("full"), allow_test_text=True)

@@ -59,7 +59,7 @@ def test_readers_give_each_sentence_its_speaker(tmp_path, corpus_folder):
     (tmp_path / "nia.cha").write_text(CHAT)
     # The second reading is from the cache.
     for corpus in (as_corpus(tmp_path), as_corpus(tmp_path)):
-        heard = [(s.child, s.age, s.speaker) for _, s in sentences_of(corpus)]
+        heard = [(s.child, s.age, s.speaker) for _, s in sentences_of(corpus, lambda *_: None)]
         assert heard == [("nia", 30, "mother"), ("nia", 30, "mother"), ("nia", 30, "father")]
         parsed = Annotator(lambda _: "any", False).sentences(corpus.transcripts)
         assert [(s.words[0], s.speaker) for s in parsed] == [("we", "mother"), ("you", "father")]

@@ -120,7 +120,7 @@ def _unpack(content: bytes, path: str) -> list[Fingerprinted]:
     for about, (types, n_tokens, n_utterances, runs), sentences, skipped, bad_lines, parses in json.loads(
         stream.readline()
     ):
-        name, checksum, child, age, collection, format, (speakers, language), turns, cross = about
+        name, checksum, child, age, collection, format, (speakers, language, _), turns, cross = about
         transcript = Transcript(
             name,
             path,

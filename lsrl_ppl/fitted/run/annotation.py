@@ -31,12 +31,17 @@ class Annotator:
     all_predicates: bool
     skipped: Counter[str] = field(default_factory=Counter)
 
-    def sentences(self, transcripts: Iterable[Transcript], most: int | None = None) -> list[Sentence]:
-        """The first that are annotated. One with only "be" or a preposition is known to have no verb."""
+    def sentences(
+        self, transcripts: Iterable[Transcript], most: int | None = None, unlabelled: bool = False
+    ) -> list[Sentence]:
+        """The first that are annotated, and with `unlabelled` the speech of transcripts that have none.
+
+        One with only "be" or a preposition is known to have no verb.
+        """
         every = (
             t.placed(sentence if self.all_predicates else sentence.of_verbs())
             for t in transcripts
-            for sentence in self._of(t)
+            for sentence in (self._of(t) if t.is_annotated or not unlabelled else t.utterances())
         )
         return list(islice(every, most))
 

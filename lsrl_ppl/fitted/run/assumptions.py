@@ -27,7 +27,7 @@ from lsrl_ppl.models.learner.pieces import any_word, content_word
 from lsrl_ppl.models.learner.program import Learner
 from lsrl_ppl.models.learner.shared import fixed
 from lsrl_ppl.models.pieces import Step, pieces_of
-from lsrl_ppl.models.trial import NOUN_FIELDS, fields_read
+from lsrl_ppl.models.trial import NOUN_FIELDS, SCENE_FIELDS, fields_read
 
 Program = TypeVar("Program", Learner, EventLearner)
 
@@ -87,6 +87,12 @@ class Assumptions:
         if self.guesses:
             return fields_read(Learner(Templates(), False, candidate=self.program.candidate))
         return fields_read(self.program)
+
+    @property
+    def needs_annotation(self) -> bool:
+        """Whether training reads anything of a scene that only labels or trees can give."""
+        is_told = not self.fields_read.isdisjoint(SCENE_FIELDS - {"animate"})
+        return is_told or self.recipe.events or self.tagged or self.guesses
 
     @property
     def reads_seed_nouns(self) -> bool:

@@ -35,7 +35,7 @@ def train_split(
     chosen = chosen or Selection.of(parts, assumptions)
     recipe = replace(assumptions.recipe, roles_from=chosen.source)
     assumptions = replace(assumptions, recipe=recipe)
-    training, annotated = chosen.training, (*chosen.test, *chosen.others, *chosen.several)
+    training, annotated = chosen.training, chosen.annotated
     text = Text.join([transcript.text for transcript in parts.train])
     text = text if len(text) else Text.of(sentence.words for sentence in training)
     known = sorted(lists.seeds.intersection(text.types))
@@ -57,11 +57,12 @@ def train_split(
     skipped = Counter(chosen.skipped)
     priors: dict[str, np.ndarray] = {}
 
-    def prepared(group: int) -> tuple[TrainingSet, Decoder]:
+    def prepared(group: int) -> tuple[TrainingSet, Decoder | None]:
         nouns = np.random.default_rng(seeds[group]).permutation(known)[: recipe.seed_noun_count].tolist()
         classes = WordClasses.of(hmms[group % len(hmms)], text, frozenset(nouns), recipe.noun_rule)
         training_set = TrainingSet.of(assumptions, classes, training, chosen.roles, lists.animate)
-        return training_set, Decoder.of(assumptions, classes, training_set.design.names, annotated)
+        names = training_set.design.names
+        return training_set, Decoder.of(assumptions, classes, names, annotated) if annotated else None
 
     order = [run for group in range(groups) for run in range(group, recipe.runs, groups)]
     pool = ThreadPoolExecutor(jobs or torch.get_num_threads())
@@ -79,12 +80,7 @@ def train_split(
                     }
                 learning = pool.map(training_set.learn, seeds[run::groups])
             trained = next(learning)
-            decoded = decoder.decode(trained)
-            single, whole = decoder.single(trained, decoded), decoder.whole(trained, decoded)
-            rest = len(chosen.test) + len(chosen.others)
-            outcomes[run] = Outcome(
-                trained, tuple(single[: len(chosen.test)]), tuple(whole[rest:]), tuple(whole[:rest])
-            )
+            outcomes[run] = Outcome.of(trained, decoder, chosen) if decoder else Outcome(trained, (), (), ())
     finally:
         pool.shutdown(cancel_futures=True)
     inputs = inputs_of((*parts.train, *parts.test))

@@ -18,6 +18,7 @@ from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.display import DataFrame, frame
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.explanation import Explanation
+from lsrl_ppl.fitted.run.language import KnownLanguage, LanguageWatch
 from lsrl_ppl.fitted.run.predict import Decoder
 from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.store import Learners, load_learners
@@ -62,18 +63,20 @@ def label_lines(
     encoding: str = defaults.ENCODING,
     batch_size: int = BATCH_SIZE,
 ) -> Iterator[Labelled]:
-    """Text that names no language is in the run's, unless `hearing` asks for another."""
+    """Text that names no language is taken to be in the run's, and gets a note if its words say otherwise."""
     hearing = replace(hearing, usual=learners.language)
+    watch = _watch(learners, source)
+    check = watch.known.check
     if isinstance(text, Corpus):
         bound_corpus(text, encoding, hearing)
-        sentences = sentences_of(text)
+        sentences = sentences_of(text, check)
     elif isinstance(text, os.PathLike):
-        sentences = sentences_at(EncodedPath.of(text, encoding, hearing))
+        sentences = sentences_at(EncodedPath.of(text, encoding, hearing), check)
     else:
         lines = text.splitlines() if isinstance(text, str) else text
-        sentences = sentences_in(lines, source, hearing, at_once=batch_size == 1)
+        sentences = sentences_in(lines, source, hearing, check, at_once=batch_size == 1)
     batches = _batches(_checked(sentences, source), batch_size)
-    return (labelled for batch in batches for labelled in _label(learners, batch, source))
+    return (labelled for batch in batches for labelled in _label(learners, batch, watch))
 
 
 def place_of(text: Source) -> str:
@@ -126,6 +129,7 @@ def explain(learners: Learners, text: str) -> Explanation:
     )
     if more:
         raise LsrlError(f"explain one sentence at a time; this text has {len(more) + 1}")
+    _watch(learners, "the input").hear(sentence.words)
     decoder = _decoder(learners, [sentence])
     _check_length(decoder, 0, "the input")
     rivals: Any = event_readings if learners.assumptions.recipe.events else noun_readings
@@ -166,13 +170,18 @@ def _checked(sentences: Numbered, source: str) -> Numbered:
         raise LsrlError(f"{source} has no sentences")
 
 
-def _label(learners: Learners, batch: list[tuple[int, Sentence]], source: str) -> Iterator[Labelled]:
+def _label(learners: Learners, batch: list[tuple[int, Sentence]], watch: LanguageWatch) -> Iterator[Labelled]:
+    watch.hear(word for _, sentence in batch for word in sentence.words)
     decoder = _decoder(learners, [sentence for _, sentence in batch])
     for place, ((number, sentence), found) in enumerate(
         zip(batch, decoder.whole(learners.trained[0]), strict=True)
     ):
-        _check_length(decoder, place, f"{source}, line {number}")
+        _check_length(decoder, place, f"{watch.place}, line {number}")
         yield Labelled(number, sentence.tokens, found)
+
+
+def _watch(learners: Learners, place: str) -> LanguageWatch:
+    return LanguageWatch(KnownLanguage.of(learners.heard, learners.trained[0].classes.hmm), place)
 
 
 def _decoder(learners: Learners, sentences: list[Sentence]) -> Decoder:

@@ -9,7 +9,7 @@ from lsrl_ppl.fitted.run.result import Run, Summary, intervals_of
 def report_of(run: Run) -> dict[str, Any]:
     """The run's figures, as `lsrl train --json` prints them."""
     recipe = run.assumptions.recipe
-    report = {
+    return {
         "condition": recipe.condition,
         "learner": recipe.learner,
         "runs": recipe.runs,
@@ -17,10 +17,17 @@ def report_of(run: Run) -> dict[str, Any]:
         "structure": recipe.structure,
         "roles": run.roles.names,
         "roles_from": recipe.roles_from,
-        "metrics": {name: asdict(summary) for name, summary in run.metrics.items()},
-        "intervals": run.intervals,
         "training_sentences": len(run.training),
         "skipped": run.skipped,
+        **_scores_of(run),
+        "children": {child: _scores_of(own) for child, own in run.children.items()},
+    }
+
+
+def _scores_of(run: Run) -> dict[str, Any]:
+    report = {
+        "metrics": {name: asdict(summary) for name, summary in run.metrics.items()},
+        "intervals": run.intervals,
         "test_files": run.test_files,
         "test_sentences": len(run.test),
         "test_sentences_without_structure": run.unread,

@@ -1,8 +1,8 @@
 """What training gives: each run's learner and predictions, and their scores."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,9 +16,10 @@ from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.display import DataFrame, Result, counted, ends, frame
 from lsrl_ppl.errors import LsrlError, unknown_name
+from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
-from lsrl_ppl.fitted.run.predict import Trained
-from lsrl_ppl.fitted.run.selection import examples_of
+from lsrl_ppl.fitted.run.predict import Decoder, Trained
+from lsrl_ppl.fitted.run.selection import Selection, examples_of
 from lsrl_ppl.metrics.intervals import Interval, Sample, share_interval
 from lsrl_ppl.metrics.roles import (
     Prediction,
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from lsrl_ppl.fitted.run.training_set import TrainingSet
 
 MOST_LATENTS = 64
+NO_SCORES = "no transcript had role labels or trees, so this run has no scores; `lsrl score` tests it on some"
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,22 @@ class Outcome:
     several: tuple[tuple[Prediction, ...], ...]
     rest: tuple[tuple[Prediction, ...], ...]
 
+    @classmethod
+    def of(cls, trained: Trained, decoder: Decoder, chosen: Selection) -> "Outcome":
+        """The `decoder` holds the chosen annotated sentences."""
+        decoded, rest = decoder.decode(trained), len(chosen.test) + len(chosen.others)
+        single, whole = decoder.single(trained, decoded), decoder.whole(trained, decoded)
+        return cls(trained, tuple(single[: len(chosen.test)]), tuple(whole[rest:]), tuple(whole[:rest]))
+
+    def at(self, test: Sequence[int], several: Sequence[int], rest: Sequence[int]) -> "Outcome":
+        """With only the readings at these places."""
+        return Outcome(
+            self.trained,
+            tuple(self.predictions[place] for place in test),
+            tuple(self.several[place] for place in several),
+            tuple(self.rest[place] for place in rest) if self.rest else (),
+        )
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(Result):
@@ -81,7 +99,8 @@ class Run(Result):
 
     `skipped` counts training examples that taught nothing, by reason (the most under any HMM).
     `inputs` pairs each transcript's name with its checksum. `priors` holds the first run's, as numbers.
-    `heard` gives the speakers and the language of the training speech.
+    `heard` gives the speakers and the language of the training speech. A run on unlabelled speech alone
+    has no test sentences, and so no scores.
     """
 
     assumptions: Assumptions
@@ -109,6 +128,11 @@ class Run(Result):
         """Each role's F1 on all annotated test sentences, over all runs, and its number of gold arguments."""
         rows = ((role, *figures) for role, figures in (self.whole.by_role if self.whole else {}).items())
         return frame(rows, ("role", "f1", "gold"), ["role"])
+
+    def by_child(self) -> DataFrame:
+        """The rows of `summary` for each child who heard test sentences."""
+        rows = ((child, *row) for child, own in self.children.items() for row in own.summary().itertuples())
+        return frame(rows, ("child", "measure", "mean", "sd", "low", "high"), ["child", "measure"])
 
     def latents(self) -> DataFrame:
         """SVI's median of each number in the model's own sites, with its mean and sd over the runs' HMMs."""
@@ -192,15 +216,19 @@ class Run(Result):
 
     def _headline(self) -> str:
         recipe, model = self.assumptions.recipe, self.assumptions.model
+        score = f"role F1 {self.metrics['role_f1'].mean:.3f} over" if self.test else "no scores,"
         return (
             f"Run of {recipe.learner}{' on events' * recipe.events} under {recipe.condition}, "
             f"model '{model.name}': "
-            f"role F1 {self.metrics['role_f1'].mean:.3f} over {counted(recipe.runs, 'run')}"
+            f"{score} {counted(recipe.runs, 'run')}"
         )
 
     def _remarks(self) -> list[str]:
-        alike = self.assumptions.recipe.learns_alike
-        return [coverage(len(self.outcomes), self.hmm_count, alike=alike), f"Roles: {', '.join(self.roles)}"]
+        return [self.coverage if self.test else NO_SCORES, f"Roles: {', '.join(self.roles)}"]
+
+    @property
+    def coverage(self) -> str:
+        return coverage(len(self.outcomes), self.hmm_count, alike=self.assumptions.recipe.learns_alike)
 
     @property
     def examples(self) -> int:
@@ -212,10 +240,39 @@ class Run(Result):
     def annotated(self) -> tuple[Sentence, ...]:
         return *self.test, *self.others, *self.several
 
+    @property
+    def training_inputs(self) -> tuple[tuple[str, str], ...]:
+        return self.inputs[: len(self.inputs) - len(self.test_files)]
+
+    @property
+    def test_inputs(self) -> tuple[tuple[str, str], ...]:
+        return self.inputs[len(self.training_inputs) :]
+
+    @cached_property
+    def children(self) -> dict[str, "Run"]:
+        """For each child, the run with only that child's test sentences. Format 1 names no child."""
+        places: dict[str, tuple[list[int], ...]] = defaultdict(lambda: ([], [], []))
+        for side, sentences in enumerate((self.test, self.several, self.others)):
+            for place, sentence in enumerate(sentences):
+                places[sentence.child][side].append(place)
+        return {child: self._at(*places[child]) for child in sorted(places) if child}
+
+    def _at(self, test: list[int], several: list[int], others: list[int]) -> "Run":
+        rest = [*test, *(len(self.test) + place for place in others)]
+        own = replace(
+            self,
+            outcomes=tuple(outcome.at(test, several, rest) for outcome in self.outcomes),
+            test=tuple(self.test[place] for place in test),
+            several=tuple(self.several[place] for place in several),
+            others=tuple(self.others[place] for place in others),
+        )
+        files = {sentence.file for sentence in own.annotated}
+        return replace(own, test_files=tuple(name for name in self.test_files if name in files))
+
     @cached_property
     def whole(self) -> WholeScores | None:
         """The scores on all annotated test sentences, if the run has read them all."""
-        if not self.outcomes[0].rest:
+        if not self.annotated or (self.test and not self.outcomes[0].rest):
             return None
         readings = [(*outcome.rest, *outcome.several) for outcome in self.outcomes]
         return WholeScores.of(
@@ -237,6 +294,8 @@ class Run(Result):
     @cached_property
     def tallies(self) -> np.ndarray:
         """The counts behind the scores: [test sentences, runs, metrics, 4]."""
+        if not self.test:
+            raise LsrlError(NO_SCORES)
         return np.stack([self.tallies_of(outcome.predictions) for outcome in self.outcomes], 1)
 
     @property
@@ -246,7 +305,7 @@ class Run(Result):
 
     @property
     def metrics(self) -> dict[str, Summary]:
-        return self.summaries(self.tallies)
+        return self.summaries(self.tallies) if self.test else {}
 
     @cached_property
     def several_tallies(self) -> np.ndarray:
@@ -258,6 +317,10 @@ class Run(Result):
     @property
     def learners(self) -> list[Trained]:
         return [outcome.trained for outcome in self.outcomes]
+
+    @property
+    def hmms(self) -> list[FittedHmm]:
+        return list(dict.fromkeys(trained.classes.hmm for trained in self.learners))
 
     @property
     def hmm_count(self) -> int:
@@ -282,7 +345,7 @@ class Run(Result):
     @property
     def measures(self) -> dict[str, Sample]:
         """Every score by its full name, in the form that gives it an interval."""
-        groups = {"": self.samples(self.tallies)}
+        groups = {"": self.samples(self.tallies) if self.test else {}}
         groups["several_verbs."] = self.samples(self.several_tallies) if self.several else {}
         groups["whole."] = dict(self.whole.samples if self.whole else {})
         groups["baselines."] = {"word_order": groups["whole."].pop("word_order")} if self.whole else {}
@@ -290,7 +353,7 @@ class Run(Result):
 
     @property
     def intervals(self) -> dict[str, Interval | None]:
-        return intervals_of(self.samples(self.tallies))
+        return intervals_of(self.samples(self.tallies)) if self.test else {}
 
     @property
     def unread(self) -> int:

@@ -77,8 +77,12 @@ class Learners:
 
     assumptions: Assumptions
     trained: tuple[Trained, ...]
-    language: str
+    heard: Heard
     training: tuple[Sentence, ...] = ()
+
+    @property
+    def language(self) -> str:
+        return self.heard.language
 
 
 def load_learners(
@@ -93,7 +97,7 @@ def load_learners(
         learners = Learners(
             source.assumptions,
             tuple(source.learners[number] for number in numbers),
-            source.heard.language,
+            source.heard,
             source.training,
         )
     else:
@@ -104,7 +108,7 @@ def load_learners(
             learners = Learners(
                 assumptions,
                 tuple(_trained(folder, record, numbers)),
-                Heard.saved_in(record).language,
+                Heard.saved_in(record),
                 read_sentences(folder)[0] if training else (),
             )
     learners.assumptions.require("reading")
