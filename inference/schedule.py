@@ -1,5 +1,6 @@
 """What online learners share: the order of sentences, the stages of features, and averaging."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,13 +18,14 @@ Weights = TypeVar("Weights", bound=Parameters)
 class Schedule:
     """`stages` gives the epoch, from 0, at which each role template comes in.
 
-    `averaged` reports late weights' mean.
+    `averaged` reports late weights' mean. The last `own` templates are a model file's.
     """
 
     epochs: int
     stages: tuple[int, ...]
     averaged: bool
     in_order: bool = False
+    own: int = 0
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -39,6 +41,14 @@ class Schedule:
     def active(self, features: np.ndarray, epoch: int) -> np.ndarray:
         """The columns of `features` that have come in."""
         return features if (self.starts <= epoch).all() else features.compress(self.starts <= epoch, 1)
+
+    def haste(self, epoch: int) -> float:
+        """An early stage has few templates. With larger steps it settles before the others come in.
+
+        A model file's templates do not count, or even one of pure noise would improve the fit.
+        """
+        stock = self.starts[: len(self.starts) - self.own]
+        return math.sqrt(max(len(stock), 1) / max((stock <= epoch).sum(), 1))
 
     def run(
         self, usable: np.ndarray, rng: np.random.Generator, epoch: Callable[[int, np.ndarray], Weights]

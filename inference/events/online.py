@@ -1,6 +1,5 @@
 """Online training on events: each learner's epoch, the early feedback, and the distractors' distribution."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -45,8 +44,7 @@ def train(
         )
         work.left[:] = 0
         if algorithm.probabilistic:
-            # An early stage has few templates. With larger steps it settles before the others come in.
-            haste = math.sqrt(lattice.role_features.shape[1] / max(now.role_features.shape[1], 1))
+            haste = schedule.haste(number)
             marginal_steps(now, order, weights, choices[best], (steps[0], haste * steps[1]), squares, work)
             # The prior's own gradient, for the whole epoch at once, in a step that cannot overshoot the mean.
             for values, prior, step, square in zip(weights, priors, steps, squares, strict=True):

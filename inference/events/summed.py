@@ -1,6 +1,6 @@
 """The likelihood of a whole corpus of events as a function of some role weights, with the rest held fixed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,7 +25,7 @@ def pointwise(
     lattice: EventLattice, sentences: np.ndarray, u: np.ndarray, w: np.ndarray, q: np.ndarray
 ) -> np.ndarray:
     """Each sentence's log-likelihood, or -inf where it has no reading."""
-    return _evaluate(lattice, sentences, u, w, q, work_for(lattice, len(q)), np.empty((0, 0)))
+    return _evaluate(lattice, sentences, u, w, q, work_for(lattice, len(q)), np.empty((0, 0)), np.empty(0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,17 +56,7 @@ class EventLikelihood(Likelihood):
         odds of having a role at all, shared evenly among the roles.
         """
         u, w, q = fit
-        used, odds = (
-            np.zeros(len(lattice.predicate_features)),
-            np.zeros((len(lattice.part_token), len(q) + 1), np.float32),
-        )
-        _fitted(lattice, sentences, u, w, q, work_for(lattice, len(q)), used, odds)
-        candidates = used > DROPPED
-        parts = np.repeat(candidates, np.diff(lattice.part_start))
-        if free is not None:
-            parts &= free | (odds[:, -1] > DROPPED)
-        small = _without(lattice, candidates, parts)
-        dropped = pointwise(lattice, sentences, u, w, q) - pointwise(small, sentences, u, w, q)
+        small, parts, odds, dropped = _pruned(lattice, sentences, fit, True if free is None else free)
         rows, fixed = small.role_features[:, templates], np.empty((0, w.shape[1]), np.float32)
         own = np.ones(len(rows), bool) if free is None else free[parts]
         features, numbered = np.unique(rows[own], return_inverse=True)
@@ -91,10 +81,38 @@ class EventLikelihood(Likelihood):
             dropped,
         )
 
-    def evaluate(self, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def pruned(self, w: np.ndarray) -> "EventLikelihood":
+        """Without the candidates and pairs that are negligible at these weights."""
+        w = np.vstack([w, self.w[len(w) :]], dtype=np.float32)
+        small, *_, dropped = _pruned(self.lattice, self.sentences, (self.u, w, self.q), False)
+        return replace(self, lattice=small, w=w, dropped=self.dropped + dropped)
+
+    def evaluate(self, w: np.ndarray, floor: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """With a `floor` for each sentence, the gradient is that of logaddexp(value, floor)."""
         self.w[: len(w)], gradient = w, np.zeros(w.shape)
-        values = _evaluate(self.lattice, self.sentences, self.u, self.w, self.q, self.work, gradient)
+        floor = np.empty(0) if floor is None else floor - self.dropped
+        values = _evaluate(self.lattice, self.sentences, self.u, self.w, self.q, self.work, gradient, floor)
         return values + self.dropped, gradient
+
+
+def _pruned(
+    lattice: EventLattice,
+    sentences: np.ndarray,
+    fit: tuple[np.ndarray, np.ndarray, np.ndarray],
+    spared: np.ndarray | bool,
+) -> tuple[EventLattice, np.ndarray, np.ndarray, np.ndarray]:
+    """A smaller lattice, the pairs that it kept, every pair's odds, and what each sentence's value lost.
+
+    A `spared` pair is dropped only with its candidate.
+    """
+    roles = len(fit[2])
+    used = np.zeros(len(lattice.predicate_features))
+    odds = np.zeros((len(lattice.part_token), roles + 1), np.float32)
+    _fitted(lattice, sentences, *fit, work_for(lattice, roles), used, odds)
+    candidates = used > DROPPED
+    parts = np.repeat(candidates, np.diff(lattice.part_start)) & (spared | (odds[:, -1] > DROPPED))
+    small = _without(lattice, candidates, parts)
+    return small, parts, odds, pointwise(lattice, sentences, *fit) - pointwise(small, sentences, *fit)
 
 
 def _without(lattice: EventLattice, candidates: np.ndarray, parts: np.ndarray) -> EventLattice:
@@ -124,19 +142,21 @@ def _evaluate(
     q: np.ndarray,
     work: Work,
     gradient: np.ndarray,
+    floor: np.ndarray,
 ) -> np.ndarray:
     """The values. Their gradient is added for the first rows of w, as many as `gradient` has."""
     values, features = np.empty(len(sentences)), lattice.role_features
     for place, sentence in enumerate(sentences):
         score(lattice, sentence, u, w, work)
         values[place] = log_likelihood(lattice, sentence, q, work)
+        share = 1.0 / (1.0 + np.exp(floor[place] - values[place])) if len(floor) else 1.0
         start = lattice.part_start[lattice.candidate_start[sentence]]
         for part in range(lattice.part_start[lattice.candidate_start[sentence + 1]] - start):
             for template in range(features.shape[1]):
                 feature = np.uint32(features[start + part, template])
                 if feature < len(gradient):
                     for role in range(w.shape[1]):
-                        gradient[feature, role] += work.role_mass[part, role]
+                        gradient[feature, role] += share * work.role_mass[part, role]
     return values
 
 

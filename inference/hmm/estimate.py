@@ -6,6 +6,8 @@ import torch
 
 from lsrl_ppl.models.hmm.kernel import Parameters
 
+POSTERIOR_DRAWS = 50
+
 
 @dataclass(frozen=True)
 class Estimate:

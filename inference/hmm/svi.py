@@ -6,6 +6,7 @@ VB-EM (Beal 2003). Every other site has a Normal guide and takes Adam steps thro
 """
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import pyro
@@ -15,7 +16,7 @@ from pyro.infer import SVI
 from pyro.infer.autoguide import AutoNormal, init_to_feasible
 from pyro.poutine.util import prune_subsample_sites
 
-from lsrl_ppl.inference.hmm.estimate import Estimate, normalised
+from lsrl_ppl.inference.hmm.estimate import POSTERIOR_DRAWS, Estimate, normalised
 from lsrl_ppl.inference.hmm.sites import Plan, Program, dirichlet_of
 from lsrl_ppl.models.hmm.kernel import Parameters, floored
 from lsrl_ppl.models.hmm.prefixes import Batch
@@ -84,7 +85,9 @@ class Svi:
         mean, (trace, _, posteriors) = self._mean(draws), draws[0]
         totals = {self.plan.conjugate[name]: posterior.sum(-1) for name, (_, posterior) in posteriors.items()}
         small = [name for name in self.plan.other if trace.nodes[name]["value"].numel() <= 1000]
-        kept = {name: torch.stack([draw[0].nodes[name]["value"] for draw in draws]) for name in small}
+        more = (self._draws(1)[0] for _ in range(POSTERIOR_DRAWS - len(draws) if small else 0))
+        values = [[draw[0].nodes[name]["value"] for name in small] for draw in chain(draws, more)]
+        kept = dict(zip(small, map(torch.stack, zip(*values, strict=True)), strict=True))
         sampled = zip(*(draw[0].nodes[self.plan.observed]["fn"].parameters for draw in draws), strict=True)
         spreads = {
             place: torch.stack(values).log().std(0, correction=min(1, len(draws) - 1))

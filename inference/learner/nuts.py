@@ -6,8 +6,9 @@ NUTS moves z, and a Metropolis step then changes the chart. All charts have the 
 weights follow the posterior whichever modes were found.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import scipy.optimize
@@ -23,15 +24,31 @@ SEARCHES = 6
 WARM_UP = 60
 # A mode this many nats below the best holds next to none of the posterior.
 NEGLIGIBLE_MODE = 8
+# A tree of depth d takes up to 2^d - 1 gradients. One mode is so nearly round that a short path crosses it.
+DEPTH, ONE_MODE_DEPTH = 6, 3
 
 
 @dataclass(frozen=True, eq=False)
 class Chains:
-    """Arrays over [chains, draws], then over [features, roles] for `w` and [sentences] for `pointwise`."""
+    """Arrays over [chains, draws], then over [features, roles] for `w` and [sentences] for `pointwise`.
+
+    `lp` is the log posterior, up to a constant. `energy` is the Hamiltonian of the trajectory to each draw.
+    """
 
     w: np.ndarray
     diverging: np.ndarray
     pointwise: np.ndarray
+    lp: np.ndarray
+    energy: np.ndarray
+
+
+class _Kernel(NUTS):
+    """Pyro's, which keeps the kinetic energy with which its last trajectory set out."""
+
+    def _sample_r(self, name: str) -> Any:
+        momentum, unscaled = super()._sample_r(name)
+        self.kinetic = float(self._kinetic_energy(unscaled))
+        return momentum, unscaled
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +61,18 @@ class _Target:
 
     def weights(self, flat: np.ndarray) -> np.ndarray:
         return self.mean + self.sd * flat.reshape(self.mean.shape)
+
+    def flat(self, w: np.ndarray) -> np.ndarray:
+        return ((w - self.mean) / self.sd).ravel()
+
+    def climb(self, flat: np.ndarray) -> scipy.optimize.OptimizeResult:
+        return scipy.optimize.minimize(self.energy, flat, jac=True, method="L-BFGS-B", options={"ftol": 1e-7})
+
+    def axes(self, mode: np.ndarray) -> np.ndarray:
+        """Directions and lengths in which the posterior is round at this mode."""
+        hessian = scipy.optimize.approx_fprime(mode, lambda flat: self.energy(flat)[1], 1e-2)
+        curvature, axes = np.linalg.eigh(np.atleast_2d(hessian + hessian.T) / 2)
+        return axes / np.sqrt(curvature.clip(min=0.5))
 
     def energy(self, flat: np.ndarray) -> tuple[float, np.ndarray]:
         """The negative log posterior, and its gradient."""
@@ -66,13 +95,36 @@ def sample_chains(
     """`prior` and `start` cover all of w. Chains begin in different modes, if there are several."""
     rows, rng = likelihood.features, np.random.default_rng(seed)
     target = _Target(likelihood, prior.mean[rows].astype(float), np.sqrt(prior.variance[rows]).astype(float))
-    charts = _charts(target, ((start[rows] - target.mean) / target.sd).ravel(), rng)
+    found = _sample(target, _charts(target, target.flat(start[rows]), rng), chains, draws, DEPTH, rng)
+    return replace(found, pointwise=found.pointwise.astype(np.float32))
+
+
+def find_mode(likelihood: Likelihood, prior: Prior, start: np.ndarray) -> np.ndarray:
+    """Here and below, `prior` and the weights have the shape that the likelihood takes."""
+    target = _Target(likelihood, prior.mean, np.sqrt(prior.variance))
+    return target.weights(target.climb(target.flat(start)).x)
+
+
+def sample_one_mode(
+    likelihood: Likelihood, prior: Prior, mode: np.ndarray, chains: int, draws: int, seed: int
+) -> Chains:
+    target = _Target(likelihood, prior.mean, np.sqrt(prior.variance))
+    chart = _Chart(target.flat(mode), target.axes(target.flat(mode)))
+    return _sample(target, [chart], chains, draws, ONE_MODE_DEPTH, np.random.default_rng(seed))
+
+
+def _sample(
+    target: _Target, charts: list[_Chart], chains: int, draws: int, depth: int, rng: np.random.Generator
+) -> Chains:
     found = [
-        _chain(target, charts, chain % len(charts), draws, rng) for chain in track(range(chains), "NUTS")
+        _chain(target, charts, chain % len(charts), draws, depth, rng)
+        for chain in track(range(chains), "NUTS")
     ]
-    w = np.array([samples for samples, _ in found], np.float32)
-    pointwise = np.array([[likelihood.evaluate(draw)[0] for draw in chain] for chain in w], np.float32)
-    return Chains(w, np.array([diverging for _, diverging in found]), pointwise)
+    samples, diverging, kinetic = map(np.array, zip(*found, strict=True))
+    w = samples.astype(np.float32)
+    pointwise = np.array([[target.likelihood.evaluate(draw)[0] for draw in chain] for chain in w])
+    lp = pointwise.sum(-1) - np.array([[(target.flat(draw) ** 2).sum() / 2 for draw in chain] for chain in w])
+    return Chains(w[:, 1:], diverging, pointwise[:, 1:], lp[:, 1:], kinetic - lp[:, :-1])
 
 
 def _charts(target: _Target, start: np.ndarray, rng: np.random.Generator) -> list[_Chart]:
@@ -80,23 +132,15 @@ def _charts(target: _Target, start: np.ndarray, rng: np.random.Generator) -> lis
 
     The search sets out from `start`, from draws of the prior, and from promising swaps of two features.
     """
-
-    def climb(flat: np.ndarray) -> scipy.optimize.OptimizeResult:
-        return scipy.optimize.minimize(
-            target.energy, flat, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}
-        )
-
-    modes = [climb(flat) for flat in (start, *rng.normal(size=(SEARCHES, len(start))))]
+    modes = [target.climb(flat) for flat in (start, *rng.normal(size=(SEARCHES, len(start))))]
     top = min(modes, key=lambda mode: mode.fun)
     for pair in map(list, combinations(range(len(target.mean)), 2)):
         swapped = top.x.reshape(target.mean.shape).copy()
         swapped[pair] = swapped[pair[::-1]]
         if target.energy(swapped.ravel())[0] < top.fun + 3 * NEGLIGIBLE_MODE:
-            modes.append(climb(swapped.ravel()))
+            modes.append(target.climb(swapped.ravel()))
     modes.sort(key=lambda mode: mode.fun)
-    hessian = scipy.optimize.approx_fprime(modes[0].x, lambda flat: target.energy(flat)[1], 1e-2)
-    curvature, axes = np.linalg.eigh((hessian + hessian.T) / 2)
-    axes = (axes / np.sqrt(curvature.clip(min=0.5))).reshape(*target.mean.shape, -1)
+    axes = target.axes(modes[0].x).reshape(*target.mean.shape, -1)
     best, charts = modes[0].x.reshape(target.mean.shape), list[_Chart]()
     for mode in modes:
         if mode.fun < modes[0].fun + NEGLIGIBLE_MODE and all(
@@ -110,25 +154,29 @@ def _charts(target: _Target, start: np.ndarray, rng: np.random.Generator) -> lis
 
 
 def _chain(
-    target: _Target, charts: list[_Chart], current: int, draws: int, rng: np.random.Generator
-) -> tuple[list[np.ndarray], np.ndarray]:
+    target: _Target, charts: list[_Chart], current: int, draws: int, depth: int, rng: np.random.Generator
+) -> tuple[list[np.ndarray], np.ndarray, list[float]]:
+    """The point before the first draw and then the draws; which diverged; and each one's kinetic energy."""
+
     def potential(params: dict[str, torch.Tensor]) -> torch.Tensor:
         z, chart = params["z"], charts[current]
         energy, gradient = target.energy(chart(z))
         # The value is the energy, and autograd finds the gradient that is already known.
         return energy + (z - z.detach()) @ torch.from_numpy(gradient @ chart.axes)
 
-    kernel = NUTS(potential_fn=potential, step_size=0.3, adapt_mass_matrix=False, max_tree_depth=6)
+    kernel = _Kernel(potential_fn=potential, step_size=0.3, adapt_mass_matrix=False, max_tree_depth=depth)
     params = kernel.initial_params = {"z": torch.from_numpy(rng.normal(size=target.mean.size))}
-    samples = []
+    samples, kinetic = [], []
     with own_state(int(rng.integers(2**31))):
         kernel.setup(WARM_UP)
         for _ in range(WARM_UP + draws):
             params = kernel.sample(params)
+            kinetic.append(kernel.kinetic)
             if (other := int(rng.integers(len(charts)))) != current:
                 here, there = (target.energy(charts[which](params["z"]))[0] for which in (current, other))
                 if np.log(rng.random()) < here - there:
                     current = other
                     kernel.clear_cache()
             samples.append(target.weights(charts[current](params["z"])))
-    return samples[WARM_UP:], np.isin(np.arange(draws), kernel.diagnostics()["divergences"])
+    diverging = np.isin(np.arange(draws), kernel.diagnostics()["divergences"])
+    return samples[WARM_UP - 1 :], diverging, kinetic[WARM_UP:]

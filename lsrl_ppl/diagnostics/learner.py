@@ -11,6 +11,7 @@ from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.diagnostics.agent_first import agent_first
 from lsrl_ppl.diagnostics.finding import Finding
 from lsrl_ppl.diagnostics.loo import MAX_SWAYING
+from lsrl_ppl.diagnostics.predictive import SceneCheck, predictive_findings
 from lsrl_ppl.fitted.run.baselines import baseline_tallies
 from lsrl_ppl.fitted.run.posterior import Posterior, SamplerSettings
 from lsrl_ppl.fitted.run.predict import Decoder
@@ -108,6 +109,14 @@ class RunDiagnosis:
         return weights[:, self.run.roles.agent_and_patient] @ [1, -1]
 
     @cached_property
+    def scene_checks(self) -> list[SceneCheck]:
+        """The prior's and then the posterior's, under the event structure."""
+        if not (fit := self.posterior and self.posterior.cross_fit):
+            return []
+        drawn = fit.prior_predictive, fit.posterior_predictive
+        return [SceneCheck.of(list(fit.roles), fit.observed, counts) for counts in drawn]
+
+    @cached_property
     def findings(self) -> list[Finding]:
         return [*self._of_scores(), *self._of_posterior()]
 
@@ -161,7 +170,7 @@ class RunDiagnosis:
         gain = (later.mean() - earlier.mean()) / len(posterior.sentences)
         verdict = "levelled off" if gain < 0.1 else "was still rising; raise --svi-steps"
         yield Finding("svi", bool(gain < 0.1), f"The ELBO of the posterior over all role weights {verdict}.")
-        if posterior.nuts is None:
+        if posterior.main is None:
             yield Finding(
                 "posterior",
                 None,
@@ -169,12 +178,18 @@ class RunDiagnosis:
                 "so NUTS had nothing to sample.",
             )
             return
-        yield Finding("chains", posterior.nuts.mixing.sound, posterior.nuts.mixing.verdict)
+        yield Finding("chains", posterior.main.mixing.sound, posterior.main.mixing.verdict)
         yield Finding(
             "influence",
-            posterior.nuts.swaying <= MAX_SWAYING,
-            f"{posterior.nuts.swaying:.1%} of the sentences sway the posterior too much for PSIS-LOO "
+            posterior.main.swaying <= MAX_SWAYING,
+            f"{posterior.main.swaying:.1%} of the sentences sway the posterior too much for PSIS-LOO "
             "(Pareto k over 0.7).",
         )
-        if answer := agent_first(posterior.nuts):
+        if self.scene_checks:
+            yield from predictive_findings(*self.scene_checks)
+        if posterior.nuts and posterior.cross_fit:
+            mixing = posterior.nuts.mixing
+            verdict = f"With the abstract features alone, t{mixing.verdict[1:]}"
+            yield Finding("abstract_chains", mixing.sound, verdict)
+        if posterior.nuts and (answer := agent_first(posterior.nuts)):
             yield answer

@@ -1,33 +1,49 @@
 """Comparing two runs' posteriors by PSIS-LOO."""
 
 import hashlib
+import math
 
 import numpy as np
 
 from lsrl_ppl.diagnostics.compare import Comparison, Difference
-from lsrl_ppl.fitted.run.posterior import ABSTRACT, Posterior, Sampled
+from lsrl_ppl.fitted.run.posterior import Posterior
+from lsrl_ppl.fitted.run.sampled import ABSTRACT, Sampled
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.metrics.intervals import Estimate
 
 MAX_SWAYING = 0.02
+# Any edit shifts the folds' online fits a little, alike for all sentences. This many nats allow for that.
+LUCK = 2.0
+SAME = "they have the same model and feedback, and so the same posterior"
 
 
 def compare_loo(name: str, posterior: Posterior, reference: str, first: Posterior) -> Comparison:
-    """PSIS-LOO, if the two models differ in what NUTS samples and in nothing else."""
-    if posterior.nuts is None or first.nuts is None:
+    """Of any two event models of the same scenes, or of noun models that differ only in what NUTS samples."""
+    if posterior.main is None or first.main is None:
         return Comparison()
-    if cause := _beyond_nuts(posterior, first) or _unfit(posterior.nuts, first.nuts):
+    unlike = _other_scenes if posterior.cross_fit or first.cross_fit else _beyond_nuts
+    if cause := unlike(posterior, first) or _unfit(posterior.main, first.main):
         return Comparison(refused=(f"No PSIS-LOO for {name} against {reference}: {cause}.",))
-    gaps = posterior.nuts.loo[0] - first.nuts.loo[0]
+    gaps = posterior.main.loo[0] - first.main.loo[0]
     total, error = float(gaps.sum()), float(np.sqrt(len(gaps)) * gaps.std())
+    error = math.hypot(error, LUCK) if first.cross_fit else error
     estimate = Estimate(total, error, (total - 1.96 * error, total + 1.96 * error))
     return Comparison((Difference.of("psis_loo", name, reference, estimate, len(gaps)),))
+
+
+def _other_scenes(one: Posterior, other: Posterior) -> str | None:
+    if not (one.cross_fit and other.cross_fit):
+        return "they have different structures, and so different scenes"
+    sets = one.training_set, other.training_set
+    if _digest(sets[0]) != _digest(sets[1]):
+        return "they were shown different scenes"
+    return SAME if np.array_equal(one.cross_fit.chains.pointwise, other.cross_fit.chains.pointwise) else None
 
 
 def _beyond_nuts(one: Posterior, other: Posterior) -> str | None:
     """A difference between two models that their NUTS posteriors do not contain."""
     sampled = f"NUTS samples only {' and '.join(ABSTRACT)}"
-    if _feedback(one.training_set) != _feedback(other.training_set):
+    if len({_digest(each.training_set, each.training_set.compiled.usable) for each in (one, other)}) > 1:
         return "their posteriors were fitted to different feedback"
     templates = [
         {t.name for t in each.training_set.assumptions.program.templates.role} for each in (one, other)
@@ -41,7 +57,7 @@ def _beyond_nuts(one: Posterior, other: Posterior) -> str | None:
     names = np.array(list(one.training_set.design.names.role))[differing]
     if outside := sorted({name.partition("=")[0] for name in names} - {*ABSTRACT}):
         return f"their priors differ on {', '.join(outside)}, and {sampled}"
-    return None if differing.any() else "they have the same model and feedback, and so the same posterior"
+    return None if differing.any() else SAME
 
 
 def _unfit(*samples: Sampled) -> str | None:
@@ -50,7 +66,7 @@ def _unfit(*samples: Sampled) -> str | None:
     return "too many sentences sway the posterior" if max(s.swaying for s in samples) > MAX_SWAYING else None
 
 
-def _feedback(training_set: TrainingSet) -> bytes:
-    """A digest of what the posterior observed: the sentences, and the feedback's value for every reading."""
-    arrays = training_set.design.space.heard.text.ids, training_set.compiled.usable, *training_set.observed()
+def _digest(training_set: TrainingSet, *more: np.ndarray) -> bytes:
+    """Of what the posterior observed: the sentences, and their scenes or each reading's feedback."""
+    arrays = training_set.design.space.heard.text.ids, *training_set.observed(), *more
     return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).digest()

@@ -19,6 +19,8 @@ from lsrl_ppl.models.learner.scene import SceneSettings
 # The sums go over every subset of a scene's events, and of an event's labels.
 MAX_EVENTS = 12
 MAX_LABELS = 12
+# Of all the events in scenes that hold their neighbours'.
+NEIGHBOURS_SHARE = 2 / 3
 
 # What a condition shows of an event: its labels among distractors, its labels, or each label with its words.
 View = Literal["superset", "set", "tied"]
@@ -122,6 +124,23 @@ class EventScenes:
             evenness.double()[..., None],
         )
 
+    def by_chance(self) -> np.ndarray:
+        """Each scene's log-probability if it owes nothing to the words.
+
+        Numbers of events, sizes and labels are as common as in all scenes. Tied labels fall on any word.
+        """
+        counts, sizes = np.diff(self.event_start), np.diff(self.label_start)
+        event_owner = np.repeat(np.arange(len(counts)), counts)
+        label_owner, labels = np.repeat(event_owner, sizes), self.frequencies[self.labels]
+        if len(self.tied):
+            lengths = np.array([len(sentence.words) for sentence in self.sentences])
+            labels = labels * np.diff(self.tied_start) / lengths[label_owner]
+        return (
+            np.log(np.bincount(counts)[counts] / len(counts))
+            + np.bincount(event_owner, np.log(np.bincount(sizes)[sizes] / len(sizes)), len(counts))
+            + np.bincount(label_owner, np.log(labels), len(counts))
+        )
+
     def events(self, sentence: int) -> range:
         return range(*self.event_start[sentence : sentence + 2])
 
@@ -181,4 +200,6 @@ def _as_strays(events: list[list[Label]], scenes: int) -> np.ndarray:
     def orders(event: list[Label]) -> float:
         return lgamma(len(event) + 1) - sum(lgamma(count + 1) for count in Counter(event).values())
 
-    return np.array([log(2 / 3 * kinds[tuple(event)] / scenes) - orders(event) for event in events])
+    return np.array(
+        [log(NEIGHBOURS_SHARE * kinds[tuple(event)] / scenes) - orders(event) for event in events]
+    )

@@ -159,10 +159,27 @@ def test_posteriors_go_straight_into_arviz_and_are_those_of_diagnose(small_corpu
     door.diagnose({"mine": run}, tmp_path / "report", **QUICK)
     with xr.open_datatree(tmp_path / "report/posterior.nc") as saved:
         assert np.array_equal(saved["posterior"]["w"], posterior.posterior["w"])
+    assert (
+        np.allclose(posterior.prior["w"].std(), 1, atol=0.05)
+        and np.isfinite(posterior.sample_stats["energy"]).all()
+    )
+    shown = posterior.observed_data["labels"]
+    assert np.array_equal(shown["sentence"], posterior.log_likelihood["sentence"])
+    assert shown.sel(label="A0").sum() > shown.sel(label="A2").sum()
     initial = arviz.summary(hmm.to_arviz(), var_names="initial", kind="stats")["mean"].astype(float)
     assert np.allclose(initial, next(iter(hmm.estimate.mean)), atol=0.01)
     with pytest.raises(LsrlError, match="no posterior"):
         door.hmm.fit(small_corpus, method="em", passes=1).to_arviz()
+
+
+def test_an_hmms_own_sites_are_exported(small_corpus, tmp_path):
+    import xarray as xr
+
+    hmm = door.hmm.fit(small_corpus, tmp_path / "hmm", model="learned-concentration", passes=3)
+    door.diagnose(tmp_path / "hmm", tmp_path / "report")
+    with xr.open_datatree(tmp_path / "report/posterior.nc") as saved:
+        drawn = saved["posterior"]["content.concentration"].values
+    assert np.array_equal(drawn[0], hmm.estimate.draws["content/concentration"]) and len(set(drawn[0])) == 50
 
 
 def test_induced_roles_answer_alike_before_and_after_saving(texts, roles_folder, tmp_path):

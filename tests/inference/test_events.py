@@ -1,8 +1,8 @@
 """The event structure's fast code, against Pyro's enumeration and against brute force."""
 
 from dataclasses import dataclass
-from itertools import permutations, product
-from math import prod
+from itertools import combinations_with_replacement, permutations, product
+from math import factorial, prod
 
 import numpy as np
 import pyro
@@ -18,7 +18,9 @@ from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.events import likelihood, matching
 from lsrl_ppl.inference.events.compiled import compile_events
 from lsrl_ppl.inference.events.decode import decode
+from lsrl_ppl.inference.events.held_out import Fold, WithLapses, held_out_likelihood
 from lsrl_ppl.inference.events.parity import check_events
+from lsrl_ppl.inference.events.simulate import SceneCounts, draw_scenes
 from lsrl_ppl.inference.events.summed import EventLikelihood, pointwise
 from lsrl_ppl.inference.events.updates import ascend
 from lsrl_ppl.inference.learner.algorithms import algorithm_of
@@ -249,6 +251,56 @@ def test_the_posteriors_likelihood_is_the_learners():
     start, step = np.random.default_rng(0).normal(size=(2, len(few.features), 4)) * [[[1]], [[1e-2]]]
     slope = (few.evaluate(start + step)[0] - few.evaluate(start - step)[0]).sum() / 2
     assert slope == pytest.approx((few.evaluate(start)[1] * step).sum(), rel=2e-2)
+
+
+def test_held_out_scores_give_each_folds_likelihood_without_feedback():
+    found, bare = case(standing=[near_agents], feedback=[pairs]), case(standing=[near_agents])
+    rows, focus = np.arange(len(SENTENCES)), np.array([0, 0, 1, 1], bool)
+    folds = [
+        Fold(rows % 2 == at, found.lattice.standing, scale * found.u, scale * found.w, found.q)
+        for at, scale in enumerate([0.5, -1.0])
+    ]
+    model = held_out_likelihood(found.lattice, rows, folds, focus)
+    free = found.w[model.features]
+    for fold in folds:
+        bare.u, bare.w = fold.u, fold.w.copy()
+        bare.w[model.features] = free
+        exact = [bare.by_pyro(row)[0] for row in rows[fold.held_out]]
+        assert model.evaluate(free)[0][fold.held_out] == pytest.approx(exact, abs=1e-3)
+    chance = found.scenes.by_chance()
+    mixed, start = WithLapses(model.pruned(free), chance), np.append(free, -3.0)
+    expected = np.logaddexp(model.evaluate(free)[0], chance - 3) - np.logaddexp(0, -3)
+    assert mixed.evaluate(start)[0] == pytest.approx(expected, abs=1e-4)
+    for step in (np.random.default_rng(0).normal(0, 1e-2, start.shape), 1e-2 * (start == -3)):
+        slope = (mixed.evaluate(start + step)[0] - mixed.evaluate(start - step)[0]).sum() / 2
+        assert slope == pytest.approx(mixed.evaluate(start)[1] @ step, rel=2e-2)
+
+
+@pytest.mark.parametrize("variant", ["supersets", "standing", "once"])
+@pytest.mark.parametrize("view", ["set", "superset"])
+def test_scenes_are_drawn_with_the_programs_probabilities(variant, view):
+    """Each possible scene of one event, and the empty one, against Pyro's enumeration."""
+    draws, words = 40_000, "she likes me"
+    shown = [
+        roles
+        for size in ((0, 1, 2) if view == "set" else (2,))
+        for roles in combinations_with_replacement(LABELS, size)
+    ]
+    possible = [sentence(words), *(sentence(words, (1, *((role, 0) for role in roles))) for roles in shown)]
+    found = case(view, settings=SceneSettings(2), sentences=possible, **VARIANTS[variant])
+    found.w[:, :3] += 0.3
+    copies = case(view, settings=SceneSettings(2), sentences=possible[1:2] * 500, **VARIANTS[variant])
+    rng, fit = np.random.default_rng(0), (found.u, found.w, found.q)
+    drawn = [draw_scenes(copies.lattice, copies.scenes, fit, rng) for _ in range(draws // 500)]
+    events, labels = (
+        np.concatenate([getattr(each, name) for each in drawn]) for name in ("events", "labels")
+    )
+    counts = SceneCounts.of(found.scenes)
+    for row, own in enumerate(counts.labels):
+        # The program gives the probability of one order of the labels.
+        chance = np.exp(found.by_pyro(row)[0]) * factorial(own.sum()) / prod(map(factorial, own))
+        share = ((events == counts.events[row]) & (labels == own).all(1)).mean()
+        assert share == pytest.approx(chance, abs=4 * np.sqrt(chance / draws))
 
 
 def coupled(reading):

@@ -7,11 +7,11 @@ import numpy as np
 
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.hmm.states import State
+from lsrl_ppl.inference.hmm.estimate import POSTERIOR_DRAWS
 
 if TYPE_CHECKING:
     import xarray as xr
 
-HMM_DRAWS = 50
 WORDS = 300
 
 
@@ -31,7 +31,10 @@ def draw_parameter(hmm: FittedHmm, place: int, rng: np.random.Generator) -> np.n
 
 
 def hmm_groups(hmm: FittedHmm, states: Sequence[State], seed: int) -> dict[str, "xr.Dataset"]:
-    """The estimate and, but for EM, draws from the posterior. Emissions are of the commonest words."""
+    """The estimate and, but for EM, draws from the posterior. Emissions are of the commonest words.
+
+    The draws include the model file's own small sites, such as `content.concentration`.
+    """
     import xarray as xr
 
     layout = hmm.layout
@@ -67,13 +70,20 @@ def hmm_groups(hmm: FittedHmm, states: Sequence[State], seed: int) -> dict[str, 
         rng = np.random.default_rng(seed)
         draws = [
             arrays([draw_parameter(hmm, place, rng) for place in range(2 + len(layout.blocks))])
-            for _ in range(HMM_DRAWS)
+            for _ in range(POSTERIOR_DRAWS)
         ]
         drawn = {
             name: (("chain", "draw", *dims[name]), np.stack(values)[None])
             for name, values in zip(dims, zip(*draws, strict=True), strict=True)
         }
+        for site, saved in hmm.estimate.draws.items():
+            # A slash would start a group in a netCDF file.
+            name = site.replace("/", ".")
+            name = f"site.{name}" if name in {*dims, *names, "chain", "draw"} else name
+            # An HMM of format 1 has fewer draws, which are repeated.
+            own = np.resize(saved.numpy(), (1, POSTERIOR_DRAWS, *saved.shape[1:]))
+            drawn[name] = ("chain", "draw", *(f"{name}_dim_{axis}" for axis in range(own.ndim - 2))), own
         method = "independent draws from the variational posterior, on which R-hat and ESS mean nothing"
-        coordinates = names | {"chain": [0], "draw": np.arange(HMM_DRAWS)}
+        coordinates = names | {"chain": [0], "draw": np.arange(POSTERIOR_DRAWS)}
         groups["posterior"] = xr.Dataset(drawn, coordinates, {"method": method})
     return groups

@@ -12,6 +12,7 @@ from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.fitted.run.recipe import Recipe
 from lsrl_ppl.fitted.run.word_classes import WordClasses
+from lsrl_ppl.inference.learner.algorithms import LEARNERS
 from lsrl_ppl.inference.schedule import Schedule
 from lsrl_ppl.inference.traces import NoSites
 from lsrl_ppl.models.events import conditions as event_conditions
@@ -103,7 +104,19 @@ class Assumptions:
         recipe = self.recipe
         length = recipe.algorithm.epochs_a_stage * recipe.staged
         stages = tuple(template.stage * length for template in self.program.templates.role)
-        return Schedule(recipe.epochs, stages, recipe.averaged, recipe.in_order)
+        return Schedule(
+            recipe.epochs, stages, recipe.averaged, recipe.in_order, len(self.program.role_features)
+        )
+
+    def as_marginal(self) -> "Assumptions":
+        """The same model, trained by the marginal learner on its usual schedule."""
+        usual: Any = {
+            "epochs": LEARNERS["marginal"].epochs,
+            "staged": True,
+            "averaged": True,
+            "in_order": False,
+        }
+        return replace(self, recipe=replace(self.recipe, learner="marginal", **usual))
 
     def withheld(self, step: Step) -> list[str]:
         """The pieces that `step` needs, and that were not allowed to run."""

@@ -19,7 +19,6 @@ from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.inference.latent.likelihood import CorpusLikelihood, Kernel, Tilts
 from lsrl_ppl.inference.latent.priors import Priors
 from lsrl_ppl.inference.latent.svi import Guide
-from lsrl_ppl.inference.learner.algorithms import LEARNERS
 from lsrl_ppl.inference.learner.summed import Likelihood
 from lsrl_ppl.inference.weights import Prior
 from lsrl_ppl.models.learner.design import Design, Parameters
@@ -79,11 +78,6 @@ class TrainingSet(ABC):
     def likelihood(self, fit: Parameters, templates: np.ndarray) -> Likelihood:
         """As a function of the role weights of the marked `templates`, with u as in the `fit`."""
 
-    @property
-    @abstractmethod
-    def is_likelihood(self) -> bool:
-        """Whether the feedback's score of a sentence is the probability of what was observed."""
-
     @abstractmethod
     def observed(self) -> Sequence[np.ndarray]:
         """Arrays that are the same for two sets with the same scenes and feedback."""
@@ -95,8 +89,6 @@ class TrainingSet(ABC):
         A perceptron's u is not on the scale of log probabilities, and any run's own holds the luck of its
         seed. This one is the same for all runs that differ only in their seed, learner or Normal role prior.
         """
-        usual = {"epochs": LEARNERS["marginal"].epochs, "staged": True, "averaged": True, "in_order": False}
-        recipe = replace(self.assumptions.recipe, learner="marginal", **usual)  # type: ignore[arg-type]
         sites = self.compiled.sites
         u, w = (
             neutral(self.priors)
@@ -104,7 +96,7 @@ class TrainingSet(ABC):
             else (sites.u, Prior(0 * sites.w.mean, np.ones_like(sites.w.mean)))
         )
         compiled = replace(self.compiled, sites=replace(sites, u=u, w=w))
-        fitting = replace(self, assumptions=replace(self.assumptions, recipe=recipe), compiled=compiled)
+        fitting = replace(self, assumptions=self.assumptions.as_marginal(), compiled=compiled)
         return deque(fitting.epochs(0), maxlen=1)[0]
 
     @cached_property

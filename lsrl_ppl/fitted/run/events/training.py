@@ -12,7 +12,7 @@ from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.assumptions import Assumptions, with_values
-from lsrl_ppl.fitted.run.latents import first_program, priors_of
+from lsrl_ppl.fitted.run.latents import first_program, priors_of, settled
 from lsrl_ppl.fitted.run.predict import Trained
 from lsrl_ppl.fitted.run.training_set import TrainingSet, check_compiled, count_skipped
 from lsrl_ppl.fitted.run.word_classes import WordClasses
@@ -23,7 +23,6 @@ from lsrl_ppl.inference.events.parity import check_events
 from lsrl_ppl.inference.events.summed import EventLikelihood, pointwise
 from lsrl_ppl.inference.events.updates import add_gradient
 from lsrl_ppl.inference.latent.likelihood import Kernel
-from lsrl_ppl.inference.weights import EARLY
 from lsrl_ppl.models.events.conditions import CONDITIONS
 from lsrl_ppl.models.events.scene import MAX_EVENTS, MAX_LABELS, EventScenes
 from lsrl_ppl.models.learner.design import EventParameters, Parameters
@@ -57,9 +56,14 @@ class EventTraining(TrainingSet):
             self.compiled.lattice, np.flatnonzero(self.compiled.usable), values, templates, free
         )
 
-    @property
-    def is_likelihood(self) -> bool:
-        return all(factor.standing or EARLY in factor.name for factor in self.compiled.sites.factors)
+    def without(self, held_out: np.ndarray) -> "EventTraining":
+        """The same set, where neither the learners nor the prior's own sites hear the marked sentences."""
+
+        def masked(own: Any) -> "EventTraining":
+            return replace(own, compiled=replace(own.compiled, usable=own.compiled.usable & ~held_out))
+
+        # Settling may compile the program afresh, and the mask is then lost.
+        return masked(settled(masked(self)))
 
     def observed(self) -> Sequence[np.ndarray]:
         return [value for value in vars(self.scenes).values() if isinstance(value, np.ndarray)]

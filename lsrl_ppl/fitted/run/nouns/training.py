@@ -59,7 +59,16 @@ class NounTraining(TrainingSet):
         return RoleLikelihood.of(self.compiled.lattice, fit.u, templates)
 
     @property
+    def shown(self) -> np.ndarray | None:
+        """The count of each label in each example's scene, if the feedback reads any."""
+        read = self.assumptions.fields_read
+        if not read.isdisjoint({"labels", "head_role", "span_role"}):
+            return self.scenes.labels.numpy()
+        return self.scenes.superset.numpy() if "superset" in read else None
+
+    @property
     def is_likelihood(self) -> bool:
+        """Whether the feedback's score of a sentence is the probability of what was observed."""
         return any(self.assumptions.program.feedback == CONDITIONS[name].feedback for name in LIKELIHOODS)
 
     def observed(self) -> Sequence[np.ndarray]:
