@@ -58,9 +58,17 @@ def test_imports_run_one_way():
     ] == []
 
 
-def test_every_package_is_listed_for_the_wheel():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    assert set(listed) == {".".join(module_of(path)[:-1]) for path in SOURCES}
+def test_every_package_and_data_file_is_listed_for_the_wheel():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
+    folders = {".".join(module_of(path)[:-1]): ROOT / path.parent for path in SOURCES}
+    assert set(listed["packages"]) == set(folders)
+    patterns = [(folders[name], pattern) for name, own in listed["package-data"].items() for pattern in own]
+    assert {path for folder, pattern in patterns for path in folder.glob(pattern)} == {
+        path
+        for folder in FOLDERS
+        for path in (ROOT / folder).rglob("[!.]*")
+        if path.is_file() and path.suffix != ".py" and path.parent.name != "__pycache__"
+    }
 
 
 def test_help_imports_nothing_heavy():
