@@ -55,6 +55,7 @@ def read_source(source: Source, format: Format) -> Corpus:
     """A corpus from text that no path leads to, such as standard input."""
     corpus = Corpus(recordings(_read(source, source.name, format, Cache())))
     _check([(corpus, source.path)], source.hearing)
+    _note_mixed_languages(corpus.transcripts)
     return corpus
 
 
@@ -67,14 +68,19 @@ def read_sources(sources: Sequence[Source], hearing: Hearing) -> tuple[Transcrip
     return recordings(found)
 
 
-def _corpora(groups: Sequence[list[EncodedPath]], exclude: Iterable[str]) -> list[Corpus]:
+def _corpora(
+    groups: Sequence[list[EncodedPath]], exclude: Iterable[str], apart: bool = False
+) -> list[Corpus]:
     """A corpus from each group of paths. They are checked together, since a speaker may be in only one."""
     if not all(groups):
         raise LsrlError("give at least one file or folder of transcripts")
     placed = [(_gathered(paths, exclude), ", ".join(map(str, paths))) for paths in groups]
     if placed:
         _check(placed, groups[0][0].hearing)
-    return [corpus for corpus, _ in placed]
+    corpora = [corpus for corpus, _ in placed]
+    for together in [[corpus] for corpus in corpora] if apart else [corpora]:
+        _note_mixed_languages([transcript for corpus in together for transcript in corpus.transcripts])
+    return corpora
 
 
 def _gathered(paths: list[EncodedPath], exclude: Iterable[str]) -> Corpus:
@@ -167,17 +173,24 @@ def _check(placed: Sequence[tuple[Corpus, str]], hearing: Hearing) -> None:
     for corpus, place in placed:
         if not any(len(transcript.text) or transcript.sentences for transcript in corpus.transcripts):
             raise nothing_in(corpus, place)
-    languages = Counter(transcript.language for transcript in transcripts)
-    counts = ", ".join(f"{language}: {count:,}" for language, count in languages.most_common())
-    if hearing.language and hearing.language not in languages:
+    if hearing.language and all(transcript.language != hearing.language for transcript in transcripts):
         raise LsrlError(
-            f"{everywhere}: every transcript names another language ({counts}), "
+            f"{everywhere}: every transcript names another language ({_by_language(transcripts)}), "
             f"so --language '{hearing.language}' would have no effect"
         )
-    if len(languages) > 1:
+
+
+def _note_mixed_languages(transcripts: Sequence[Transcript]) -> None:
+    if len({transcript.language for transcript in transcripts}) > 1:
         _log.warning(
-            "the transcripts are in several languages (%s); for any that name none, pass --language", counts
+            "the transcripts are in several languages (%s); for any that name none, pass --language",
+            _by_language(transcripts),
         )
+
+
+def _by_language(transcripts: Sequence[Transcript]) -> str:
+    languages = Counter(transcript.language for transcript in transcripts)
+    return ", ".join(f"{language}: {count:,}" for language, count in languages.most_common())
 
 
 def nothing_in(corpus: Corpus, place: str) -> LsrlError:
@@ -219,9 +232,12 @@ def as_corpus(source: Corpora, *, exclude: Sequence[str] = (), usual: str = ENGL
 
 
 def as_corpora(
-    sources: Sequence[Corpora], *, exclude: Sequence[str] = (), usual: str = ENGLISH
+    sources: Sequence[Corpora], *, exclude: Sequence[str] = (), usual: str = ENGLISH, apart: bool = False
 ) -> list[Corpus]:
-    """A command's corpora. `usual` is the language of files that name none, if none was asked for."""
+    """A command's corpora. `usual` is the language of files that name none, if none was asked for.
+
+    Corpora that are `apart` share no model, and so each may have a language of its own.
+    """
     listed = list(map(_listed, sources))
     given = [[one for one in own if isinstance(one, Corpus)] for own in listed]
     if exclude and any(given):
@@ -231,7 +247,7 @@ def as_corpora(
         for number, own in enumerate(listed)
         if (paths := encoded(one for one in own if not isinstance(one, Corpus))) or not own
     }
-    for number, corpus in zip(groups, _corpora(list(groups.values()), exclude), strict=True):
+    for number, corpus in zip(groups, _corpora(list(groups.values()), exclude, apart), strict=True):
         given[number].insert([isinstance(one, Corpus) for one in listed[number]].index(False), corpus)
     corpora = list(map(_joined, given))
     new = (corpus for number, corpus in enumerate(corpora) if number in groups or given[number][1:])

@@ -4,10 +4,12 @@ import threading
 
 import numpy as np
 import pytest
+from parsed_samples import treebank
 
 from lsrl_ppl.corpus.wordlists import seed_nouns
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.sweep.file import read_sweep
+from lsrl_ppl.experiments.sweep.plan import models_of, plan_sweep
 from lsrl_ppl.experiments.sweep.run import sweep
 from lsrl_ppl.models.learner.constraints import agent_first
 from lsrl_ppl.models.notebook import Model
@@ -69,3 +71,18 @@ def test_a_bad_mapping_is_refused_before_any_work(tmp_path, table, cause):
     with pytest.raises(LsrlError, match=cause):
         sweep({"corpus": "never read"} | table, tmp_path / "out")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_languages_are_noted_only_where_one_model_would_hear_several(tmp_path, caplog):
+    for language, order in (("tur", "SOV"), ("gle", "VSO")):
+        for file in treebank(tmp_path / language, order, files=2, size=20).iterdir():
+            file.write_text(f"# language = {language}\n{file.read_text()}")
+
+    def is_noted(**table):
+        caplog.clear()
+        described = read_sweep(table, data=tmp_path)
+        plan_sweep(described, models_of(described))
+        return "several languages" in caplog.text
+
+    assert not is_noted(corpus=["tur", "gle"])
+    assert is_noted(corpus="tur", text="gle") and is_noted(corpus=".")

@@ -126,7 +126,7 @@ def _read(described: SweepFile, usual: str) -> tuple[dict[Input, Split], dict[st
         sources = [described.speech("corpus", name, speakers) for name in names]
         if text := [described.speech("text", name, speakers) for name in described.text]:
             sources.append(list(chain(*text)) if text[1:] else text[0])
-        corpora = as_corpora(sources, usual=usual)
+        corpora = as_corpora(sources, usual=usual, apart=not (text or described.hmm))
         if text:
             texts[speakers] = corpora.pop()
         for name, corpus in zip(names, corpora, strict=True):
