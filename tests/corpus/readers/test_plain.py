@@ -15,11 +15,15 @@ def dialogue(first, child, second, mark=": "):
     return f"{first}{mark}you spilled it\n{child}{mark}me want juice\n{second}{mark}we mop floors\n"
 
 
+def streamed(content, place, **options):
+    found = sentences_in(content.split("\n"), place, Hearing.of(**options), check=lambda *_: None)
+    return [" ".join(sentence.words) for _, sentence in found]
+
+
 def heard(tmp_path, content, **options):
     """What a corpus keeps, which is also what is streamed to `label`."""
     kept = speech(read_one(tmp_path, "a.txt", content, **options))
-    streamed = sentences_in(content.split("\n"), "a.txt", Hearing.of(**options))
-    assert [" ".join(sentence.words) for _, sentence in streamed] == kept
+    assert streamed(content, "a.txt", **options) == kept
     return kept
 
 
@@ -85,7 +89,7 @@ def test_other_markup_is_named_and_never_heard(tmp_path, kind, content):
     with pytest.raises(LsrlError, match=f"a.txt: {kind}, which lsrl does not read"):
         read_one(tmp_path, "a.txt", content)
     with pytest.raises(LsrlError, match=f"piped: {kind}"):
-        list(sentences_in(content.split("\n"), "piped", Hearing()))
+        streamed(content, "piped")
     write(tmp_path, "b.txt", "we mop floors\n")
     assert [speech(each) for each in read_corpus(tmp_path).transcripts] == [["we mop floors ."]]
 
