@@ -23,6 +23,12 @@ from lsrl_ppl.cli.sweep import show_grid
     type=common.POSITIVE,
     help="The most ages to train at, evenly spread.  [default: 12; with role labels, 100]",
 )
+@common.path_option("--items", "Run these items at each point, as for `lsrl experiment`.")
+@click.option(
+    "--start",
+    type=common.POSITIVE,
+    help="Start at so many utterances, and double them up to the first recording.  [default: with items, 5]",
+)
 @training.options
 def command(corpus: tuple[Path, ...], out: Path, as_json: bool, **options: Any) -> None:
     """Train in transcript order, and plot scores and novel-verb tests against the child's age.

@@ -11,6 +11,8 @@ from lsrl_ppl.cli.figures import bracketed, held_out
 if TYPE_CHECKING:
     from lsrl_ppl.jobs.grid import Grid
 
+MOST_CONDITIONS = 4
+
 
 @click.command("sweep")
 @click.argument("file", type=common.PATH)
@@ -36,7 +38,8 @@ def command(file: Path, out: Path, as_json: bool, **options: Any) -> None:
 
 def show_grid(grid: "Grid", out: Path, as_json: bool) -> None:
     """Print each cell's mean scores and their intervals. The exit code is 1 if any cell failed."""
-    shown = ("predicate", "argument_f1", "role_f1")
+    conditions = grid.conditions[:MOST_CONDITIONS]
+    shown = ("role_f1", *conditions) if conditions else ("predicate", "argument_f1", "role_f1")
     varied = [place for place in range(len(grid.axes)) if place in grid.varied or not grid.varied]
     rows = [
         [
@@ -58,6 +61,8 @@ def show_grid(grid: "Grid", out: Path, as_json: bool) -> None:
         "results": str(out / "results.csv"),
     }
     notes = [*([grid.coverage] if grid.measured else []), *held_out(grid.test_files, grid.left_out)]
+    if more := len(grid.conditions) - len(conditions):
+        notes.append(f"{more} more of the experiment's conditions are in summary.csv.")
     if grid.idle:
         notes.append(f"Without effect in some cells: {', '.join(grid.idle)}")
     if grid.repeated:

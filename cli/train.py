@@ -48,6 +48,8 @@ def describe(report: dict[str, Any]) -> str:
         f"Training sentences: {report['training_sentences']:,}",
         *(f"  skipped, {reason}: {count:,}" for reason, count in report["skipped"].items()),
     ]
+    if listened := report.get("listened_sentences"):
+        lines.append(f"Sentences heard with no scene: {listened:,}")
     return "\n".join(lines + (_scores(report) if report["metrics"] else ["No scores: nothing is annotated"]))
 
 

@@ -18,7 +18,8 @@ Weights = TypeVar("Weights", bound=Parameters)
 class Schedule:
     """`stages` gives the epoch, from 0, at which each role template comes in.
 
-    `averaged` reports late weights' mean. The last `own` templates are a model file's.
+    `averaged` reports late weights' mean. The last `own` templates are a model file's. Sentences before
+    the `first` were learned from already, and are passed over.
     """
 
     epochs: int
@@ -26,6 +27,7 @@ class Schedule:
     averaged: bool
     in_order: bool = False
     own: int = 0
+    first: int = 0
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -54,7 +56,7 @@ class Schedule:
         self, usable: np.ndarray, rng: np.random.Generator, epoch: Callable[[int, np.ndarray], Weights]
     ) -> Iterator[Weights]:
         """Yield the weights after each `epoch`, which is given its number and its order of sentences."""
-        sentences, mean = np.flatnonzero(usable), dict[str, np.ndarray]()
+        sentences, mean = self.first + np.flatnonzero(usable[self.first :]), dict[str, np.ndarray]()
         for number in range(self.epochs):
             now = epoch(number, sentences if self.in_order else rng.permutation(sentences))
             if not all(np.isfinite(values).all() for values in vars(now).values()):

@@ -24,9 +24,11 @@ __all__ = [
     "demo",
     "develop",
     "diagnose",
+    "experiment",
     "hmm",
     "induce",
     "label",
+    "learn",
     "load",
     "model",
     "probe",
@@ -44,11 +46,13 @@ if TYPE_CHECKING:
     from lsrl_ppl.errors import LsrlError
     from lsrl_ppl.experiments.compare import compare
     from lsrl_ppl.experiments.demo import demo
+    from lsrl_ppl.experiments.learn import learn
     from lsrl_ppl.experiments.score import score
     from lsrl_ppl.experiments.train import train
     from lsrl_ppl.fitted.load import load
     from lsrl_ppl.models.notebook import Model
     from lsrl_ppl.report.diagnose import diagnose
+    from lsrl_ppl.report.experiment import experiment
     from lsrl_ppl.report.grid import develop_with_plots as develop
     from lsrl_ppl.report.grid import sweep_with_plots as sweep
     from lsrl_ppl.report.induction import induce_roles as induce
@@ -64,8 +68,10 @@ else:
         "demo": "experiments.demo:demo",
         "develop": "report.grid:develop_with_plots",
         "diagnose": "report.diagnose:diagnose",
+        "experiment": "report.experiment:experiment",
         "induce": "report.induction:induce_roles",
         "label": "report.labels:label_text",
+        "learn": "experiments.learn:learn",
         "load": "fitted.load:load",
         "probe": "report.probe:probe_with_plot",
         "reproduce": "report.reproduce:reproduce",

@@ -26,6 +26,7 @@ _CALLED = {
     "PathLike": "a path",
     "IO": "an open file",
     "Mapping": "a dict",
+    "Table": "a DataFrame",
     "Corpus": "a corpus",
     "FittedHmm": "an HMM",
     "Run": "a run",

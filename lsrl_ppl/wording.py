@@ -9,7 +9,8 @@ _SWITCHES = "allow-test-text growing-hmm no-function-words overwrite trust-model
 # A word after one of these is its value.
 _CHOICES = "arguments device distractors encoding method predicates roles-from structure test"
 _OTHERS = """alignments condition draws exclude features format function-words hmm hmms jobs keys language
-model nouns out parallel restarts runs scene-seed scheduler second seed-nouns speakers svi-steps text using"""
+model nouns out parallel restarts runs scene-seed scheduler second seed-nouns speakers svi-steps text using
+epochs points start utterances"""
 _PHRASES = {
     "`lsrl hmm fit`": "`lsrl.hmm.fit`",
     "`lsrl hmm fit --model`": "`lsrl.hmm.fit(model=...)`",

@@ -15,7 +15,7 @@ PROGRAMS = {
     "induction": ("induction.descriptions.Descriptions", "induction.program.Induction"),
 }
 
-Step = Literal["reading", "training", "scoring"]
+Step = Literal["reading", "training", "scoring", "frames"]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Online training on events: each learner's epoch, the early feedback, and the distractors' distribution."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from lsrl_ppl.inference.events.likelihood import work_for
 from lsrl_ppl.inference.events.updates import marginal_steps, perceptron_steps
 from lsrl_ppl.inference.learner.algorithms import Algorithm
 from lsrl_ppl.inference.schedule import Schedule
+from lsrl_ppl.inference.weights import Prior
 from lsrl_ppl.models.learner.design import EventParameters
 
 EARLY_EPOCHS = 2
@@ -16,7 +18,29 @@ EARLY_EPOCHS = 2
 FIRST_SQUARE = 0.1
 # A feature that training has this often takes half steps. Rarer ones would learn their distractors by heart.
 HALF_STEP_COUNT = 40
+# When training resumes, a feature that it has met this often has half the prior's variance left.
+HALF_VARIANCE_COUNT = 10
 EVENNESS = np.linspace(0, 1, 21)
+
+
+def resumed(compiled: CompiledEvents, algorithm: Algorithm, first: int) -> CompiledEvents:
+    """For going on from the sentence `first`, under priors whose means are the weights so far.
+
+    The early feedback is over. AdaGrad starts afresh, so what it has met often gets a narrower prior.
+    """
+    lattice, sites = compiled.lattice, compiled.sites
+    candidates = lattice.candidate_start[first]
+    parts = lattice.part_start[candidates]
+
+    def narrowed(prior: Prior, *tables: np.ndarray) -> Prior:
+        met = sum(np.bincount(table.ravel(), minlength=len(prior.mean)) for table in tables)
+        left = HALF_VARIANCE_COUNT / (HALF_VARIANCE_COUNT + met)
+        return Prior(prior.mean, np.ascontiguousarray((prior.variance.T * left).T, np.float32))
+
+    if algorithm.probabilistic:
+        u = narrowed(sites.u, lattice.predicate_features[:candidates], lattice.argument_features[:parts])
+        sites = replace(sites, u=u, w=narrowed(sites.w, lattice.role_features[:parts]))
+    return replace(compiled, sites=sites, early=lattice.feedback)
 
 
 def train(

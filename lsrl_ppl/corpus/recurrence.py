@@ -9,6 +9,8 @@ from lsrl_ppl.corpus.duplicates import fingerprints
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.tokens import is_punctuation
 
+# How much better a leak must explain the shared sentences than chance does.
+LEAK_ODDS = 1000
 LONG = 6
 # An utterance's code holds its number of words, up to this, in its lowest bits.
 _LENGTH = 7

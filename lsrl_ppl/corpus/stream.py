@@ -22,7 +22,7 @@ Numbered = Iterator[tuple[int, Sentence]]
 # Given a place and the language that it is read in, it may refuse them.
 LanguageCheck = Callable[[str, str], None]
 
-_READ_WHOLE = (
+READ_WHOLE = (
     ".zip",
     *(ending for format in FORMATS if format is not PLAIN_TEXT for ending in format.endings),
 )
@@ -37,7 +37,7 @@ def sentences_of(corpus: Corpus, check: LanguageCheck) -> Numbered:
 
 
 def sentences_at(path: EncodedPath, check: LanguageCheck) -> Numbered:
-    if Path(path).is_dir() or path.path.lower().endswith(_READ_WHOLE):
+    if Path(path).is_dir() or path.path.lower().endswith(READ_WHOLE):
         yield from sentences_of(as_corpus(path, usual=path.hearing.usual), check)
     else:
         with Path(path).open("rb") as file:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lsrl_ppl.corpus.recurrence import LongUtterances, Repertoire, codes_of
+from lsrl_ppl.corpus.recurrence import LEAK_ODDS, LongUtterances, Repertoire, codes_of
 from lsrl_ppl.corpus.splits import Split
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.tokens import is_punctuation
@@ -17,8 +17,6 @@ from lsrl_ppl.fitted.run.result import Run
 
 logger = logging.getLogger(__name__)
 
-# How much better a leak must explain the shared sentences than chance does.
-LEAK_ODDS = 1000
 MAX_UNKNOWN_SHARE = 0.35
 # A word this common in the corpus is unknown only to an HMM of another tokenisation, or of next to no text.
 COMMON_SHARE = 0.01

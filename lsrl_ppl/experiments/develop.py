@@ -1,27 +1,32 @@
 """Development over time: what the learner knows after the transcripts up to each age."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from lsrl_ppl.corpus.items import Item
 from lsrl_ppl.corpus.own_lists import OwnLists
 from lsrl_ppl.corpus.read import Corpora, as_corpora
 from lsrl_ppl.corpus.splits import Split
 from lsrl_ppl.corpus.transcript import Transcript
+from lsrl_ppl.diagnostics.preferences import ItemSource, item_inputs
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.preparation import Preparation, TrainingOptions, language_of, with_training_options
-from lsrl_ppl.experiments.relevance import check_given
+from lsrl_ppl.experiments.relevance import WITHOUT_ITEMS, check_given, check_options
 from lsrl_ppl.experiments.train import HmmSource
 from lsrl_ppl.fitted.hmm.result import HmmSettings
-from lsrl_ppl.jobs.cells import Cell, HmmJob, Speech, saved_hmms, stimuli_for
+from lsrl_ppl.jobs.cells import Cell, HmmJob, Speech, items_for, saved_hmms, stimuli_for
 from lsrl_ppl.jobs.grid import Grid, run_grid
 from lsrl_ppl.jobs.workspace import workspace
 
 # The most points by default. Labelled corpora are small, and the longest has 83 recordings to train on.
 POINTS, LABELLED_POINTS = 12, 100
+# The utterances at the first point, where there are items.
+START = 5
 
 # An age or an amount of speech, and the transcripts up to there.
 Stage = tuple[float, tuple[Transcript, ...]]
@@ -37,6 +42,8 @@ def develop(
     text: Corpora = (),
     growing_hmm: bool = False,
     points: int | None = None,
+    items: ItemSource | None = None,
+    start: int | None = None,
     jobs: int | None = None,
     overwrite: bool = False,
     **keywords: Any,
@@ -46,6 +53,9 @@ def develop(
     Without `hmm`, so many `hmms` are fitted to `text` or the corpus. A `growing_hmm` is refitted at each
     age to the transcripts in which the child was no older. Transcripts that give no age go by their order,
     and are plotted against the number of annotated utterances. At most so many `points` are trained.
+
+    `items` are those of `experiment`. With them or with `start`, more points come first: so many utterances,
+    then twice as many, and so on within the first recording.
     """
     saved = [hmm] if isinstance(hmm, HmmSource) else list(hmm or ())
     if saved and (text or growing_hmm or hmms):
@@ -55,12 +65,16 @@ def develop(
     if options.settings.in_order is False:
         raise LsrlError("`in_order` would have no effect: development always keeps the transcripts' order")
     check_given({"utterances": options.settings.utterances}, {"utterances": "each point has its own amount"})
-    if points is not None and points < 1:
-        raise LsrlError("--points must be 1 or more")
+    for option, value in (("--points", points), ("--start", start)):
+        if value is not None and value < 1:
+            raise LsrlError(f"{option} must be 1 or more")
     ready = Preparation.of(options, len(saved), hmms or 1, in_order=True)
     check_given({"seed_nouns": options.seed_nouns}, ready.idle)
     recipe, model, waived = ready.assumptions.recipe, ready.assumptions.model, options.allow_test_text
-    with workspace(out, "develop", overwrite, jobs, inputs=[corpus, text, saved, ready.inputs]) as space:
+    if items is None:
+        check_options(options.settings, model, WITHOUT_ITEMS)
+    inputs = [corpus, text, saved, ready.inputs, item_inputs(items)]
+    with workspace(out, "develop", overwrite, jobs, inputs=inputs) as space:
         given = saved_hmms(saved)
         corpus, *texts = as_corpora([corpus, text] if text else [corpus], usual=language_of(given.values()))
         parts = ready.split(corpus, given.values())
@@ -81,6 +95,10 @@ def develop(
         words = frozenset[str]() if given else own_lists.function_words(options.function_words)
         stimuli = stimuli_for(parts, ready.assumptions, own_lists)
         stages = _spread(_by_age(parts.train) if is_dated else _by_amount(parts.train), points, parts.train)
+        trials: tuple[Item, ...] = ()
+        if items is not None:
+            trials = items_for(items, parts, ready.assumptions, own_lists.language, options.encoding)
+        early = _early(stages[0], start, bool(trials))
         cells: list[Cell] = []
         fits: dict[str, HmmJob] = {}
         for time, so_far in stages:
@@ -95,15 +113,35 @@ def develop(
             earlier, keys = Split(so_far, parts.test), tuple(given or own)
             # A young HMM knows few words by design, so only the oldest is checked against the corpus.
             check = time == stages[-1][0] and not given
-            cells.append(Cell(earlier, keys, recipe, model, lists, ("probe",), check, waived, stimuli))
-        times, tested = tuple((round(time, 2),) for time, _ in stages), tuple(t.title for t in parts.test)
+            cell = Cell(earlier, keys, recipe, model, lists, ("probe",), check, waived, stimuli, trials)
+            cells.append(cell)
+        cells[:0] = [replace(cells[0], recipe=replace(recipe, utterances=amount)) for amount in early]
+        columns: dict[str, list[float]] = {}
+        if is_dated:
+            columns["age_months"] = [round(time, 2) for time, _ in [stages[0]] * len(early) + stages]
+        if early or trials or not is_dated:
+            columns["utterances"] = [*early, *(sum(map(_amount, so_far)) for _, so_far in stages)]
         grid = Grid(
-            ("age_months" if is_dated else "utterances",),
-            times,
-            test_files=tested,
+            tuple(columns),
+            tuple(zip(*columns.values(), strict=True)),
+            test_files=tuple(t.title for t in parts.test),
             left_out=everything.left_out,
         )
         return run_grid(space, grid, cells, fits, given)
+
+
+def _early(first: Stage, start: int | None, has_items: bool) -> list[int]:
+    """Amounts of speech that double, and stay well short of the first stage's."""
+    most = sum(map(_amount, first[1])) * 2 // 3
+    if start and start > most:
+        raise LsrlError(f"--start {start} would add no point before the first recording; give {most} or less")
+    amount = start or START * has_items
+    return [amount << step for step in range((most // amount).bit_length())] if amount else []
+
+
+def _amount(transcript: Transcript) -> int:
+    """Its number of annotated utterances."""
+    return sum(bool(sentence.predicates) for sentence in transcript.sentences) or len(transcript.parses)
 
 
 def _by_age(transcripts: Sequence[Transcript]) -> list[Stage]:
@@ -112,7 +150,7 @@ def _by_age(transcripts: Sequence[Transcript]) -> list[Stage]:
 
 
 def _by_amount(transcripts: Sequence[Transcript]) -> list[Stage]:
-    counts = [sum(bool(s.predicates) for s in t.sentences) or len(t.parses) for t in transcripts]
+    counts = list(map(_amount, transcripts))
     totals = enumerate(accumulate(counts))
     return [(total, tuple(transcripts[: last + 1])) for last, total in totals if counts[last]]
 

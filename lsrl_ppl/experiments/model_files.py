@@ -24,6 +24,7 @@ from lsrl_ppl.fitted.hmm.fit import fit_text, prepare
 from lsrl_ppl.fitted.hmm.result import HmmSettings
 from lsrl_ppl.fitted.run.annotation import Annotator
 from lsrl_ppl.fitted.run.assumptions import Assumptions
+from lsrl_ppl.fitted.run.frames import Frames
 from lsrl_ppl.fitted.run.latents import NeedsMarginal
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.fitted.run.word_classes import WordClasses
@@ -211,6 +212,9 @@ def check_model(
     if "tree_role" in named["learner"]:
         with model.blamed():
             sites.append(_tree_role_site(named["learner"]["tree_role"]))
+    if "frame_prior" in named["learner"]:
+        Frames.of(assumptions, roles, {})
+        sites.append(Site("frames", "taken", "BetaBinomial", "frame_prior's own sites at their mode"))
     if named["induction"]:
         from lsrl_ppl.fitted.roles.check import describe
 

@@ -37,6 +37,8 @@ _TRAINING = (
 )
 # The pieces that say what there is to guess among.
 _SPACE = ("candidate", "max_arguments", "roles", "tree_role", "conditions")
+# A grid keeps no run, so only its items could show a verb's frame.
+WITHOUT_ITEMS = {"frame_prior": "frames decide only an experiment's choices, and there are no `items`"}
 _ROLE_FIELDS = frozenset({"labels", "superset", "head_role", "span_role"})
 
 

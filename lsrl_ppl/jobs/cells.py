@@ -10,13 +10,16 @@ from typing import Any
 from lsrl_ppl import __version__
 from lsrl_ppl.corpus.duplicates import is_same_recording
 from lsrl_ppl.corpus.hearing import Heard
+from lsrl_ppl.corpus.items import Item
 from lsrl_ppl.corpus.languages import ENGLISH
 from lsrl_ppl.corpus.own_lists import OwnLists
 from lsrl_ppl.corpus.splits import Split, is_test_transcript
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Transcript, heard_in, inputs_of
+from lsrl_ppl.diagnostics.choice import check_roles
 from lsrl_ppl.diagnostics.leaks import check_speech, check_vocabulary
 from lsrl_ppl.diagnostics.own_frames import Stimuli, own_stimuli
+from lsrl_ppl.diagnostics.preferences import ItemSource, items_of
 from lsrl_ppl.fitted.hmm.fit import fit_text, hmm_key
 from lsrl_ppl.fitted.hmm.result import FittedHmm, HmmSettings, load_hmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
@@ -122,6 +125,7 @@ class Cell:
     check: bool = True
     waived: bool = False
     stimuli: Stimuli | None = None
+    items: tuple[Item, ...] = ()
 
     @cached_property
     def key(self) -> str:
@@ -139,6 +143,7 @@ class Cell:
             self.check,
             self.waived,
             self.stimuli and asdict(self.stimuli),
+            *map(repr, self.items),
         )
 
 
@@ -146,9 +151,21 @@ def stimuli_for(parts: Split, assumptions: Assumptions, own: OwnLists, place: st
     """None for English. They come from all the training speech, so that cells with less are probed alike."""
     if own.language == ENGLISH and not own.are_made:
         return None
-    whole = replace(assumptions, recipe=replace(assumptions.recipe, utterances=None))
-    chosen = Selection.of(parts, whole)
+    chosen = _all_speech(parts, assumptions)
     return own_stimuli(chosen.training, chosen.roles).announced(place)
+
+
+def items_for(
+    source: ItemSource, parts: Split, assumptions: Assumptions, language: str, encoding: str
+) -> tuple[Item, ...]:
+    """Their roles must be those of all the training speech. A cell with less may lack one, and guesses."""
+    items = items_of(source, language, encoding)
+    check_roles(items, _all_speech(parts, assumptions).roles)
+    return items
+
+
+def _all_speech(parts: Split, assumptions: Assumptions) -> Selection:
+    return Selection.of(parts, replace(assumptions, recipe=replace(assumptions.recipe, utterances=None)))
 
 
 def run_cells(
@@ -165,7 +182,7 @@ def run_cells(
                 _measure,
                 (
                     cell.parts,
-                    (cell.recipe, cell.model, cell.lists, cell.extras, cell.check, cell.stimuli),
+                    (cell.recipe, cell.model, cell.lists, cell.extras, cell.check, cell.stimuli, cell.items),
                     *own,
                 ),
             )
@@ -177,14 +194,14 @@ def run_cells(
 
 def _measure(
     parts: Split,
-    job: tuple[Recipe, ModelFile, WordLists, tuple[str, ...], bool, Stimuli | None],
+    job: tuple[Recipe, ModelFile, WordLists, tuple[str, ...], bool, Stimuli | None, tuple[Item, ...]],
     *hmms: FittedHmm,
 ) -> dict[str, Any]:
-    recipe, model, lists, extras, check, stimuli = job
+    recipe, model, lists, extras, check, stimuli, items = job
     for hmm in hmms if check else ():
         check_vocabulary(hmm, parts)
     run = train_split(parts, hmms, Assumptions.of(recipe, model), lists, jobs=1)
-    return asdict(Measured.of(run, extras, stimuli))
+    return asdict(Measured.of(run, extras, stimuli, items))
 
 
 def saved_hmms(sources: Sequence[str | Path | FittedHmm]) -> dict[str, FittedHmm]:

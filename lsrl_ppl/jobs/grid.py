@@ -9,7 +9,7 @@ from lsrl_ppl.display import DataFrame, Result, counted, frame
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.result import coverage
 from lsrl_ppl.jobs.cells import Cell, HmmJob, run_cells
-from lsrl_ppl.jobs.measures import Measured
+from lsrl_ppl.jobs.measures import EXPERIMENT, Measured
 from lsrl_ppl.jobs.workers import Failure
 from lsrl_ppl.jobs.workspace import Workspace
 from lsrl_ppl.wording import in_shell
@@ -68,6 +68,12 @@ class Grid(Result):
     def varied(self) -> list[int]:
         """The places of the axes that take more than one value."""
         return [place for place, values in enumerate(zip(*self.points, strict=True)) if len(set(values)) > 1]
+
+    @property
+    def conditions(self) -> list[str]:
+        """The measures of an experiment's conditions, if there were items."""
+        names = (name for _, result in self.measured for name in result.values)
+        return [name for name in dict.fromkeys(names) if name.startswith(EXPERIMENT)]
 
     @property
     def header(self) -> tuple[str, ...]:

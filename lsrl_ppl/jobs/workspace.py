@@ -17,7 +17,7 @@ from lsrl_ppl.storage.result_files import ResultFiles
 from lsrl_ppl.storage.saved import FORMAT, UNREADABLE, WORKSPACE, read_json
 from lsrl_ppl.storage.steps import Step, Steps
 
-_GRID_FILES = ("results.csv", "summary.csv", "failures.csv", "scores.png", "probe.png")
+_GRID_FILES = ("results.csv", "summary.csv", "failures.csv", "scores.png", "probe.png", "experiment.png")
 # Known before the work starts, so that a file of the user's with such a name is found early.
 RESULT_NAMES = {
     "sweep": _GRID_FILES,

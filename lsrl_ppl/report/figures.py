@@ -17,10 +17,10 @@ NAMES = {
 
 
 def panels(
-    columns: int = 1, width: float = 9, height: float = 3.4, **options: Any
+    columns: int = 1, width: float = 9, height: float = 3.4, rows: int = 1, **options: Any
 ) -> tuple[Figure, list[Any]]:
     figure = Figure(figsize=(width, height), layout="constrained")
-    axes = list(figure.subplots(1, columns, squeeze=False, **options)[0])
+    axes = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)
     return figure, axes

@@ -1,5 +1,6 @@
 """Plots of a sweep or of development: the mean over runs at each point, with its 95% interval."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import wraps
@@ -13,7 +14,7 @@ from lsrl_ppl.arguments import checked
 from lsrl_ppl.experiments.develop import develop
 from lsrl_ppl.experiments.sweep.run import sweep
 from lsrl_ppl.jobs.grid import Grid
-from lsrl_ppl.jobs.measures import Measured
+from lsrl_ppl.jobs.measures import EXPERIMENT, Measured
 from lsrl_ppl.report.figures import NAMES, literal, panels, save
 from lsrl_ppl.storage.result_files import result_files
 
@@ -25,6 +26,9 @@ PROBES = {
 SWAPPED = {"probe.swapped.{}": "Swapped read by the marker"}
 MAX_LEGEND = 16
 MAX_CATEGORIES = 40
+MAX_PANELS, ACROSS = 24, 4
+# The axes of a development that starts within the first recording. They go together.
+AGE_AND_AMOUNT = ("age_months", "utterances")
 
 
 # Wrapping lends each the signature of the function that it calls.
@@ -48,8 +52,13 @@ def _plotted(grid: Grid, out: Path) -> Grid:
         result.agent_first for _, result in grid.measured
     )
     probes = PROBES | (SWAPPED if any(name.startswith("probe.swapped.") for name in names) else {})
+    conditions = {name: literal(name.removeprefix(EXPERIMENT)[:40]) for name in grid.conditions[:MAX_PANELS]}
     with result_files(out) as results:
-        for file, measures, present in (("scores.png", SCORES, names), ("probe.png", probes, probed)):
+        for file, measures, present in (
+            ("scores.png", SCORES, names),
+            ("probe.png", probes, probed),
+            ("experiment.png", conditions, conditions),
+        ):
             if present:
                 with results.writing(file) as path:
                     save(plot_grid(grid, measures), path)
@@ -63,7 +72,8 @@ def plot_grid(grid: Grid, measures: Mapping[str, str]) -> Figure:
     levels = {
         place: list(dict.fromkeys(point[place] for point in grid.points)) for place in range(len(grid.axes))
     }
-    varied = grid.varied or [0]
+    by_amount = grid.axes == AGE_AND_AMOUNT
+    varied = [1] if by_amount else grid.varied or [0]
     numeric = {
         place: type(levels[place][0]) in (int, float) and not grid.axes[place].endswith("seed")
         for place in varied
@@ -75,19 +85,24 @@ def plot_grid(grid: Grid, measures: Mapping[str, str]) -> Figure:
         name = ", ".join(_level(grid.axes[place], point[place]) for place in varied if place != along)
         lines[name][point[along]] = result
     height = 3.6 if numeric[along] else 1.6 + 0.3 * min(len(steps), MAX_CATEGORIES)
-    figure, axes = panels(
-        len(measures), width=10, height=height + 0.12 * min(len(lines), MAX_LEGEND), sharey=True
-    )
-    for panel, (measure, title) in zip(axes, measures.items(), strict=True):
+    down = math.ceil(len(measures) / ACROSS)
+    height = height * (0.2 + 0.8 * down) + 0.12 * min(len(lines), MAX_LEGEND)
+    figure, axes = panels(math.ceil(len(measures) / down), 10 + 2 * (down > 1), height, down, sharey=True)
+    for spare in axes[len(measures) :]:
+        spare.remove()
+    for panel, (measure, title) in zip(axes, measures.items(), strict=False):
+        # A condition's name is the user's, and may hold braces.
+        is_choice = measure.startswith(EXPERIMENT)
         for number, (name, by_step) in enumerate(lines.items()):
             # A corpus with no marker lacks some templates, which is not a share of 0.
-            template = measure.partition("{")[0]
+            template = measure if is_choice else measure.partition("{")[0]
             present = [
                 step
                 for step in steps
                 if step in by_step and any(key.startswith(template) for key in by_step[step].values)
             ]
-            cells = [(by_step[step], measure.format(by_step[step].agent_first)) for step in present]
+            own = map(by_step.__getitem__, present)
+            cells = [(cell, measure if is_choice else measure.format(cell.agent_first)) for cell in own]
             mean = np.array([cell.summary(key).mean for cell, key in cells])
             bounds = [cell.intervals.get(key) or (np.nan, np.nan) for cell, key in cells]
             reach = np.abs(np.reshape(bounds, (-1, 2)).T - mean)
@@ -101,6 +116,12 @@ def plot_grid(grid: Grid, measures: Mapping[str, str]) -> Figure:
                     range(len(steps)), [literal(_level(grid.axes[along], step)) for step in steps]
                 )
                 panel.set(xlim=(-0.02, 1.02), ylim=(len(steps) - 0.5, -0.5))
+        if is_choice:
+            (panel.axhline if numeric[along] else panel.axvline)(0.5, color="0.5", linestyle=":")
+        if numeric[along] and grid.axes[along] == "utterances" and steps[-1] > 30 * steps[0]:
+            panel.set_xscale("log")
+        if by_amount:
+            _mark_ages(panel, grid)
         panel.set_title(title)
     figure.suptitle(f"Means over runs. {grid.coverage}", fontsize=9, x=0.01, ha="left")
     if 1 < len(lines) <= MAX_LEGEND:
@@ -108,6 +129,15 @@ def plot_grid(grid: Grid, measures: Mapping[str, str]) -> Figure:
             *axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False
         )
     return figure
+
+
+def _mark_ages(panel: Any, grid: Grid) -> None:
+    """The first and last recordings' ages, at the amounts heard by their ends."""
+    amounts = dict(grid.points)
+    ages = sorted({min(amounts), max(amounts)})
+    top = panel.secondary_xaxis("top")
+    top.set_xticks([amounts[age] for age in ages], [f"{age:.0f} mo" for age in ages], fontsize=8)
+    top.set_xticks([], minor=True)
 
 
 def _level(axis: str, value: Any) -> str:

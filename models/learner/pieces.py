@@ -10,7 +10,7 @@ import torch
 from lsrl_ppl.corpus.roles import RoleMap
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.models.induction.arguments import Dependent
-from lsrl_ppl.models.learner import priors
+from lsrl_ppl.models.learner import frames, priors
 from lsrl_ppl.models.learner.constraints import Constraint
 from lsrl_ppl.models.learner.features import Template, Templates
 from lsrl_ppl.models.learner.heard import Heard, Token
@@ -47,6 +47,12 @@ class LearnerPieces:
         "function(weights) that samples w, the weights of the role classifier",
         example=(Weights({}, by_role=True),),
     )
+    frame_prior: frames.FramePrior = piece(
+        frames.frame_prior,
+        "function(roles) that returns the Beta from which each verb draws its chance of taking each role",
+        example=(("A0", "A1"),),
+        needed=("frames",),
+    )
     standing: tuple[Constraint, ...] = piece((), "list of constraints that always apply", needed=ALWAYS)
     feedback: tuple[Constraint, ...] = piece(
         (), "list of constraints added to the condition's feedback, in training only", needed=("training",)
@@ -81,7 +87,7 @@ class LearnerPieces:
     def __post_init__(self) -> None:
         for name in ("standing", "feedback", "role_features", "argument_features", "predicate_features"):
             object.__setattr__(self, name, _functions(name, getattr(self, name)))
-        for name in ("candidate", "structure_prior", "role_prior", "tree_role"):
+        for name in ("candidate", "structure_prior", "role_prior", "frame_prior", "tree_role"):
             if not callable(getattr(self, name)):
                 raise LsrlError(f"`{name}` must be a function; see `lsrl model list`")
         if not isinstance(self.conditions, Mapping):

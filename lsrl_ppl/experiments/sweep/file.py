@@ -28,7 +28,7 @@ AXES: dict[str, type] = {
     "speakers": str,
 }
 # These hold for the whole sweep, and a list is one value.
-SHARED = ("text", "hmm", "test", "language")
+SHARED = ("text", "hmm", "test", "language", "items")
 
 _CURLY = re.compile(r"""([=\[,]\s*)[“‘](.*?)[”’](?=\s*(?:[,\]#]|$))""", re.MULTILINE)
 _KINDS = {
@@ -53,6 +53,7 @@ class SweepFile:
     encoding: str
     objects: dict[str, dict[str, Any]]
     language: str | None
+    items: tuple[str, ...]
 
     @property
     def points(self) -> list[dict[str, Any]]:
@@ -67,13 +68,13 @@ class SweepFile:
     def named(self, key: str, name: str) -> Any:
         """The object or the path that a value of `key` stands for."""
         path = (self.data if key in ("corpus", "text") else self.here) / name
-        located = path if key in ("model", "hmm") else EncodedPath.of(path, self.encoding)
+        located = path if key in ("model", "hmm", "items") else EncodedPath.of(path, self.encoding)
         return self.objects.get(key, {}).get(name, located)
 
     @property
     def inputs(self) -> list[object]:
         """All that it names. A shipped model's name gives a path that does not exist."""
-        names = self.grid | {"text": self.text, "hmm": self.hmm}
+        names = self.grid | {"text": self.text, "hmm": self.hmm, "items": self.items}
         return [self.named(key, name) for key in names if AXES.get(key, Path) is Path for name in names[key]]
 
 
@@ -138,9 +139,11 @@ def _described(
         clash := {"text", "hmms", "hmm_seed", "hmm_passes", "function_words"}.intersection(entries)
     ):
         raise LsrlError(f"`hmm` names HMMs that are already fitted, so `{min(clash)}` would have no effect")
-    text, hmm, test, languages = (entries.pop(key, ()) for key in SHARED)
+    text, hmm, test, languages, items = (entries.pop(key, ()) for key in SHARED)
     if len(languages) > 1:
         raise LsrlError("`language` takes one value; a file in another language must name its own")
+    if len(items) > 1:
+        raise LsrlError("`items` takes one value; put the conditions in one file")
     if (cells := math.prod(map(len, entries.values()))) > MAX_CELLS:
         raise LsrlError(f"the grid has {cells:,} cells; the limit is {MAX_CELLS:,}")
     return SweepFile(
@@ -153,6 +156,7 @@ def _described(
         encoding,
         objects,
         next(iter(languages), None),
+        items,
     )
 
 

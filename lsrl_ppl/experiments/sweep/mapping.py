@@ -10,6 +10,7 @@ import numpy as np
 
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.corpus.wordlists import Words, bound
+from lsrl_ppl.diagnostics.preferences import Table
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.models.files import ModelFile
 
@@ -19,6 +20,8 @@ _OBJECTS: dict[str, type] = {"model": ModelFile, "hmm": FittedHmm, "corpus": Cor
 
 def labelled(key: str, value: Any, here: Path) -> tuple[list[Any], dict[str, Any]]:
     """The values of one key, and the object behind each that is a label."""
+    if key == "items" and isinstance(value, Table):
+        return [key], {key: value}
     values = list(value) if _is_list(value) and not isinstance(value, _OBJECTS.get(key, ())) else [value]
     if key in WORD_LISTS and values and all(_is_word(item, here) for item in values):
         values = [values]

@@ -6,22 +6,31 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from lsrl_ppl.corpus.items import Item
 from lsrl_ppl.corpus.own_lists import OwnLists
 from lsrl_ppl.corpus.read import as_corpora
 from lsrl_ppl.corpus.splits import Split, split
 from lsrl_ppl.corpus.transcript import Corpus
+from lsrl_ppl.diagnostics.classic import SHIPPED
 from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
 from lsrl_ppl.diagnostics.own_frames import Stimuli
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.preparation import language_of
-from lsrl_ppl.experiments.relevance import check_hmm_options, check_standoff, idle, idle_on, idle_pieces
+from lsrl_ppl.experiments.relevance import (
+    WITHOUT_ITEMS,
+    check_hmm_options,
+    check_standoff,
+    idle,
+    idle_on,
+    idle_pieces,
+)
 from lsrl_ppl.experiments.settings import SETTING_TYPES, Settings
 from lsrl_ppl.experiments.sweep.file import SweepFile
 from lsrl_ppl.fitted.hmm.result import FittedHmm, HmmSettings
 from lsrl_ppl.fitted.run.assumptions import Assumptions, conditions_of
 from lsrl_ppl.fitted.run.recipe import Recipe
 from lsrl_ppl.fitted.run.result import WordLists
-from lsrl_ppl.jobs.cells import Cell, HmmJob, Speech, saved_hmms, stimuli_for
+from lsrl_ppl.jobs.cells import Cell, HmmJob, Speech, items_for, saved_hmms, stimuli_for
 from lsrl_ppl.jobs.grid import Grid
 from lsrl_ppl.models.files import ModelFile, shipped_models
 
@@ -56,7 +65,8 @@ def plan_sweep(described: SweepFile, models: dict[str, ModelFile]) -> Plan:
         check_hmm_options(given.values(), model)
         model.require(*(("learner",) if given else ("learner", "hmm")))
     splits, texts = _read(described, language_of(given.values()))
-    by_corpus = {name: idle_on(parts) for name, parts in splits.items()}
+    unused = {} if described.items else WITHOUT_ITEMS
+    by_corpus = {name: idle_on(parts) | unused for name, parts in splits.items()}
     points, partly_idle = _effective(described.points, models, len(given), by_corpus)
     for parts in splits.values():
         check_training(parts)
@@ -86,6 +96,15 @@ def plan_sweep(described: SweepFile, models: dict[str, ModelFile]) -> Plan:
         assumptions = Assumptions.of(_recipe(point), models[model])
         return stimuli_for(splits[corpus], assumptions, own_lists[corpus], corpus[0])
 
+    @cache
+    def items(corpus: Input, model: str, roles_from: str | None) -> tuple[Item, ...]:
+        point = next(p for p in points if _probed(p) == (corpus, model, roles_from))
+        (name,) = described.items
+        source = named("items", name)
+        source = name if name.lower() in SHIPPED and not source.is_file() else source
+        assumptions, language = Assumptions.of(_recipe(point), models[model]), own_lists[corpus].language
+        return items_for(source, splits[corpus], assumptions, language, described.encoding)
+
     def cell_of(point: Point) -> Cell:
         model, corpus = point.get("model", "stock"), _input(point)
         needed = [
@@ -100,9 +119,9 @@ def plan_sweep(described: SweepFile, models: dict[str, ModelFile]) -> Plan:
         lists = WordLists(*(words(corpus, kind, point.get(kind)) for kind in ("seed_nouns", "animate_nouns")))
         extras = ("probe",) if point.get("probe") else ()
         own = stimuli(*_probed(point)) if extras else None
-        return Cell(
-            splits[corpus], (*given, *needed), _recipe(point), models[model], lists, extras, stimuli=own
-        )
+        trials = items(*_probed(point)) if described.items else ()
+        hmms, recipe = (*given, *needed), _recipe(point)
+        return Cell(splits[corpus], hmms, recipe, models[model], lists, extras, stimuli=own, items=trials)
 
     cells = [cell_of(point) for point in points]
     tested = {name: parts for (name, _), parts in splits.items()}

@@ -11,9 +11,11 @@ from lsrl_ppl.fitted.run.predict import Trained
 from lsrl_ppl.fitted.run.result import Outcome, Run
 from lsrl_ppl.metrics.roles import LabelledArgument, Prediction
 
+SIDES = ("training", "test", "several", "others", "listened")
+
 
 def write_lines(run: Run, folder: Path) -> None:
-    sides = {"training": run.training, "test": run.test, "several": run.several, "others": run.others}
+    sides = {side: getattr(run, side) for side in SIDES}
     _write_lines(
         folder / "sentences.jsonl",
         ({"side": side, **record} for side, some in sides.items() for record in as_records(some)),
@@ -47,12 +49,9 @@ def write_lines(run: Run, folder: Path) -> None:
 
 
 def read_sentences(folder: Path) -> list[tuple[Sentence, ...]]:
-    """The training sentences, the test sentences with one verb, those with several, and the others."""
+    """Each of the SIDES, which are named as a run's fields."""
     records = _read_lines(folder / "sentences.jsonl")
-    return [
-        from_records(record for record in records if record["side"] == side)
-        for side in ("training", "test", "several", "others")
-    ]
+    return [from_records(record for record in records if record["side"] == side) for side in SIDES]
 
 
 def read_outcomes(folder: Path, learners: Sequence[Trained]) -> tuple[Outcome, ...]:

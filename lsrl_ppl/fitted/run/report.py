@@ -18,6 +18,7 @@ def report_of(run: Run) -> dict[str, Any]:
         "roles": run.roles.names,
         "roles_from": recipe.roles_from,
         "training_sentences": len(run.training),
+        **({"listened_sentences": len(run.listened)} if run.listened else {}),
         "skipped": run.skipped,
         **_scores_of(run),
         "children": {child: _scores_of(own) for child, own in run.children.items()},

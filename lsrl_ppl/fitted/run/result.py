@@ -1,7 +1,7 @@
 """What training gives: each run's learner and predictions, and their scores."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -100,7 +100,7 @@ class Run(Result):
     `skipped` counts training examples that taught nothing, by reason (the most under any HMM).
     `inputs` pairs each transcript's name with its checksum. `priors` holds the first run's, as numbers.
     `heard` gives the speakers and the language of the training speech. A run on unlabelled speech alone
-    has no test sentences, and so no scores.
+    has no test sentences, and so no scores. It has since `listened` to some sentences with no scene.
     """
 
     assumptions: Assumptions
@@ -115,6 +115,7 @@ class Run(Result):
     test_files: tuple[str, ...]
     priors: dict[str, np.ndarray]
     heard: Heard
+    listened: tuple[Sentence, ...] = ()
 
     def summary(self) -> DataFrame:
         """Each score's mean and standard deviation over the runs, and its 95% interval."""
@@ -167,6 +168,33 @@ class Run(Result):
         )
         table = frame(getattr(trained.parameters, site).reshape(len(names), -1).tolist(), list(columns))
         return table.set_axis(list(names)).rename_axis("feature")
+
+    @checked
+    def frames(self, *, member: int | None = None) -> DataFrame:
+        """For each verb's stem, its number of `readings` and its chance of taking each role."""
+        from lsrl_ppl.fitted.run.frames import frames_of
+
+        trained = self.learners[member_number(member, len(self.outcomes), self.typical)]
+        speech = (*self.training, *self.listened)
+        (own,) = frames_of(self.assumptions, [trained], speech, self.heard.language)
+        rows = ((verb, int(own.counts[verb][-1]), *own.chances(verb)) for verb in sorted(own.counts))
+        return frame(rows, ("stem", "readings", *self.roles), ["stem"])
+
+    @checked
+    def learn(
+        self,
+        speech: "Source | Iterable[Path]",
+        *,
+        epochs: int | None = None,
+        speakers: Speakers = None,
+        language: str | None = None,
+        encoding: str = defaults.ENCODING,
+    ) -> "Run":
+        """A new run that has also heard `speech`. A string is text, and a Path names a file."""
+        from lsrl_ppl.fitted.run.learning import go_on
+        from lsrl_ppl.fitted.run.new_speech import new_speech
+
+        return go_on(self, *new_speech(self, speech, Hearing.of(speakers, language), encoding), epochs)
 
     @checked
     def label(

@@ -76,11 +76,7 @@ class Selection:
         _check_any("training", training)
         if needs_test or any(transcript.is_annotated for transcript in everything):
             _check_any("test", [sentence for sentence in test if sentence.is_simple])
-        if not all(sentence.tags or sentence.is_unlabelled for sentence in training):
-            raise LsrlError(
-                "the training sentences have no part-of-speech tags, "
-                "which feedback needs to find noun arguments"
-            )
+        _check_tags(training)
         babysrl = _is_babysrl(parts.train if is_taught else everything, source)
         with assumptions.model.blamed():
             taught = training if is_taught else [_agent_and_patient(source)]
@@ -107,6 +103,28 @@ class Selection:
                     f"share nothing with the run's roles ({', '.join(roles)})"
                 )
         return cls._sorted(roles, source, {}, [], test)
+
+    @classmethod
+    def for_learning(
+        cls, transcripts: Sequence[Transcript], assumptions: Assumptions, known: Roles
+    ) -> "Selection":
+        """New training sentences for a run that has the `known` roles. It has no test sentences."""
+        recipe = assumptions.recipe
+        source = recipe.roles_from or "labels"
+        check_source(transcripts, source)
+        annotator = _annotator(assumptions, source)
+        with assumptions.model.blamed():
+            found = annotator.sentences(transcripts)
+            found = [s for s in found if recipe.events or examples_of([s], recipe.whole_sentences)]
+            roles = known.meeting(found, assumptions.program.roles, _is_babysrl(transcripts, source))
+        chosen = cls._sorted(roles, source, dict(annotator.skipped), found, [])
+        if new := [role for role in label_counts(chosen.training) if role not in known.names]:
+            raise LsrlError(
+                f"the new sentences have the role '{new[0]}', and a run cannot add to its own "
+                f"({', '.join(known)}); relabel them, or train afresh on both corpora"
+            )
+        _check_tags(chosen.training)
+        return chosen
 
     @classmethod
     def _sorted(
@@ -139,6 +157,13 @@ def _agent_and_patient(source: str) -> Sentence:
     return Sentence(
         (), (), propositions=(Proposition((), tuple(GoldArgument(label, ()) for label in labels)),)
     )
+
+
+def _check_tags(training: Sequence[Sentence]) -> None:
+    if not all(sentence.tags or sentence.is_unlabelled for sentence in training):
+        raise LsrlError(
+            "the training sentences have no part-of-speech tags, which feedback needs to find noun arguments"
+        )
 
 
 def _check_any(side: str, sentences: Sequence[Sentence]) -> None:

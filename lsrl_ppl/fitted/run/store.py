@@ -79,6 +79,7 @@ class Learners:
     trained: tuple[Trained, ...]
     heard: Heard
     training: tuple[Sentence, ...] = ()
+    listened: tuple[Sentence, ...] = ()
 
     @property
     def language(self) -> str:
@@ -90,7 +91,7 @@ def load_learners(
 ) -> Learners:
     """The learners of a run: `all`, one by number, or with None the typical one.
 
-    With `training`, the training sentences of a saved run are read too.
+    With `training`, the sentences that a saved run learned from are read too.
     """
     if isinstance(source, Run):
         numbers = _numbers(which, len(source.outcomes), source.typical)
@@ -99,17 +100,20 @@ def load_learners(
             tuple(source.learners[number] for number in numbers),
             source.heard,
             source.training,
+            source.listened,
         )
     else:
         with opened(source, "run") as folder:
             record = _record(folder)
             numbers = _numbers(which, len(record["runs"]), record["typical"])
             assumptions = _assumptions(source, record, {}, trust_model)
+            sides = read_sentences(folder) if training else [()]
             learners = Learners(
                 assumptions,
                 tuple(_trained(folder, record, numbers)),
                 Heard.saved_in(record),
-                read_sentences(folder)[0] if training else (),
+                sides[0],
+                sides[-1],
             )
     learners.assumptions.require("reading")
     return learners
@@ -122,7 +126,7 @@ def load_run(source: str | Path | Run, trust_model: bool = False) -> Run:
     with opened(source, "run") as folder:
         record, file = _record(folder), folder / "priors.safetensors"
         priors = read_arrays(file) if file.exists() else {}
-        training, test, several, others = read_sentences(folder)
+        training, test, several, others, listened = read_sentences(folder)
         return Run(
             _assumptions(source, record, priors, trust_model),
             WordLists(**{name: frozenset(words) for name, words in record["lists"].items()}),
@@ -136,6 +140,7 @@ def load_run(source: str | Path | Run, trust_model: bool = False) -> Run:
             tuple(record["report"]["test_files"]),
             priors,
             Heard.saved_in(record),
+            listened,
         )
 
 
