@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,7 +14,9 @@ from lsrl_ppl.corpus.tokens import is_punctuation
 from lsrl_ppl.corpus.transcript import Transcript
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm
-from lsrl_ppl.fitted.run.result import Run
+
+if TYPE_CHECKING:
+    from lsrl_ppl.fitted.run.result import Run
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +30,7 @@ def heard_by(hmm: FittedHmm, transcripts: Sequence[Transcript]) -> list[str]:
     return [transcript.title for transcript in _heard(_text_of(hmm), hmm.inputs, transcripts)]
 
 
-def heard_by_run(run: Run, transcripts: Sequence[Transcript]) -> list[Transcript]:
+def heard_by_run(run: "Run", transcripts: Sequence[Transcript]) -> list[Transcript]:
     """Those that the run trained on or its HMMs heard, so that the rest would pass `check_run`."""
     sources = [(_training_of(run), run.training_inputs), *((_text_of(hmm), hmm.inputs) for hmm in run.hmms)]
     rest = list(transcripts)
@@ -37,7 +40,7 @@ def heard_by_run(run: Run, transcripts: Sequence[Transcript]) -> list[Transcript
     return [transcript for transcript in transcripts if transcript not in rest]
 
 
-def check_run(run: Run, test: Sequence[Transcript], allow_test_text: bool = False) -> None:
+def check_run(run: "Run", test: Sequence[Transcript], allow_test_text: bool = False) -> None:
     """Stop if a finished run trained on the scored sentences, or its HMMs heard them."""
     if heard := _heard(_training_of(run), run.training_inputs, test):
         _stop(
@@ -53,7 +56,7 @@ def _text_of(hmm: FittedHmm) -> Repertoire | LongUtterances:
     return LongUtterances(hmm.signatures) if hmm.utterances is None else Repertoire.of(hmm.utterances)
 
 
-def _training_of(run: Run) -> Repertoire:
+def _training_of(run: "Run") -> Repertoire:
     return Repertoire.of(codes_of(Text.of(sentence.words for sentence in run.training)))
 
 

@@ -11,22 +11,21 @@ node's expected state counts. Only the block of A that a parent and child can us
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 import torch
-from torch.nn.functional import embedding_bag, pad
+from torch.nn.functional import pad
 
 from lsrl_ppl.corpus.text import offsets_of, ranges
 from lsrl_ppl.models.hmm.prefixes import Batch, PrefixTree
+from lsrl_ppl.models.hmm.rows import Rows, as_rows, as_tensor, multiply, scale, sum_groups, take
+from lsrl_ppl.models.hmm.threads import in_threads
 
 # No event is impossible, or one unseen transition would void an utterance.
 FLOOR = {torch.float32: 1e-14, torch.float64: 1e-100}
 WIDTH = 16
-# Each thread has its own buffers, and more than this only wait for the interpreter.
-MAX_THREADS = 8
 
 Result = TypeVar("Result")
 
@@ -56,10 +55,10 @@ def floored(probabilities: torch.Tensor) -> torch.Tensor:
 
 def log_likelihood(parameters: Parameters, batch: Batch) -> torch.Tensor:
     """Each utterance's log-likelihood: [utterances]."""
-    pointwise = parameters.initial.new_empty(len(batch), dtype=torch.float64)
+    pointwise = as_rows(parameters.initial.new_empty(len(batch), dtype=torch.float64))
     for tree, values in _each_tree(_Blocks(parameters, batch), batch, _Sweep.forward):
         pointwise[tree.utterances] = values
-    return pointwise
+    return as_tensor(pointwise)
 
 
 def expected_counts(
@@ -67,26 +66,25 @@ def expected_counts(
 ) -> tuple[torch.Tensor, Parameters]:
     """Each utterance's log-likelihood, and the gradient of their weighted sum in the log parameters."""
 
-    def count(sweep: _Sweep, tree: PrefixTree) -> tuple[torch.Tensor, torch.Tensor, list[torch.Tensor]]:
+    def count(sweep: _Sweep, tree: PrefixTree) -> tuple[Rows, torch.Tensor, list[Rows]]:
         values, (flow, visits) = sweep.forward(tree), sweep.backward(tree, weights)
-        return values, flow, list(map(_sum_groups, visits, tree.by_word, tree.word_starts))
+        return values, flow, list(map(sum_groups, visits, tree.by_word, tree.word_starts))
 
     blocks = _Blocks(parameters, batch)
-    pointwise = parameters.initial.new_empty(len(batch), dtype=torch.float64)
-    moved, emitted = (
-        torch.zeros_like(blocks.moves),
-        [torch.zeros_like(emission) for emission in blocks.emissions],
-    )
+    pointwise = as_rows(blocks.moves.new_empty(len(batch), dtype=torch.float64))
+    moved = torch.zeros_like(blocks.moves)
+    emitted = [as_rows(blocks.moves.new_zeros(emission.shape)) for emission in blocks.emissions]
     for tree, (values, flow, sums) in _each_tree(blocks, batch, count):
         pointwise[tree.utterances] = values
         moved += flow
         for total, words, counts in zip(emitted, tree.distinct_words, sums, strict=True):
-            total.index_add_(0, words.long(), counts)
+            total[words] += counts
     moved = (moved * blocks.moves)[:, blocks.real]
     emissions = tuple(
-        total.T[: block.states] for total, block in zip(emitted, batch.layout.blocks, strict=True)
+        as_tensor(total).T[: block.states].contiguous()
+        for total, block in zip(emitted, batch.layout.blocks, strict=True)
     )
-    return pointwise, Parameters(moved[-1], moved[blocks.real], emissions)
+    return as_tensor(pointwise), Parameters(moved[-1], moved[blocks.real], emissions)
 
 
 def state_marginals(parameters: Parameters, batch: Batch) -> torch.Tensor:
@@ -95,9 +93,8 @@ def state_marginals(parameters: Parameters, batch: Batch) -> torch.Tensor:
     def visit(sweep: _Sweep, tree: PrefixTree) -> torch.Tensor:
         sweep.forward(tree)
         visits = zip(sweep.backward(tree, None)[1], batch.layout.blocks, strict=True)
-        return torch.block_diag(*(rows[:, : block.states] for rows, block in visits)).index_select(
-            0, tree.nodes
-        )
+        nodes = torch.block_diag(*(as_tensor(rows[:, : block.states]) for rows, block in visits))
+        return nodes.index_select(0, as_tensor(tree.nodes))
 
     batch = Batch(batch.text, batch.layout, batch.device, share=False)
     marginals, lengths = (
@@ -105,7 +102,7 @@ def state_marginals(parameters: Parameters, batch: Batch) -> torch.Tensor:
         batch.text.lengths,
     )
     for tree, values in _each_tree(_Blocks(parameters, batch), batch, visit):
-        utterances = tree.utterances.cpu().numpy()
+        utterances = as_tensor(tree.utterances).cpu().numpy()
         marginals[ranges(batch.text.offsets[utterances], lengths[utterances])] = values
     return marginals
 
@@ -122,85 +119,98 @@ class _Blocks:
         self.moves = parameters.initial.new_zeros(sum(self.sizes) + 1, sum(self.sizes))
         self.moves[self.real[:, None], self.real] = floored(parameters.transition)
         self.moves[-1, self.real] = floored(parameters.initial)
-        cut = [rows.split(self.sizes, 1) for rows in self.moves.split([*self.sizes, 1])]
-        self.step = [[_laid_out(block) for block in row] for row in cut]
-        self.step_back = [[_laid_out(block.T) for block in row] for row in cut]
+        cut = self.cut(self.moves)
+        self.step = [[as_rows(block.contiguous()) for block in row] for row in cut]
+        self.step_back = [[as_rows(block.T.contiguous()) for block in row] for row in cut]
+        self.ones = [as_rows(self.moves.new_ones(size, 1)) for size in self.sizes]
         self.emissions = [
-            pad(floored(emission).T, (0, size - len(emission))).contiguous()
+            as_rows(pad(floored(emission).T, (0, size - len(emission))).contiguous())
             for emission, size in zip(parameters.emissions, self.sizes, strict=True)
         ]
 
+    def cut(self, moves: torch.Tensor) -> list[Sequence[torch.Tensor]]:
+        """Views of a matrix shaped like `moves`, by the block moved from and the block moved to."""
+        return [rows.split(self.sizes, 1) for rows in moves.split([*self.sizes, 1])]
+
 
 class _Sweep:
-    """One thread's buffers. `backward` consumes what `forward` left for the same tree."""
+    """One thread's buffers. `backward` consumes what `forward` left for the same tree.
+
+    Only `forwards` is kept between them. Gathering the rest again is quicker than fetching it from memory.
+    """
 
     def __init__(self, blocks: _Blocks, batch: Batch) -> None:
-        self.blocks = blocks
+        self.blocks, empty = blocks, blocks.moves.new_empty
         rows = [max(len(tree.words[block]) for tree in batch.trees) for block in range(len(blocks.sizes))]
-        self.room = [blocks.moves.new_empty(2, *shape) for shape in zip(rows, blocks.sizes, strict=True)]
+        self.room = [as_rows(empty(shape)) for shape in zip(rows, blocks.sizes, strict=True)]
+        self.root = as_rows(blocks.moves.new_ones(1, 1))
 
-    def forward(self, tree: PrefixTree) -> torch.Tensor:
+    def forward(self, tree: PrefixTree) -> Rows:
         """The log-likelihood of each of the tree's utterances."""
         blocks, rows = self.blocks, [len(words) for words in tree.words]
-        self.forwards = [room[0, :size] for room, size in zip(self.room, rows, strict=True)]
-        self.emitted = [
-            torch.index_select(emission, 0, words, out=room[1, : len(words)])
-            for emission, words, room in zip(blocks.emissions, tree.words, self.room, strict=True)
-        ]
-        scale = blocks.moves.new_ones(sum(rows) + 1)
-        self.scales = scale[:, None].split([*rows, 1])
-        sources = [*self.forwards, blocks.moves.new_ones(1, 1)]
-        self.inputs = []
+        self.forwards = [*(room[:size] for room, size in zip(self.room, rows, strict=True)), self.root]
+        all_scales = blocks.moves.new_zeros(sum(rows))
+        self.scales = [as_rows(part) for part in all_scales[:, None].split(rows)]
         for level in tree.levels:
             for family in level.families:
-                inputs = sources[family.source].index_select(0, family.parents)
-                self.inputs.append(inputs)
+                parents = take(self.forwards[family.source], family.parents)
                 for block, children, span in family.spans:
-                    torch.mm(
-                        inputs[children], blocks.step[family.source][block], out=self.forwards[block][span]
-                    )
+                    multiply(parents[children], blocks.step[family.source][block], self.forwards[block][span])
             for block, span in level.rows:
-                forward = self.forwards[block][span].mul_(self.emitted[block][span])
-                forward /= torch.sum(forward, 1, keepdim=True, out=self.scales[block][span])
-        running = pad(scale.log().index_select(0, tree.nodes), (1, 0)).cumsum(0, dtype=torch.float64)
-        return running.index_select(0, tree.offsets).diff()
+                forward = self.forwards[block][span]
+                forward *= take(blocks.emissions[block], tree.words[block][span])
+                scale(forward, 1 / multiply(forward, blocks.ones[block], self.scales[block][span]))
+        logs = all_scales.log().index_select(0, as_tensor(tree.nodes))
+        running = pad(logs, (1, 0)).cumsum(0, dtype=torch.float64)
+        return as_rows(running.index_select(0, as_tensor(tree.offsets)).diff())
 
-    def backward(
-        self, tree: PrefixTree, weights: torch.Tensor | None
-    ) -> tuple[torch.Tensor, list[torch.Tensor]]:
+    def backward(self, tree: PrefixTree, weights: torch.Tensor | None) -> tuple[torch.Tensor, list[Rows]]:
         """The gradient in the padded transitions, and each node's expected state counts, by block."""
-        blocks, rows = self.blocks, [len(words) for words in tree.words]
-        last = tree.nodes.index_select(0, tree.offsets[1:] - 1)
-        weights = (
-            blocks.moves.new_ones(len(last)) if weights is None else weights[tree.utterances].to(blocks.moves)
-        )
-        ends = blocks.moves.new_zeros(sum(rows)).index_add_(0, last, weights)[:, None].split(rows)
-        flow = [[torch.zeros_like(block) for block in row] for row in blocks.step]
-        below: dict[int, torch.Tensor] = {}
-        for emitted, scales in zip(self.emitted, self.scales, strict=False):
-            emitted /= scales
+        blocks, ends = self.blocks, self._ends(tree, weights)
+        all_flow = torch.zeros_like(blocks.moves)
+        flow = [[as_rows(block) for block in row] for row in blocks.cut(all_flow)]
+        below: dict[int, Rows] = {}
         for level in reversed(tree.levels):
+            messages = {}
             for block, span in level.rows:
-                backward = below.pop(block).add_(ends[block][span]) if block in below else ends[block][span]
-                self.forwards[block][span].mul_(backward)
-                self.emitted[block][span].mul_(backward)
-            for family in reversed(level.families):
-                inputs = self.inputs.pop()
+                forward = self.forwards[block][span]
+                backward = (
+                    below.pop(block) if block in below else as_rows(torch.zeros_like(as_tensor(forward)))
+                )
+                if block in level.endings:
+                    backward += ends[block][span]
+                forward *= backward
+                backward *= take(
+                    blocks.emissions[block], tree.words[block][span], 1 / self.scales[block][span]
+                )
+                messages[block] = span.start, backward
+            for family in level.families:
+                parents = take(self.forwards[family.source], family.parents)
                 for block, children, span in family.spans:
-                    message, parents = self.emitted[block][span], inputs[children]
-                    flow[family.source][block].addmm_(parents.T, message)
-                    torch.mm(message, blocks.step_back[family.source][block], out=parents)
-                below[family.source] = _sum_groups(inputs, family.by_parent, family.parent_starts)
-        return torch.cat([torch.cat(row, 1) for row in flow]), self.forwards
+                    first, sent = messages[block]
+                    message, own = sent[span.start - first : span.stop - first], parents[children]
+                    flow[family.source][block] += own.T @ message
+                    multiply(message, blocks.step_back[family.source][block], own)
+                below[family.source] = sum_groups(parents, family.by_parent, family.parent_starts)
+        return all_flow, self.forwards[:-1]
+
+    def _ends(self, tree: PrefixTree, weights: torch.Tensor | None) -> list[Rows]:
+        """By block, a column with the weight of the utterances that end at each node."""
+        moves, rows = self.blocks.moves, [len(words) for words in tree.words]
+        last = as_tensor(tree.nodes[tree.offsets[1:] - 1])
+        own = moves.new_ones(len(last)) if weights is None else weights[as_tensor(tree.utterances)].to(moves)
+        return list(map(as_rows, moves.new_zeros(sum(rows)).index_add_(0, last, own)[:, None].split(rows)))
 
 
 def _each_tree(
     blocks: _Blocks, batch: Batch, work: Callable[[_Sweep, PrefixTree], Result]
 ) -> Iterator[tuple[PrefixTree, Result]]:
     """Each tree's result, in order. The products are too small to share, so CPU threads take a tree each."""
-    own, threads = threading.local(), torch.get_num_threads()
+    own = threading.local()
 
+    # A fit that breaks down shows in its objective, so numpy need not warn of it.
     @torch.inference_mode()
+    @np.errstate(all="ignore")
     def run(tree: PrefixTree) -> tuple[PrefixTree, Result]:
         if not hasattr(own, "sweep"):
             own.sweep = _Sweep(blocks, batch)
@@ -211,22 +221,4 @@ def _each_tree(
         finally:
             torch.set_flush_denormal(False)
 
-    if batch.device != "cpu" or min(threads, len(batch.trees)) == 1:
-        yield from map(run, batch.trees)
-        return
-    torch.set_num_threads(1)
-    try:
-        with ThreadPoolExecutor(min(threads, MAX_THREADS)) as pool:
-            yield from pool.map(run, batch.trees)
-    finally:
-        torch.set_num_threads(threads)
-
-
-def _laid_out(matrix: torch.Tensor) -> torch.Tensor:
-    """A copy in the order that BLAS is quicker with: by columns, if they are few."""
-    return matrix.T.contiguous().T if matrix.shape[1] < WIDTH else matrix.contiguous()
-
-
-def _sum_groups(rows: torch.Tensor, order: torch.Tensor, starts: torch.Tensor) -> torch.Tensor:
-    # Much faster than index_add_, and it sums in a fixed order on every device.
-    return embedding_bag(order, rows, starts, mode="sum")
+    return in_threads(run, batch.trees) if batch.device == "cpu" else map(run, batch.trees)

@@ -8,6 +8,8 @@ import torch
 
 from lsrl_ppl.corpus.text import Text, offsets_of
 from lsrl_ppl.models.hmm.layout import Layout
+from lsrl_ppl.models.hmm.rows import Rows
+from lsrl_ppl.models.hmm.threads import in_threads
 
 # Tokens times states. A tree's working set should stay near the processor's cache; a GPU wants few, large
 # products.
@@ -25,18 +27,22 @@ class Family:
     """
 
     source: int
-    parents: torch.Tensor
+    parents: Rows
     spans: tuple[tuple[int, slice, slice], ...]
-    by_parent: torch.Tensor
-    parent_starts: torch.Tensor
+    by_parent: Rows
+    parent_starts: Rows
 
 
 @dataclass(frozen=True)
 class Level:
-    """The nodes at one depth: each block's rows, and how they descend from the level above."""
+    """The nodes at one depth: each block's rows, and how they descend from the level above.
+
+    `endings` are the blocks in which an utterance ends here.
+    """
 
     rows: tuple[tuple[int, slice], ...]
     families: tuple[Family, ...]
+    endings: frozenset[int]
 
 
 @dataclass(frozen=True)
@@ -49,13 +55,13 @@ class PrefixTree:
     """
 
     levels: tuple[Level, ...]
-    words: tuple[torch.Tensor, ...]
-    distinct_words: tuple[torch.Tensor, ...]
-    by_word: tuple[torch.Tensor, ...]
-    word_starts: tuple[torch.Tensor, ...]
-    nodes: torch.Tensor
-    offsets: torch.Tensor
-    utterances: torch.Tensor
+    words: tuple[Rows, ...]
+    distinct_words: tuple[Rows, ...]
+    by_word: tuple[Rows, ...]
+    word_starts: tuple[Rows, ...]
+    nodes: Rows
+    offsets: Rows
+    utterances: Rows
 
 
 class Batch:
@@ -75,7 +81,11 @@ class Batch:
         cells = len(text.ids) * max(block.states for block in self.layout.blocks)
         pieces = -(-cells // TREE_CELLS[torch.device(self.device).type])
         cuts = np.searchsorted(np.cumsum(lengths[order]), np.arange(1, pieces) * len(text.ids) / pieces)
-        return [self._tree(part) for part in np.split(order, cuts) if len(part)]
+        if self.device == "cpu" and pieces == 1 and cells > TREE_CELLS["cpu"] // 4:
+            # One tree would keep one core busy. The long utterances' many thin levels are work for a second.
+            cuts = np.count_nonzero(lengths > LONG, keepdims=True)
+        parts = [part for part in np.split(order, cuts) if len(part)]
+        return list((in_threads if self.device == "cpu" else map)(self._tree, parts))
 
     def _tree(self, utterances: np.ndarray) -> PrefixTree:
         utterances = utterances[np.argsort(-self.text.lengths[utterances], kind="stable")]
@@ -89,7 +99,9 @@ class Batch:
         # Each utterance's node in the level above: its block, and its place among that level's rows.
         source, parent = np.full(len(text), blocks), np.zeros(len(text), np.int64)
         levels = []
-        for depth, active in enumerate(len(text) - np.cumsum(np.bincount(text.lengths))[:-1]):
+        # How many utterances reach each depth. The longest come first.
+        reach = len(text) - np.cumsum(np.bincount(text.lengths))
+        for depth, active in enumerate(reach[:-1]):
             tokens = text.offsets[:active] + depth
             word, block, source, parent = (
                 text.ids[tokens],
@@ -103,12 +115,12 @@ class Batch:
             example = np.empty(len(keys), np.int64)
             example[node] = np.arange(active)
             edges = np.searchsorted(pair[example], np.arange(blocks * (blocks + 1) + 1))
-            starts = edges[:: blocks + 1]
+            starts, parent = edges[:: blocks + 1], parent[example]
             families = [
                 self._family(
                     old,
                     span,
-                    parent[example],
+                    parent,
                     edges[old :: blocks + 1],
                     edges[old + 1 :: blocks + 1],
                     used - starts[:-1],
@@ -122,7 +134,8 @@ class Batch:
             source, parent = block, node - starts[block]
             token_row[tokens] = used[block] + parent
             used += np.diff(starts)
-            levels.append(Level(tuple(above.items()), tuple(family for family in families if family.spans)))
+            endings = frozenset(np.flatnonzero(np.bincount(block[reach[depth + 1] :])).tolist())
+            levels.append(Level(tuple(above.items()), tuple(f for f in families if f.spans), endings))
         rows = [np.concatenate(block_words) for block_words in words]
         groups = [
             _grouped(row, len(block.words)) for row, block in zip(rows, self.layout.blocks, strict=True)
@@ -130,13 +143,15 @@ class Batch:
         distinct = [np.flatnonzero(np.bincount(row)) for row in rows]
         return PrefixTree(
             tuple(levels),
-            tuple(self._tensor(row) for row in rows),
-            tuple(self._tensor(present) for present in distinct),
-            tuple(self._tensor(order) for order, _ in groups),
-            tuple(self._tensor(first[present]) for (_, first), present in zip(groups, distinct, strict=True)),
-            self._tensor(offsets_of(used)[token_block] + token_row),
-            self._tensor(text.offsets),
-            self._tensor(utterances),
+            tuple(self._indices(row) for row in rows),
+            tuple(self._indices(present) for present in distinct),
+            tuple(self._indices(order) for order, _ in groups),
+            tuple(
+                self._indices(first[present]) for (_, first), present in zip(groups, distinct, strict=True)
+            ),
+            self._indices(offsets_of(used)[token_block] + token_row),
+            self._indices(text.offsets),
+            self._indices(utterances),
         )
 
     def _family(
@@ -160,14 +175,15 @@ class Batch:
         by_parent, parent_starts = _grouped(parents, rows.stop - rows.start)
         return Family(
             source,
-            self._tensor(parents + rows.start),
+            self._indices(parents + rows.start),
             tuple(spans),
-            self._tensor(by_parent),
-            self._tensor(parent_starts),
+            self._indices(by_parent),
+            self._indices(parent_starts),
         )
 
-    def _tensor(self, indices: np.ndarray) -> torch.Tensor:
-        return torch.from_numpy(indices.astype(np.int32)).to(self.device)
+    def _indices(self, indices: np.ndarray) -> Rows:
+        indices = indices.astype(np.int32)
+        return indices if self.device == "cpu" else torch.from_numpy(indices).to(self.device)
 
 
 def _grouped(labels: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:

@@ -12,13 +12,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyro.infer import TraceEnum_ELBO
 from scipy.special import digamma, gammaln
+from threadpoolctl import ThreadpoolController
 
 from lsrl_ppl.corpus.text import Text, offsets_of
 from lsrl_ppl.inference.hmm.em import Em
 from lsrl_ppl.inference.hmm.sites import plan_for
 from lsrl_ppl.inference.hmm.svi import Svi
 from lsrl_ppl.inference.scope import own_state
-from lsrl_ppl.models.hmm import prefixes
+from lsrl_ppl.models.hmm import kernel, prefixes
 from lsrl_ppl.models.hmm.kernel import Parameters, expected_counts, log_likelihood, state_marginals
 from lsrl_ppl.models.hmm.layout import Block, Layout
 from lsrl_ppl.models.hmm.prefixes import Batch
@@ -87,6 +88,43 @@ def test_many_trees_give_the_counts_of_one(monkeypatch):
     torch.testing.assert_close(
         state_marginals(parameters, cut).sum(0), torch.cat([c.sum(1) for c in whole[1].emissions])
     )
+
+
+@pytest.mark.parametrize("sizes", [(5, 30, 45), (100,)])
+def test_tall_levels_give_the_counts_of_hmmlearn(sizes):
+    """Levels this tall are multiplied in slabs, if they are narrow, and scaled by torch."""
+    batch, parameters = toy(5, sizes, utterances=3000, longest=12)
+    peer = CategoricalHMM(sum(sizes), n_features=2 * len(sizes), implementation="scaling")
+    peer.startprob_, peer.transmat_ = parameters.initial.numpy(), parameters.transition.numpy()
+    peer.emissionprob_ = torch.block_diag(*parameters.emissions).numpy()
+    expected, total = peer._do_estep(batch.text.ids[:, None], batch.text.lengths)
+    pointwise, counts = expected_counts(parameters, Batch(batch.text, batch.layout, share=False))
+    assert pointwise.sum().item() == pytest.approx(total, rel=1e-12)
+    np.testing.assert_allclose(counts.transition, expected["trans"])
+    np.testing.assert_allclose(torch.block_diag(*counts.emissions), expected["obs"])
+
+
+@pytest.mark.parametrize("cells", [200_000, 2_000_000, 100_000_000], ids=["many trees", "two", "one"])
+def test_threads_change_no_bit_and_each_has_blas_to_itself(cells, monkeypatch):
+    batch, parameters = toy(6, (5, 30, 45), utterances=3000, longest=20, dtype=torch.float32)
+    monkeypatch.setitem(prefixes.TREE_CELLS, "cpu", cells)
+    blas, forward, during = ThreadpoolController().select(user_api="blas"), kernel._Sweep.forward, set()
+
+    def threads():
+        return {torch.get_num_threads(), *(library["num_threads"] for library in blas.info())}
+
+    monkeypatch.setattr(kernel._Sweep, "forward", lambda *given: during.update(threads()) or forward(*given))
+    usual, results = torch.get_num_threads(), []
+    try:
+        for count in (1, 3):
+            torch.set_num_threads(count)
+            with blas.limit(limits=count):
+                pointwise, counts = expected_counts(parameters, Batch(batch.text, batch.layout))
+                assert threads() == {count}
+            results.append([pointwise, *counts])
+    finally:
+        torch.set_num_threads(usual)
+    assert during == {1} and all(map(torch.equal, *results))
 
 
 def test_the_observed_site_is_pyros_enumerated_hmm():
