@@ -6,6 +6,7 @@ from pathlib import Path
 
 import hmm_peers
 import numpy as np
+from threadpoolctl import ThreadpoolController
 from timing import LSRL, Row, fastest, process
 
 from lsrl_ppl.corpus import wordlists
@@ -26,6 +27,9 @@ SEEDS = range(5)
 
 
 def measure(data: Path, scratch: Path) -> Iterator[Row]:
+    blas = ThreadpoolController().select(user_api="blas").info()
+    kernels = {f"{each['internal_api']} {each.get('architecture', '')}" for each in blas}
+    yield "BLAS, with the kernels that it chose", ", ".join(sorted(kernels)), ""
     text = Speech.for_testing(read_corpus(data / "childes").transcripts, []).text
     ours, parameters, prepared = _em_pass(text, Hmm(), split=True)
     yield "EM pass, 80 states, function-word split", f"{ours:.2f} s for {len(prepared.text.ids):,} tokens", ""
@@ -34,7 +38,7 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
         "hmmlearn": hmm_peers.hmmlearn_seconds,
         "Pyro enumeration": hmm_peers.pyro_seconds,
     }
-    for (name, peer), target in zip(peers.items(), ("15x; aim 25x", "100x", "500x"), strict=True):
+    for (name, peer), target in zip(peers.items(), ("20x; aim 30x", "100x", "500x"), strict=True):
         seconds = peer(parameters, prepared.whole)
         yield f"... against {name}", f"{seconds / ours:,.0f}x ({seconds:.1f} s)", target
 

@@ -9,10 +9,15 @@ import torch
 
 
 @contextmanager
-def own_state(seed: int) -> Iterator[None]:
+def own_state(seed: int, device: str = "cpu") -> Iterator[None]:
     """Run with an empty parameter store and seeded random numbers, and restore both afterwards."""
-    with pyro.get_param_store().scope(), torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+    gpus = [] if device == "cpu" else [device]
+    with pyro.get_param_store().scope(), torch.random.fork_rng(gpus):
+        # `torch.manual_seed` would also seed every other GPU, for good.
+        torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            with torch.cuda.device(gpu):
+                torch.cuda.manual_seed(seed)
         yield
 
 

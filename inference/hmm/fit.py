@@ -72,15 +72,15 @@ class Data:
 
 def fit_em(data: Data, passes: int | None, seed: int, program: Program | None = None) -> Fit:
     """Maximise the likelihood of `program`, by default the stock one."""
-    with own_state(seed):
+    with own_state(seed, data.device):
         check_em(checked_plan(program or Hmm(), data.text, data.held_out), data.layout)
-    with own_state(seed):
+    with own_state(seed, data.device):
         return run(Em(random_counts(data)), data, whole_passes(data), passes)
 
 
 def fit_svi(program: Program, simpler: Program | None, data: Data, passes: int | None, seed: int) -> Fit:
     """Fit `program`. If any of it needs ordinary SVI, start from a fit of the `simpler` one, or from EM."""
-    with own_state(seed):
+    with own_state(seed, data.device):
         plan = checked_plan(program, data.text, data.held_out)
         if not plan.other:
             return run(

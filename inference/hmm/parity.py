@@ -21,10 +21,9 @@ def checked_plan(program: Program, text: Text, held_out: Batch) -> Plan:
     """The plan, once it also holds for a few utterances of the training `text`, at random parameters."""
     chosen = np.random.default_rng(CHECK_SEED).choice(len(text), min(UTTERANCES, len(text)), replace=False)
     batch = Batch(text.take(chosen), held_out.layout, held_out.device)
-    devices = [batch.device] if batch.device.startswith("cuda") else []
     with torch.device(batch.device):
         plan = plan_for(program, held_out)
-        with torch.random.fork_rng(devices), own_state(CHECK_SEED):
+        with own_state(CHECK_SEED, batch.device):
             _check(program, plan, batch, len(text))
     return plan
 

@@ -112,7 +112,7 @@ class Svi:
                 trace = prune_subsample_sites(poutine.trace(replayed).get_trace(batch, self.corpus_size))
         own = {self.plan.observed, *self.plan.conjugate}
         log_ratio = trace.log_prob_sum(lambda name, _: name not in own) - guide.log_prob_sum()
-        return trace, torch.as_tensor(log_ratio).double(), mean_field.posteriors
+        return trace, torch.as_tensor(log_ratio, device=batch.device).double(), mean_field.posteriors
 
     def _loss_and_grads(self, model: Program, guide: Any, batch: Batch, fixed: Parameters | None) -> float:
         trace, objective, posteriors = self._trace(batch, self.counts)

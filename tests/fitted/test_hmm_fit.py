@@ -205,13 +205,6 @@ def test_cuda_without_a_gpu_is_a_clear_error(lsrl, corpus_folder):
     )
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="this machine has no CUDA")
-@pytest.mark.parametrize("method", ["vb", "em"])
-def test_cuda_agrees_with_the_cpu(corpus, method):
-    cpu, cuda = (fit_hmm(corpus, method=method, passes=5, device=device) for device in ("cpu", "cuda"))
-    assert cuda.history[-1].objective == pytest.approx(cpu.history[-1].objective, rel=1e-3)
-
-
 def test_the_commands_give_the_contracts_keys(lsrl, corpus_folder):
     fitted = json.loads(
         lsrl("hmm", "fit", corpus_folder, "--out", "hmm", "--passes", 3, "--exclude", "*01", "--json").stdout

@@ -1,6 +1,7 @@
 """Fitting an HMM to text."""
 
 import logging
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -168,10 +169,9 @@ def check_settings(settings: HmmSettings, model: ModelFile) -> None:
         )
     if settings.restarts < 1 or (settings.passes is not None and settings.passes < 1):
         raise LsrlError("passes and restarts must be 1 or more")
-    kind, _, index = settings.device.partition(":")
-    if kind not in ("cpu", "cuda") or not (index or "0").isdigit():
+    if not re.fullmatch("cpu|cuda(:(0|[1-9][0-9]*))?", settings.device):
         raise unknown_name("device", settings.device, ("cpu", "cuda", "cuda:N"))
-    if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
+    if settings.device != "cpu" and int(settings.device.partition(":")[2] or 0) >= torch.cuda.device_count():
         raise LsrlError(
             f"--device {settings.device}: PyTorch {torch.__version__} "
             "finds no such CUDA device; use --device cpu"
