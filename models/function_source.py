@@ -38,7 +38,7 @@ def definition_of(function: FunctionType) -> Definition:
     text = "".join(linecache.getlines(code.co_filename, function.__globals__))
     if not text:
         raise Unwritable(f"Python kept no source for `{code.co_name}`; define it in a file or a notebook")
-    tree = _tree_behind(code, text)
+    tree, name = _source_behind(code, text)
     places = [(line, column) for line, _, column, end in code.co_positions() if line and column and end]
 
     def fit(node: Definition) -> tuple[int, int]:
@@ -51,7 +51,7 @@ def definition_of(function: FunctionType) -> Definition:
         node
         for node in ast.walk(tree)
         if isinstance(node, Definition)
-        and getattr(node, "name", "<lambda>") == code.co_name
+        and getattr(node, "name", "<lambda>") == name
         and min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))) == code.co_firstlineno
     ]
     if not found or (len(found) > 1 and not places):
@@ -107,16 +107,20 @@ def _used_part(value: Any, name: str, paths: list[str]) -> Any:
     return SimpleNamespace(**{p: _used_part(getattr(value, p), f"{name}.{p}", paths) for p in present})
 
 
-def _tree_behind(code: CodeType, text: str) -> ast.Module:
-    """Parse the text, if it compiles to this very code. The file may have been edited since it was run."""
+def _source_behind(code: CodeType, text: str) -> tuple[ast.Module, str]:
+    """The text's tree, if it compiles to this very code, and the name that the code has there.
+
+    The file may have been edited since it was run, and torch's decorators rename their wrappers' code.
+    """
     flags = code.co_flags & __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     try:
         tree = ast.parse(text)
         # IPython compiles each statement alone, which gives other bytecode.
         alone = (ast.Module([s], []) for s in tree.body if (s.end_lineno or 0) >= code.co_firstlineno)
         for unit in (tree, next(alone, tree), *(m for m in alone if m.body[0].lineno <= code.co_firstlineno)):
-            if code in _codes_in(compile(unit, code.co_filename, "exec", flags, dont_inherit=True)):
-                return tree
+            for found in _codes_in(compile(unit, code.co_filename, "exec", flags, dont_inherit=True)):
+                if found.replace(co_name=code.co_name) == code:
+                    return tree, found.co_name
     except SyntaxError:
         pass
     raise Unwritable(f"{code.co_filename} has changed since `{code.co_name}` was defined; run it again")
