@@ -111,7 +111,8 @@ def test_saved_code_runs_only_when_trusted_and_needed(tmp_path, texts):
 
 
 def test_a_prior_in_a_model_file_changes_the_roles(tmp_path, texts):
-    (tmp_path / "apart.py").write_text("similarity_prior = lambda pairs: 0 * pairs.bare + 1e-200")
+    source = "def similarity_prior(pairs: NeverImported):\n    return 0 * pairs.bare + 1e-200\n"
+    (tmp_path / "apart.py").write_text(source)
     roles = [induce(texts[0], model=model).record()["roles"] for model in (None, tmp_path / "apart.py")]
     assert roles == [5, 7]
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from annotationlib import Format
+
 from lsrl_ppl import defaults
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.models.files import ModelFile
@@ -113,7 +115,8 @@ def _well_formed(name: str, piece: Any) -> bool:
 
 def _takes(function: Any, inputs: int) -> bool:
     try:
-        inspect.signature(function).bind(*range(inputs))
+        # A model file's annotations may name what it imports only for a type checker.
+        inspect.signature(function, annotation_format=Format.STRING).bind(*range(inputs))
     except (TypeError, ValueError):
         return False
     return True
