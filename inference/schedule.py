@@ -50,7 +50,7 @@ class Schedule:
         A model file's templates do not count, or even one of pure noise would improve the fit.
         """
         stock = self.starts[: len(self.starts) - self.own]
-        return math.sqrt(max(len(stock), 1) / max((stock <= epoch).sum(), 1))
+        return math.sqrt(max(len(stock), 1) / max(int((stock <= epoch).sum()), 1))
 
     def run(
         self, usable: np.ndarray, rng: np.random.Generator, epoch: Callable[[int, np.ndarray], Weights]
