@@ -22,7 +22,9 @@ types:
 	&& cd $$tree && "$(abspath $(BIN))/mypy" --config-file "$(CURDIR)/pyproject.toml" \
 		--cache-dir "$(CURDIR)/.mypy_cache" -p lsrl_ppl; status=$$?; rm -r $$tree; exit $$status
 
+# uv installs PyTorch's several GB far sooner than pip does.
 $(READY): pyproject.toml .python-version
 	$(PYTHON) -m venv --clear $(VENV)
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip install --quiet --system-certs --python $(BIN)/python --editable '.[dev]' $(INSTALL_OPTIONS)
 	touch $@
