@@ -7,13 +7,14 @@ from contextlib import contextmanager
 
 _SWITCHES = "allow-test-text growing-hmm no-function-words overwrite trust-model"
 # A word after one of these is its value.
-_CHOICES = "arguments device distractors encoding method predicates roles-from structure test"
+_CHOICES = "arguments device distractors encoding learner method predicates roles-from structure test"
 _OTHERS = """alignments condition draws exclude features format function-words hmm hmms jobs keys language
 model nouns out parallel restarts runs scene-seed scheduler second seed-nouns speakers svi-steps text using
-epochs points start utterances"""
+epochs points start templates utterances"""
 _PHRASES = {
     "`lsrl hmm fit`": "`lsrl.hmm.fit`",
     "`lsrl hmm fit --model`": "`lsrl.hmm.fit(model=...)`",
+    "`lsrl probe`": "`lsrl.probe`",
     "--json lists them": "the result's `record()` lists them",
 }
 
