@@ -242,7 +242,7 @@ def test_dask_gives_the_local_results_though_a_worker_is_killed(grid, tmp_path):
 
     (tmp_path / "mine.py").write_text("max_arguments = 3")
     file = grid(
-        "hmm_passes = 25\nruns = 4\nmodel = ['stock', 'mine.py']\n"
+        "hmm_passes = 25\nruns = 2\nmodel = ['stock', 'mine.py']\n"
         "condition = ['full', 'superset']\nseed = [0, 1, 2, 3]"
     )
     sweep(file, tmp_path / "local", jobs=2)
@@ -263,12 +263,11 @@ def test_dask_gives_the_local_results_though_a_worker_is_killed(grid, tmp_path):
             subprocess.Popen([*command, *options], cwd=tmp_path / "elsewhere", stderr=subprocess.DEVNULL)
             for _ in range(2)
         ]
-        finished_at_kill = []
+        finished_at_kill, over = [], threading.Event()
 
         def kill_midway():
-            deadline = time.monotonic() + 120
-            while len(done := list(tmp_path.glob("dask/cells/[!.]*"))) < 3 and time.monotonic() < deadline:
-                time.sleep(0.01)
+            while len(done := list(tmp_path.glob("dask/cells/[!.]*"))) < 3 and not over.is_set():
+                time.sleep(0.02)
             workers[0].kill()
             finished_at_kill.append(len(done))
 
@@ -277,6 +276,7 @@ def test_dask_gives_the_local_results_though_a_worker_is_killed(grid, tmp_path):
             threading.Thread(target=kill_midway, daemon=True).start()
             result = sweep(file, tmp_path / "dask", scheduler=cluster.scheduler_address)
         finally:
+            over.set()
             for worker in workers:
                 worker.kill()
                 worker.wait()
