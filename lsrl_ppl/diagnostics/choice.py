@@ -155,11 +155,17 @@ def _frame_chances(
     assumptions, runs, language = learners.assumptions, learners.trained, learners.language
     frames = frames_of(assumptions, runs, (*learners.training, *learners.listened), language)
     heard, spans = _joined([trial.item.exposure for trial in trials.values()])
-    readings = (
-        {run: decoder.whole(runs[run]) for run, decoder in decoders(assumptions, runs, heard)}
-        if heard
-        else {}
+    # The link takes the word at test for a predicate, and so it does in the exposure.
+    known = np.array(
+        [
+            stem(word, language) in trial.verbs
+            for trial in trials.values()
+            for sentence in trial.item.exposure
+            for word in sentence.words
+        ]
     )
+    readers = decoders(assumptions, runs, heard) if heard else ()
+    readings = {run: decoder.whole(runs[run], known=known) for run, decoder in readers}
     chances = {}
     for (at, trial), span in zip(trials.items(), spans, strict=True):
         stems = {stem(word, language) for sentence in trial.item.sentences for word in sentence.words}

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, stdtrit
 
 from lsrl_ppl.display import DataFrame, frame
 from lsrl_ppl.metrics.intervals import Estimate, Sample
@@ -24,7 +24,10 @@ COUNTING = float(expit(1))
 AGES = {"under 24": 24, "24 to 30": 30, "30 and over": np.inf}
 # One over the temperature. At 0 every prediction is chance.
 SLOPES = np.append(0, np.geomspace(0.005, 5, 150))
-DRAWS, SUREST = 2000, 1e-3
+SUREST = 1e-3
+FIGURES = [
+    f"{side}.{name}" for side in ("model", "counting", "difference") for name in ("correlation", "error")
+]
 
 
 class Study(NamedTuple):
@@ -60,8 +63,8 @@ class Comparison:
 
     @classmethod
     def of(cls, samples: Mapping[str, Sample], studies: Sequence[Study] = ()) -> "Comparison":
-        """The intervals resample whole papers, and the HMMs or one HMM's runs. Each draw is fitted anew."""
-        studies, rng = studies or published(), np.random.default_rng(0)
+        """The intervals are a jackknife's, over whole papers and over the HMMs or one HMM's runs."""
+        studies = studies or published()
         by_run = np.array(
             [abs((each.condition in FLIPPED) - samples[each.condition].by_run) for each in studies]
         )
@@ -76,22 +79,17 @@ class Comparison:
             ours, theirs = (_fit(each, shares, weights)[2] for each in (model, counting))
             return np.concatenate([ours, theirs, ours - theirs])
 
-        resampled = [
-            figures(
-                draws[rng.integers(len(draws), size=len(draws))].mean(0),
-                sizes * rng.multinomial(len(papers), np.full(len(papers), 1 / len(papers)))[paper],
-            )
-            for _ in range(DRAWS)
-        ]
         model = by_run.mean(1)
-        names = [
-            f"{side}.{name}"
-            for side in ("model", "counting", "difference")
-            for name in ("correlation", "error")
-        ]
+        variance = _jackknife([figures(model, sizes * (paper != left)) for left in range(len(papers))])
+        if len(draws) > 1:
+            others = (draws.sum(0) - draws) / (len(draws) - 1)
+            variance += _jackknife([figures(rest, sizes) for rest in others])
+        # The papers are few and uneven, so Student's t goes by Kish's effective number of them.
+        t = float(stdtrit(sizes.sum() ** 2 / (np.bincount(paper, sizes) ** 2).sum() - 1, 0.975))
+        values, errors = figures(model, sizes).tolist(), np.sqrt(variance).tolist()
         agreement = {
-            name: Estimate(float(value), float(some.std()), tuple(np.quantile(some, [0.025, 0.975]).tolist()))
-            for name, value, some in zip(names, figures(model, sizes), np.transpose(resampled), strict=True)
+            name: Estimate(value, error, (value - t * error, value + t * error))
+            for name, value, error in zip(FIGURES, values, errors, strict=True)
         }
         slope, fitted, _ = _fit(model, shares, sizes)
         return cls(
@@ -127,6 +125,10 @@ class Comparison:
                 for at, age in enumerate(AGES)
             } | {side: float(getattr(self, side)[own[0]]) for side in self.columns[-3:]}
         return table
+
+
+def _jackknife(figures: Sequence[np.ndarray]) -> np.ndarray:
+    return np.var(figures, 0) * (len(figures) - 1)
 
 
 def _fit(model: np.ndarray, shares: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:

@@ -135,6 +135,15 @@ def test_exposure_teaches_its_own_verb_and_item_alone(runs, structure):
     assert mean.other == mean.never
 
 
+def test_exposure_counts_where_the_learner_would_miss_the_verb(runs):
+    learners = load_learners(runs["events", "marginal"], which=0)
+    heard = "Mommy sees the blick."
+    assert "blick" not in runs["events", "marginal"].label(heard, member=0).predicate.tolist()
+    trials = parsed(*(("a", "Blicking!", "A0 A1", "A0", text) for text in (heard, "")))
+    exposed, never = choices_of(learners, trials).probability[:, 0]
+    assert exposed < never - 0.02
+
+
 def test_the_command_writes_each_item_and_run(lsrl, runs):
     runs["nouns", "marginal"].save("run")
     Path("items.csv").write_text(f"{HEADER}=one,{GORPING},dog=A0 baby=A1,dog=patient baby=agent\n")
@@ -191,7 +200,6 @@ def test_intervals_hold_chance_when_there_is_no_effect(count, hmms):
 
 
 def test_the_comparison_recovers_a_known_temperature_and_no_agreement(monkeypatch):
-    monkeypatch.setattr("lsrl_ppl.diagnostics.studies.DRAWS", 100)
     rng, studies = np.random.default_rng(0), published()
     odds = {name: rng.normal(0, 2) for name in sorted({each.condition for each in studies})}
     samples = {
@@ -207,11 +215,13 @@ def test_the_comparison_recovers_a_known_temperature_and_no_agreement(monkeypatc
         and alike.agreement["difference.error"].interval[1] < 0
     )
     missed = 0
-    for _ in range(40):
-        noise = [each._replace(share_to_match=rng.normal(0.55, 0.08)) for each in studies]
+    monkeypatch.setattr("lsrl_ppl.diagnostics.studies.SLOPES", np.zeros(1))
+    for _ in range(200):
+        papers = {name: rng.normal(0.55, 0.05) for name in sorted({each.study for each in studies})}
+        noise = [each._replace(share_to_match=rng.normal(papers[each.study], 0.06)) for each in studies]
         low, high = Comparison.of(samples, noise).agreement["model.correlation"].interval
         missed += not low < 0 < high
-    assert missed <= 7
+    assert 0.005 < missed / 200 < 0.09
 
 
 def test_items_in_develop_and_sweeps(small_corpus, hmm, tmp_path):

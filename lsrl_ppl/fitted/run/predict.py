@@ -87,9 +87,17 @@ class Decoder(ABC):
             Prediction() if candidate == NO_CANDIDATE else next(predictions) for candidate in best.tolist()
         ]
 
-    def whole(self, trained: Trained, decoded: Any = None) -> list[tuple[Prediction, ...]]:
-        """A reading for each predicate of each sentence. A sentence may have several, or none."""
+    def whole(
+        self, trained: Trained, decoded: Any = None, known: np.ndarray | None = None
+    ) -> list[tuple[Prediction, ...]]:
+        """A reading for each predicate of each sentence. A sentence may have several, or none.
+
+        The tokens marked as `known` are predicates wherever they can be.
+        """
         chosen = self.predicates(decoded := decoded or self.decode(trained), trained)
+        if known is not None:
+            possible = known[self.space.candidates] & (self.merits(decoded) > -np.inf)
+            chosen = np.union1d(chosen, np.flatnonzero(possible))
         found: list[list[Prediction]] = [[] for _ in self.space.sizes]
         sentences = self.space.heard.sentence_of[self.space.candidates[chosen]].tolist()
         for sentence, prediction in zip(sentences, self.predictions(decoded, chosen), strict=True):
