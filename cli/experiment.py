@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 @click.argument("run", type=common.PATH)
 @click.argument("items", type=common.PATH)
 @common.path_option("--out", "Folder for a row for each item and run, the conditions' means and a plot.")
+@click.option("--against", metavar="CONDITION", help="Also give each condition's difference from this one.")
 @common.trust_option
 @common.file_options
 def command(run: Path, items: Path, out: Path | None, as_json: bool, **options: Any) -> None:
@@ -33,10 +34,15 @@ def command(run: Path, items: Path, out: Path | None, as_json: bool, **options: 
 
     found = experiment(run, items, out, **options)
     rows = [
-        (name, own["items"], own["mean"], span(own["interval"], 2)) for name, own in found.conditions.items()
+        (name, own["items"], own["mean"], span(own["interval"])) for name, own in found.conditions.items()
     ]
     result: dict[str, Any] = {"conditions": found.conditions, "guessed": int(found.choices.unable.sum())}
-    lines = [common.table(rows, ("condition", "items", "target", "95% interval")), *found.notes]
+    lines = [common.table(rows, ("condition", "items", "target", "95% interval"))]
+    if found.differences:
+        result["differences"] = found.differences
+        gaps = [(name, own["mean"], span(own["interval"])) for name, own in found.differences.items()]
+        lines += ["", common.table(gaps, ("condition", f"less {found.against}", "95% interval"))]
+    lines += found.notes
     if children := found.children:
         agreement = {
             name: {"mean": own.value, "interval": own.interval} for name, own in children.agreement.items()

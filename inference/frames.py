@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pyro.distributions as dist
+import scipy.optimize
 import torch
 from pyro import poutine
 from pyro.infer.autoguide.initialization import InitMessenger, init_to_feasible
@@ -11,7 +12,7 @@ from pyro.infer.autoguide.initialization import InitMessenger, init_to_feasible
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.scope import own_state
 
-STEPS = 60
+OPTIONS = {"maxiter": 60, "ftol": 1e-7}
 
 
 def shared_beta(program: Callable[[], None]) -> tuple[np.ndarray, np.ndarray]:
@@ -26,28 +27,28 @@ def shared_beta(program: Callable[[], None]) -> tuple[np.ndarray, np.ndarray]:
         ]:
             raise LsrlError(f"site '{name}' of frame_prior must be a continuous pyro.sample")
         maps = {name: torch.distributions.biject_to(site["fn"].support) for name, site in free.items()}
-        point = {
-            name: maps[name].inv(site["value"]).detach().clone().requires_grad_()
-            for name, site in free.items()
-        }
+        start = {name: maps[name].inv(site["value"]).detach() for name, site in free.items()}
 
-        def traced() -> poutine.Trace:
-            values = {name: maps[name](value) for name, value in point.items()}
-            return poutine.trace(poutine.condition(program, values)).get_trace()
+        def traced(flat: torch.Tensor) -> tuple[poutine.Trace, torch.Tensor | int]:
+            """At unconstrained values, with the log volume of their maps."""
+            parts = zip(start.items(), flat.split([at.numel() for at in start.values()]), strict=True)
+            point = {name: part.reshape(at.shape).to(at.dtype) for (name, at), part in parts}
+            values = {name: maps[name](at) for name, at in point.items()}
+            volume = sum(maps[name].log_abs_det_jacobian(point[name], values[name]).sum() for name in point)
+            return poutine.trace(poutine.condition(program, values)).get_trace(), volume
 
-        def loss() -> torch.Tensor:
-            optimiser.zero_grad()
-            volume = sum(
-                maps[name].log_abs_det_jacobian(at, maps[name](at)).sum() for name, at in point.items()
-            )
-            value = -(traced().log_prob_sum() + volume)
-            value.backward()
-            return value.detach()
+        def loss(at: np.ndarray) -> tuple[float, np.ndarray]:
+            flat = torch.tensor(at, requires_grad=True)
+            trace, volume = traced(flat)
+            value = -(trace.log_prob_sum() + volume)
+            return value.item(), torch.autograd.grad(value, flat)[0].numpy()
 
-        if point:
-            optimiser = torch.optim.LBFGS(point.values(), max_iter=STEPS, line_search_fn="strong_wolfe")
-            optimiser.step(loss)
-        site = traced().nodes["taken"]
+        if start:
+            # SciPy's, since torch.optim takes seconds to import.
+            flat = np.concatenate([at.numpy().ravel() for at in start.values()], dtype=float)
+            mode = scipy.optimize.minimize(loss, flat, jac=True, method="L-BFGS-B", options=OPTIONS).x
+            first, _ = traced(torch.from_numpy(mode))
+        site = first.nodes["taken"]
     counts = getattr(site["fn"], "base_dist", None)
     if not isinstance(counts, dist.BetaBinomial) or site["scale"] != 1 or site["mask"] is not None:
         raise LsrlError("site 'taken' must be a BetaBinomial, with no scale or mask")

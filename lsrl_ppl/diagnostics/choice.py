@@ -5,7 +5,7 @@ sum over the readings in which the word at test is a predicate, and which descri
 """
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
@@ -18,7 +18,7 @@ from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.stems import stem
 from lsrl_ppl.diagnostics.novel_verbs import NOUN_TAG
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.fitted.run.frames import count_roles, decoders, frames_of
+from lsrl_ppl.fitted.run.frames import Counts, count_roles, decoders, frames_of
 from lsrl_ppl.fitted.run.predicates import Predicates
 from lsrl_ppl.fitted.run.predict import Decoder
 from lsrl_ppl.fitted.run.store import Learners
@@ -154,25 +154,45 @@ def _frame_chances(
     """
     assumptions, runs, language = learners.assumptions, learners.trained, learners.language
     frames = frames_of(assumptions, runs, (*learners.training, *learners.listened), language)
-    heard, spans = _joined([trial.item.exposure for trial in trials.values()])
-    # The link takes the word at test for a predicate, and so it does in the exposure.
+    tested = frozenset[str]().union(*(trial.verbs for trial in trials.values()))
+    recalled = [
+        each for each in learners.listened if any(stem(word, language) in tested for word in each.words)
+    ]
+    groups = [
+        *((trial.item.exposure, trial.verbs) for trial in trials.values()),
+        (recalled, tested),
+        (recalled, frozenset[str]()),
+    ]
+    chances = {}
+    for run, (*exposures, taken, found) in _counts(learners, groups):
+        # What was listened to counts for the word at test as its exposure would.
+        missed = {verb: taken[verb] - found.get(verb, 0) for verb in tested & taken.keys()}
+        for (at, trial), more in zip(trials.items(), exposures, strict=True):
+            more |= {verb: more.get(verb, 0) + missed[verb] for verb in trial.verbs & missed.keys()}
+            stems = {stem(word, language) for sentence in trial.item.sentences for word in sentence.words}
+            chances[at, run] = {verb: frames[run].chances(verb, more, without=1) for verb in stems}
+    return chances
+
+
+def _counts(
+    learners: Learners, groups: Sequence[tuple[Sequence[Sentence], frozenset[str]]]
+) -> Iterator[tuple[int, list[Counts]]]:
+    """For each run, the roles in each group of sentences. Its stems are taken for predicates, as at test."""
+    runs, language = learners.trained, learners.language
+    heard, spans = _joined([sentences for sentences, _ in groups])
     known = np.array(
         [
-            stem(word, language) in trial.verbs
-            for trial in trials.values()
-            for sentence in trial.item.exposure
-            for word in sentence.words
+            stem(word, language) in verbs
+            for sentences, verbs in groups
+            for each in sentences
+            for word in each.words
         ]
     )
-    readers = decoders(assumptions, runs, heard) if heard else ()
+    readers = decoders(learners.assumptions, runs, heard) if heard else ()
     readings = {run: decoder.whole(runs[run], known=known) for run, decoder in readers}
-    chances = {}
-    for (at, trial), span in zip(trials.items(), spans, strict=True):
-        stems = {stem(word, language) for sentence in trial.item.sentences for word in sentence.words}
-        for run, own in enumerate(frames):
-            more = count_roles({}, heard[span], readings.get(run, [])[span], runs[run].names.roles, language)
-            chances[at, run] = {verb: own.chances(verb, more, without=1) for verb in stems}
-    return chances
+    for run, trained in enumerate(runs):
+        own, roles = readings.get(run, []), trained.names.roles
+        yield run, [count_roles({}, heard[span], own[span], roles, language) for span in spans]
 
 
 def _log_odds(

@@ -15,11 +15,11 @@ from lsrl_ppl.corpus.languages import ENGLISH
 from lsrl_ppl.diagnostics.choice import Choices, choices_of
 from lsrl_ppl.diagnostics.classic import SHIPPED, shipped_items
 from lsrl_ppl.diagnostics.studies import Comparison
-from lsrl_ppl.display import DataFrame, Result, counted, ends, frame
+from lsrl_ppl.display import DataFrame, Result, counted, frame
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.result import coverage, sample_of
 from lsrl_ppl.fitted.run.store import Learners
-from lsrl_ppl.metrics.intervals import Interval, Sample, share_interval
+from lsrl_ppl.metrics.intervals import Estimate, Interval, Sample, share_interval, unpaired_difference
 
 
 @runtime_checkable
@@ -71,20 +71,30 @@ def item_inputs(source: ItemSource | None) -> list[ItemSource]:
 
 
 def preference_interval(sample: Sample) -> Interval | None:
+    return share_interval(_fixed_if_lone(sample))
+
+
+def preference_difference(sample: Sample, reference: Sample) -> Estimate:
+    return unpaired_difference(_fixed_if_lone(sample), _fixed_if_lone(reference)).within(-1, 1)
+
+
+def _fixed_if_lone(sample: Sample) -> Sample:
     """A lone item counts as fixed, so that its interval covers the runs alone."""
-    return share_interval(
-        sample if len(sample.values) > 1 else replace(sample, values=sample.values.repeat(2, 0))
-    )
+    return sample if len(sample.values) > 1 else replace(sample, values=sample.values.repeat(2, 0))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Preferences(Result):
-    """Each condition's `samples` of the target's probability. The classic items also have `children`."""
+    """Each condition's `samples` of the target's probability. The classic items also have `children`.
+
+    The other conditions' `differences` are from the one named `against`.
+    """
 
     items: tuple[Item, ...]
     choices: Choices
     samples: dict[str, Sample]
     children: Comparison | None = None
+    against: str | None = None
 
     @classmethod
     def of(cls, learners: Learners, items: tuple[Item, ...], young: bool = False) -> "Preferences":
@@ -107,12 +117,43 @@ class Preferences(Result):
             for name, sample in self.samples.items()
         }
 
+    @cached_property
+    def differences(self) -> dict[str, dict[str, Any]]:
+        """Each other condition's `mean` less that of `against`, with its 95% `interval`."""
+        found = {
+            name: preference_difference(sample, self.samples[self.against])
+            for name, sample in self.samples.items()
+            if self.against is not None and name != self.against
+        }
+        return {name: {"mean": own.value, "interval": own.interval} for name, own in found.items()}
+
     def summary(self) -> DataFrame:
         """Each condition's probability of the target scene, with its 95% interval. Chance is 0.5."""
-        rows = (
-            (name, own["items"], own["mean"], *ends(own["interval"])) for name, own in self.conditions.items()
+        table = frame(*self.by_condition(), ["condition"])
+        return table.astype(dict.fromkeys(table.columns[1:], float))
+
+    def by_condition(self) -> tuple[list[tuple[Any, ...]], tuple[str, ...]]:
+        """The rows and headings of `conditions.csv`."""
+
+        def cells(own: dict[str, Any]) -> tuple[float | None, ...]:
+            return own.get("mean"), *(own.get("interval") or (None, None))
+
+        headings = (
+            "condition",
+            "items",
+            "mean",
+            "low",
+            "high",
+            "difference",
+            "difference_low",
+            "difference_high",
         )
-        return frame(rows, ("condition", "items", "mean", "low", "high"), ["condition"])
+        width = None if self.differences else 5
+        rows = [
+            (name, own["items"], *cells(own), *cells(self.differences.get(name, {})))[:width]
+            for name, own in self.conditions.items()
+        ]
+        return rows, headings[:width]
 
     def by_run(self) -> DataFrame:
         """What `items.csv` holds: a row for each item and run."""

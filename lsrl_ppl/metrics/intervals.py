@@ -85,6 +85,19 @@ def difference(sample: Sample, reference: Sample) -> Estimate:
     return _estimate(gaps.mean(), _of_items(gaps), _floored(between, samples))
 
 
+def unpaired_difference(sample: Sample, reference: Sample) -> Estimate:
+    """The difference of the same runs' means over two sets of items, which are taken as independent."""
+    gaps, sides = sample.by_run - reference.by_run, (_draws(sample), _draws(reference))
+    if min(len(sample.values), len(reference.values), len(sides[0])) < 2:
+        return Estimate(float(gaps.mean()))
+    means = np.array([sides[0][key].mean() - sides[1][key].mean() for key in sides[0]])
+    shared = sum(_between(list(side.values())).shared for side in sides)
+    runs = _floored(_of_items(means)._replace(shared=shared), [replace(sample, values=gaps[None])])
+    return _estimate(
+        gaps.mean(), _joined([_of_items(each.values.mean(1)) for each in (sample, reference)]), runs
+    )
+
+
 def spread_difference(sample: Sample, reference: Sample) -> Estimate | None:
     """The difference of the standard deviations between runs that share an HMM; None with too few runs."""
     samples = (sample, reference)

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from lsrl_ppl.diagnostics.preferences import (
     shipped_name,
 )
 from lsrl_ppl.diagnostics.studies import Comparison
+from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.store import load_learners
 from lsrl_ppl.storage.outputs import maybe_folder, write_csv
@@ -31,6 +31,7 @@ def experiment(
     items: ItemSource,
     out: str | Path | None = None,
     *,
+    against: str | None = None,
     trust_model: bool = False,
     encoding: str = defaults.ENCODING,
     overwrite: bool = False,
@@ -38,11 +39,18 @@ def experiment(
     """Each item's probability of its target scene. `items` is a CSV file, a DataFrame or a shipped name.
 
     `out` gets `items.csv`, `conditions.csv` and `experiment.png`. The items `classic` are also set beside
-    children's published results, in `studies.csv` and `studies.png`.
+    children's published results, in `studies.csv` and `studies.png`. Each condition's difference from
+    the one named `against` is given too.
     """
     with maybe_folder(out, "experiment", overwrite, inputs=(run, item_inputs(items))) as draft:
         learners = load_learners(run, trust_model, training=True)
-        result = Preferences.of(learners, items_of(items, learners.language, encoding))
+        trials = items_of(items, learners.language, encoding)
+        names = dict.fromkeys(item.condition for item in trials)
+        if against is not None and against not in names:
+            raise unknown_name("condition for --against", against, names)
+        if against is not None and len(names) == 1:
+            raise LsrlError("--against would have no effect: the items have only one condition")
+        result = replace(Preferences.of(learners, trials), against=against)
         if shipped_name(items) == ALL:
             result = replace(result, children=Comparison.of(result.samples))
         if draft:
@@ -56,15 +64,12 @@ def _write(result: Preferences, folder: Path) -> None:
     # Imported here so that an experiment with no plot does not wait for matplotlib.
     from lsrl_ppl.report.figures import literal, panels, save
 
-    rows: list[tuple[Any, ...]] = [
-        (name, own["items"], own["mean"], *(own["interval"] or (None, None)))
-        for name, own in result.conditions.items()
-    ]
-    write_csv(folder / "conditions.csv", ("condition", "items", "mean", "low", "high"), rows)
+    rows, headings = result.by_condition()
+    write_csv(folder / "conditions.csv", headings, rows)
     write_csv(folder / "items.csv", COLUMNS, result.rows())
     rows = rows[:MAX_PLOTTED]
     figure, (panel,) = panels(height=1.3 + 0.35 * len(rows))
-    for place, (name, _, mean, low, high) in enumerate(rows):
+    for place, (name, _, mean, low, high, *_) in enumerate(rows):
         by_item = result.samples[name].values.mean(1)
         panel.plot(by_item, np.full(len(by_item), place + 0.25), "|", color="0.6")
         reach = None if low is None else np.abs([[mean - low], [high - mean]])
@@ -85,17 +90,24 @@ def _write_studies(comparison: Comparison, folder: Path) -> None:
     write_csv(folder / "studies.csv", comparison.columns, comparison.rows())
     table = comparison.by_age()
     designs = list(dict.fromkeys(name.partition("/")[0] for name in table))
-    figure, axes = panels(len(designs), width=11, height=4, sharey=True)
+    figure, axes = panels(len(designs), width=11, height=4, sharex=True, sharey=True)
     for design, panel in zip(designs, axes, strict=True):
-        for number, name in enumerate(name for name in table if name.startswith(design)):
+        # Transitives come first, so that they have one colour throughout.
+        for number, name in enumerate(name for name in reversed(table) if name.startswith(design)):
             ages, sizes, shares = np.array(
                 [each[2:5] for each in comparison.studies if each.condition == name]
             ).T
             panel.scatter(ages, shares, 2 * sizes, f"C{number}", label=name.partition("/")[2])
             panel.axhline(table[name]["fitted"], color=f"C{number}")
+            panel.axhline(
+                table[name]["counting"], color=f"C{number}", linestyle=(3 * number, (3, 6)), linewidth=1
+            )
         panel.axhline(0.5, color="0.5", linestyle=":")
         panel.set(title=design, xlabel="Age in months")
-        panel.legend(frameon=False)
+        panel.legend(loc="lower right", fontsize=8, framealpha=0.6)
     axes[0].set_ylabel("Share to the matching scene")
-    figure.suptitle("Points: children, as published. Lines: the model at its fitted temperature.", fontsize=9)
+    figure.suptitle(
+        "Points: children, as published. Lines: the model (solid) and counting nouns (dashed), as fitted.",
+        fontsize=9,
+    )
     save(figure, folder / "studies.png")

@@ -15,7 +15,7 @@ from scipy.special import expit, logit
 import lsrl_ppl
 from lsrl_ppl.corpus.items import read_items
 from lsrl_ppl.diagnostics.choice import choices_of
-from lsrl_ppl.diagnostics.preferences import preference_interval
+from lsrl_ppl.diagnostics.preferences import preference_difference, preference_interval
 from lsrl_ppl.diagnostics.studies import FLIPPED, Comparison, published
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.frames import frames_of
@@ -142,6 +142,8 @@ def test_exposure_counts_where_the_learner_would_miss_the_verb(runs):
     trials = parsed(*(("a", "Blicking!", "A0 A1", "A0", text) for text in (heard, "")))
     exposed, never = choices_of(learners, trials).probability[:, 0]
     assert exposed < never - 0.02
+    listened = load_learners(runs["events", "marginal"].learn(heard), which=0, training=True)
+    assert choices_of(listened, trials[1:]).probability[0, 0] == pytest.approx(exposed, abs=0.005)
 
 
 def test_the_command_writes_each_item_and_run(lsrl, runs):
@@ -153,7 +155,13 @@ def test_the_command_writes_each_item_and_run(lsrl, runs):
     assert [(row["condition"], row["run"]) for row in rows] == [("'=one", "0"), ("'=one", "1")]
     assert low < mean == pytest.approx(np.mean([float(row["probability"]) for row in rows])) and mean <= high
     assert Path("out/experiment.png").exists()
-    assert "60 published results" in lsrl("experiment", "run", "classic", "--out", "all").stdout
+    assert "one condition" in lsrl("experiment", "run", "items.csv", "--against", "=one", code=1).stderr
+    assert "'control'" in lsrl("experiment", "run", "dialogue", "--against", "contrl", code=1).stderr
+    printed = lsrl("experiment", "run", "classic", "--out", "all", "--against", "dialogue/control").stdout
+    assert "60 published results" in printed and "less dialogue/control" in printed
+    table = pandas.read_csv("all/conditions.csv", index_col=0)
+    gaps = (table["mean"] - table["mean"]["dialogue/control"]).drop("dialogue/control")
+    assert table.difference.dropna().to_dict() == pytest.approx(gaps.to_dict(), abs=1e-5)
     assert len(Path("all/studies.csv").read_text().splitlines()) == 61
     assert "shipped items are reversed" in lsrl("experiment", "run", "reverse", code=1).stderr
     Path("items.csv").write_text(f"{HEADER}a,{GORPING},dog=A0,dog=AO\n")
@@ -196,6 +204,25 @@ def test_intervals_hold_chance_when_there_is_no_effect(count, hmms):
         odds += rng.normal(size=hmms)[own] * (hmms > 1)
         low, high = preference_interval(Sample(expit(odds), tuple(map(str, own)), tuple(range(12))))
         missed += not low < 0.5 < high
+    assert 0.005 < missed / 400 < 0.09
+
+
+@pytest.mark.parametrize(("counts", "hmms"), [((1, 1), 1), ((12, 5), 1), ((12, 5), 4)])
+def test_a_difference_of_conditions_holds_zero_whatever_the_runs_share(counts, hmms):
+    rng, own = np.random.default_rng(0), np.arange(12) % hmms
+    missed = 0
+    for _ in range(400):
+        both = 2 * rng.normal(size=12)
+        sides = [
+            both
+            + rng.normal(size=(count, 1)) * (count > 1)
+            + rng.normal(size=(count, 12))
+            + rng.normal(size=hmms)[own] * (hmms > 1)
+            for count in counts
+        ]
+        samples = (Sample(0.5 + side / 30, tuple(map(str, own)), tuple(range(12))) for side in sides)
+        low, high = preference_difference(*samples).interval
+        missed += not low < 0 < high
     assert 0.005 < missed / 400 < 0.09
 
 

@@ -64,13 +64,16 @@ def go_on(run: Run, transcripts: Sequence[Transcript], bare: Sequence[Sentence],
 
 
 def _check_any_verb(run: Run, heard: Sequence[Sentence]) -> None:
+    has_candidate = False
     for start in range(0, len(heard), BATCH):
         for number, decoder in decoders(run.assumptions, run.learners, heard[start : start + BATCH]):
             if any(decoder.whole(run.learners[number])):
                 return
-    raise LsrlError(
-        f"nothing would be learned: the run finds no verb in the {counted(len(heard), 'sentence')}"
-    )
+            has_candidate |= len(decoder.space.candidates) > 0
+    fault = f"the run finds no verb in the {counted(len(heard), 'sentence')}"
+    if not has_candidate:
+        raise LsrlError(f"nothing would be learned: {fault}")
+    _log.warning("%s, so only an experiment that tests one of the words will differ", fault)
 
 
 def _check_untested(run: Run, transcripts: Sequence[Transcript], taught: Sequence[Sentence]) -> None:
