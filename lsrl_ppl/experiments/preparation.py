@@ -15,7 +15,7 @@ from lsrl_ppl.corpus.read import Corpora, as_corpus, bound_corpus
 from lsrl_ppl.corpus.splits import Split, split
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
-from lsrl_ppl.errors import unknown_name
+from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.experiments.relevance import (
     check_given,
     check_hmm_options,
@@ -27,6 +27,7 @@ from lsrl_ppl.experiments.relevance import (
 from lsrl_ppl.experiments.settings import SETTING_TYPES, Settings
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
+from lsrl_ppl.fitted.run.fit import check_enough_runs
 from lsrl_ppl.fitted.run.recipe import Recipe
 from lsrl_ppl.fitted.run.result import WordLists
 from lsrl_ppl.models.files import ModelFile
@@ -115,7 +116,13 @@ class Preparation:
         model = ModelFile.find(options.model)
         model.require("learner", "hmm")
         assumptions = Assumptions.of(replace(options.settings, **fixed).resolved(), model)
-        reasons = idle(assumptions, saved or to_fit, seeds_hmm=not saved)
+        hmms = saved or to_fit
+        reasons = idle(assumptions, hmms, seeds_hmm=not saved)
+        check_enough_runs(assumptions.recipe.runs, hmms)
+        if hmms > 1 and "runs" in reasons:
+            raise LsrlError(
+                f"more runs than HMMs would have no effect: {reasons['runs']}. Pass --runs {hmms}"
+            )
         check_options(options.settings, model, reasons)
         check_given({"animate_nouns": options.animate_nouns}, reasons)
         return cls(options, assumptions, reasons)

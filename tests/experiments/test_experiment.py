@@ -121,6 +121,12 @@ def test_symmetries_and_a_perceptrons_choice(runs):
         assert learner == "marginal" or (chance[0] == 1).all()
 
 
+def test_noun_patterns_alone_make_the_conjoined_error(small_corpus, hmm):
+    run = lsrl_ppl.train(small_corpus, hmm=hmm, structure="events", condition="full", features="noun-pattern")
+    mean = lsrl_ppl.experiment(run, "conjoined").summary()["mean"]
+    assert mean["transitive"] > 0.7 and mean["agent-first"] < 0.3
+
+
 @pytest.mark.parametrize("structure", ["nouns", "events"])
 def test_exposure_teaches_its_own_verb_and_item_alone(runs, structure):
     heard = {
@@ -257,6 +263,9 @@ def test_items_in_develop_and_sweeps(small_corpus, hmm, tmp_path):
     curve = lsrl_ppl.develop(few, tmp_path / "ages", items="reversed", points=1, start=20, jobs=1, **options)
     first, *_, last = (result.summary("experiment.transitive").mean for result in curve.results)
     assert curve.axes == ("age_months", "utterances") and curve.points[0][1] == 20 and first < last
+    for count in (1, 3):
+        with pytest.raises(LsrlError, match="ass --runs 2"):
+            lsrl_ppl.develop(few, tmp_path / "slip", hmms=2, runs=count, structure="events")
     with pytest.raises(LsrlError, match="line 2: unknown role 'AO'"):
         lsrl_ppl.sweep(
             {"corpus": few, "items": items(("a", GORPING, "A0", "AO")), **options}, tmp_path / "slip"

@@ -23,6 +23,11 @@ from lsrl_ppl.inference.scope import nth_seed
 from lsrl_ppl.progress import track
 
 
+def check_enough_runs(runs: int, hmms: int) -> None:
+    if hmms > runs:
+        raise LsrlError(f"{hmms} HMMs need at least as many runs; pass --runs {hmms}")
+
+
 def train_split(
     parts: Split,
     hmms: Sequence[FittedHmm],
@@ -48,8 +53,7 @@ def train_split(
         raise LsrlError(
             f"{recipe.seed_noun_count} seed nouns were asked for, but only {len(known)} occur in training"
         )
-    if len(hmms) > recipe.runs:
-        raise LsrlError(f"{len(hmms)} HMMs need at least as many runs; pass --runs {len(hmms)}")
+    check_enough_runs(recipe.runs, len(hmms))
     seeds = [nth_seed(recipe.seed, run) for run in range(recipe.runs)]
     # Runs share a training set unless each has its own seed nouns.
     groups = len(hmms) if recipe.seed_noun_count is None else recipe.runs
