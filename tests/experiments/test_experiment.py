@@ -264,7 +264,7 @@ def test_items_in_develop_and_sweeps(small_corpus, hmm, tmp_path):
     first, *_, last = (result.summary("experiment.transitive").mean for result in curve.results)
     assert curve.axes == ("age_months", "utterances") and curve.points[0][1] == 20 and first < last
     for count in (1, 3):
-        with pytest.raises(LsrlError, match="ass --runs 2"):
+        with pytest.raises(LsrlError, match="runs=2"):
             lsrl_ppl.develop(few, tmp_path / "slip", hmms=2, runs=count, structure="events")
     with pytest.raises(LsrlError, match="line 2: unknown role 'AO'"):
         lsrl_ppl.sweep(

@@ -47,10 +47,7 @@ def go_on(run: Run, transcripts: Sequence[Transcript], bare: Sequence[Sentence],
     if not taught:
         if epochs is not None:
             raise LsrlError("--epochs would have no effect: no sentence has a scene. Leave it out")
-        _check_any_verb(run, heard)
-        _log.warning(
-            "no sentence has a scene, so the verbs' frames change, and the weights and labels do not"
-        )
+        _note_listening(run, heard)
     else:
         _check_untested(run, transcripts, taught)
         run = _taught(
@@ -63,11 +60,15 @@ def go_on(run: Run, transcripts: Sequence[Transcript], bare: Sequence[Sentence],
     )
 
 
-def _check_any_verb(run: Run, heard: Sequence[Sentence]) -> None:
+def _note_listening(run: Run, heard: Sequence[Sentence]) -> None:
+    """Say what sentences with no scene will change, or refuse them if that is nothing."""
     has_candidate = False
     for start in range(0, len(heard), BATCH):
         for number, decoder in decoders(run.assumptions, run.learners, heard[start : start + BATCH]):
             if any(decoder.whole(run.learners[number])):
+                _log.warning(
+                    "no sentence has a scene, so the verbs' frames change, and the weights and labels do not"
+                )
                 return
             has_candidate |= len(decoder.space.candidates) > 0
     fault = f"the run finds no verb in the {counted(len(heard), 'sentence')}"
