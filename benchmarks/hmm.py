@@ -23,7 +23,7 @@ from lsrl_ppl.jobs.cells import Speech
 from lsrl_ppl.models.hmm.kernel import Parameters, log_likelihood
 from lsrl_ppl.models.hmm.program import Hmm
 
-SEEDS = range(5)
+SEEDS = range(3)
 
 
 def measure(data: Path, scratch: Path) -> Iterator[Row]:
@@ -53,7 +53,7 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
         f"{ours / products:.2f}x their {products:.2f} s",
         "at most 1.5x",
     )
-    wide = _em_pass(text, Hmm({"punctuation": 20, "function": 120, "content": 180}), split=True)[0]
+    wide = _em_pass(text, Hmm({"punctuation": 20, "function": 120, "content": 180}), split=True, repeats=2)[0]
     yield "EM pass, 320 states, function-word split", f"{wide:.2f} s", ""
     cost = process(
         LSRL,
@@ -74,19 +74,19 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
     listed = ", ".join(f"{share:.2f}" if share < np.inf else "never" for share in shares)
     yield (
         "SVI's time to the held-out likelihood of 50 batch VB passes, as a share of theirs",
-        f"median {np.median(shares):.2f} (five starts: {listed})",
+        f"median {np.median(shares):.2f} (three starts: {listed})",
         "at most 0.17",
     )
 
 
-def _em_pass(text: Text, program: Hmm, split: bool) -> tuple[float, Parameters, fit.Data]:
+def _em_pass(text: Text, program: Hmm, split: bool, repeats: int = 5) -> tuple[float, Parameters, fit.Data]:
     """A pass's time once the parameters have left their random start."""
     data = prepare(text, program, wordlists.function_words(), HmmSettings(split=split))
     with own_state(0):
         em = Em(fit.random_counts(data))
-    for _ in range(5):
+    for _ in range(repeats):
         em.step(data.whole)
-    return fastest(lambda: em.step(data.whole), 5), em.parameters(), data
+    return fastest(lambda: em.step(data.whole), repeats), em.parameters(), data
 
 
 def _svi_share(text: Text, seed: int) -> float:

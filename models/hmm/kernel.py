@@ -20,7 +20,7 @@ from torch.nn.functional import pad
 
 from lsrl_ppl.corpus.text import offsets_of, ranges
 from lsrl_ppl.models.hmm.prefixes import Batch, PrefixTree
-from lsrl_ppl.models.hmm.rows import Rows, as_rows, as_tensor, multiply, scale, sum_groups, take
+from lsrl_ppl.models.hmm.rows import Rows, as_rows, as_tensor, multiply, scale, sum_groups, take, zeros_like
 from lsrl_ppl.models.hmm.threads import in_threads
 
 # No event is impossible, or one unseen transition would void an utterance.
@@ -174,16 +174,12 @@ class _Sweep:
             messages = {}
             for block, span in level.rows:
                 forward = self.forwards[block][span]
-                backward = (
-                    below.pop(block) if block in below else as_rows(torch.zeros_like(as_tensor(forward)))
-                )
+                backward = below.pop(block) if block in below else zeros_like(forward)
                 if block in level.endings:
                     backward += ends[block][span]
                 forward *= backward
-                backward *= take(
-                    blocks.emissions[block], tree.words[block][span], 1 / self.scales[block][span]
-                )
-                messages[block] = span.start, backward
+                backward *= take(blocks.emissions[block], tree.words[block][span])
+                messages[block] = span.start, scale(backward, 1 / self.scales[block][span])
             for family in level.families:
                 parents = take(self.forwards[family.source], family.parents)
                 for block, children, span in family.spans:
@@ -191,7 +187,11 @@ class _Sweep:
                     message, own = sent[span.start - first : span.stop - first], parents[children]
                     flow[family.source][block] += own.T @ message
                     multiply(message, blocks.step_back[family.source][block], own)
-                below[family.source] = sum_groups(parents, family.by_parent, family.parent_starts)
+                below[family.source] = (
+                    take(parents, family.by_parent)
+                    if family.only_children
+                    else sum_groups(parents, family.by_parent, family.parent_starts)
+                )
         return all_flow, self.forwards[:-1]
 
     def _ends(self, tree: PrefixTree, weights: torch.Tensor | None) -> list[Rows]:

@@ -24,6 +24,7 @@ class Family:
 
     Children come block by block: `spans` gives each block, its place among the children and its
     place among that block's rows. `by_parent` and `parent_starts` list each parent's children.
+    With `only_children` each parent has exactly one, as is usual deep in a tree, so there is nothing to sum.
     """
 
     source: int
@@ -31,6 +32,7 @@ class Family:
     spans: tuple[tuple[int, slice, slice], ...]
     by_parent: Rows
     parent_starts: Rows
+    only_children: bool
 
 
 @dataclass(frozen=True)
@@ -179,6 +181,7 @@ class Batch:
             tuple(spans),
             self._indices(by_parent),
             self._indices(parent_starts),
+            np.array_equal(parent_starts, np.arange(len(parents))),
         )
 
     def _indices(self, indices: np.ndarray) -> Rows:

@@ -48,20 +48,15 @@ def scale(rows: Rows, column: Rows) -> Rows:
     return rows
 
 
-def take(rows: Rows, which: Rows, column: Rows | None = None) -> Rows:
-    """`rows[which]`, times a `column` if there is one."""
-    if not isinstance(rows, np.ndarray):
-        taken = rows.index_select(0, which)
-    elif column is None or len(which) < TALL:
-        taken = rows.take(which, 0)
-    else:
-        # Groups of one are gathered and scaled in a single pass.
-        return sum_groups(rows, which, np.arange(len(which), dtype=which.dtype), column)
-    return taken if column is None else scale(taken, column)
+def take(rows: Rows, which: Rows) -> Rows:
+    """`rows[which]`."""
+    return rows.take(which, 0) if isinstance(rows, np.ndarray) else rows.index_select(0, which)
 
 
-def sum_groups(rows: Rows, order: Rows, starts: Rows, column: Rows | None = None) -> Rows:
-    """The sum of each group of `rows[order] * column`. Unlike `index_add_`, it adds in a fixed order."""
-    weights = None if column is None else as_tensor(column[:, 0])
-    groups = as_tensor(rows), as_tensor(order), as_tensor(starts)
-    return as_rows(torch.embedding_bag(*groups, per_sample_weights=weights)[0])
+def zeros_like(rows: Rows) -> Rows:
+    return np.zeros(rows.shape, rows.dtype) if isinstance(rows, np.ndarray) else torch.zeros_like(rows)
+
+
+def sum_groups(rows: Rows, order: Rows, starts: Rows) -> Rows:
+    """The sum of each group of `rows[order]`. Unlike `index_add_`, it adds in a fixed order."""
+    return as_rows(torch.embedding_bag(as_tensor(rows), as_tensor(order), as_tensor(starts))[0])
