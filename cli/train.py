@@ -77,6 +77,16 @@ def _scores(report: dict[str, Any]) -> list[str]:
         ]
         for name, summary in figures.items()
     ]
+    if missing := report.get("missing"):
+        rows.append([f"missing arguments ({missing['arguments']})", "mean", "sd over runs", "95% interval"])
+        rows += [
+            [
+                f"  {name.replace('latest', 'by the latest').replace('_', ' ')}",
+                *missing[name].values(),
+                span(interval),
+            ]
+            for name, interval in missing["intervals"].items()
+        ]
     if len(report["children"]) > 1:
         rows.append(["role_f1 on all sentences, by child", "mean", "sd over runs", "95% interval"])
         rows += [
@@ -84,6 +94,7 @@ def _scores(report: dict[str, Any]) -> list[str]:
             for child, scores in report["children"].items()
             for own in [scores["whole"]]
         ]
+    implicit = filter(None, [report.get("implicit_arguments")])
     return [
         f"Test sentences: {report['test_sentences']:,}, from {', '.join(report['test_files'])}",
         f"  missed, no structure: {report['test_sentences_without_structure']:,}",
@@ -93,6 +104,7 @@ def _scores(report: dict[str, Any]) -> list[str]:
         common.table(row[: 2 if report["runs"] == 1 else None] for row in rows),
         "",
         coverage(report["runs"], report["hmms"]),
+        *(f"Implicit arguments named, in a run: {own['mean']:,.0f}" for own in implicit),
         *(f"SVI's median of {name}: {own['mean']:.3g}" for name, own in report.get("latents", {}).items()),
         *(
             f"Calibration error of {name} probabilities: {error:.3f}"

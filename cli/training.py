@@ -88,6 +88,20 @@ options = common.stacked(
         help="Chance that a true role is absent from the scene.",
     ),
     click.option(
+        "--memory",
+        type=click.IntRange(0, 20),
+        default=TRAINING["memory"],
+        metavar="N",
+        help="For events, the nouns of anyone's last N utterances may fill a role that is left unsaid.",
+    ),
+    click.option(
+        "--drop-arguments",
+        type=SHARE,
+        default=TRAINING["drop_arguments"],
+        metavar="P",
+        help="For events, the chance that a short subject or object is deleted if it was just mentioned.",
+    ),
+    click.option(
         "--scene-seed",
         type=click.IntRange(0),
         default=TRAINING["scene_seed"],

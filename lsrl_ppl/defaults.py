@@ -44,6 +44,8 @@ TRAINING: dict[str, Any] = {
     "predicates": "verbs",
     "roles_from": None,
     "utterances": None,
+    "memory": 0,
+    "drop_arguments": 0.0,
 }
 # What differs under the event structure.
 EVENTS: dict[str, Any] = {

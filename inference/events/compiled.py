@@ -18,6 +18,7 @@ from lsrl_ppl.inference.events.sites import Program, traced
 from lsrl_ppl.inference.events.summed import pointwise
 from lsrl_ppl.inference.weights import Prior, prior_of
 from lsrl_ppl.models.events.distributions import NO_ROLE_BIAS
+from lsrl_ppl.models.events.remembered import salience
 from lsrl_ppl.models.events.scene import MAX_LABELS, EventScenes
 from lsrl_ppl.models.learner.design import Design
 
@@ -86,6 +87,8 @@ def lattice_of(
         design.argument.numpy(),
         design.role.numpy(),
         NO_ROLE_BIAS,
+        space.heard.spoken,
+        salience(space.heard, design.roles),
         standing,
         feedback,
         **shown,

@@ -13,6 +13,8 @@ from lsrl_ppl.models.learner.scene import NO_ROLE
 
 # A prediction raises the expected F1 when its chance of being right exceeds about half of that F1.
 WORTH = 0.4
+# The F1 of the arguments that are left unsaid is far lower.
+WORTH_UNSAID = 0.17
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ def decode(lattice: EventLattice, algorithm: Algorithm, parameters: Parameters) 
     """The marginal learner names a role once it expects WORTH of it, and again for each further 1 and WORTH.
 
     The role goes to its likeliest word that has no other. The perceptrons take the best roles.
+    A remembered noun with a chance over WORTH_UNSAID takes a role that no spoken word was given, or that
+    the remembered nouns together are likelier to have than the spoken words.
     """
     size, work = len(lattice.part_token), work_for(lattice, parameters.w.shape[1] - 1)
     log_odds, roles, chances = (
@@ -86,16 +90,43 @@ def _decode(
                 log_odds[candidate] = (
                     work.predicate[candidate - first] + lattice.standing.by_count[candidate, 0]
                 )
-            parts = range(lattice.part_start[candidate], lattice.part_start[candidate + 1])
+            start, end = lattice.part_start[candidate], lattice.part_start[candidate + 1]
+            unsaid = end
+            while unsaid > start and lattice.part_token[unsaid - 1] >= lattice.spoken:
+                unsaid -= 1
             expected[:] = 0.0
-            for part in parts:
+            for part in range(start, unsaid):
                 for role in range(len(expected)):
                     expected[role] += work.odds[part - offset, role]
             while expected.max() >= WORTH:
                 role, best, top = int(expected.argmax()), -1, 0.0
-                for part in parts:
+                for part in range(start, unsaid):
                     if roles[part] == NO_ROLE and work.odds[part - offset, role] > top:
                         best, top = part, work.odds[part - offset, role]
                 if top > WORTH / 4:
                     roles[best], chances[best] = role, top
                 expected[role] -= 1.0 + WORTH * normalised
+            if unsaid < end:
+                odds = work.odds[start - offset : end - offset]
+                _fill(odds, unsaid - start, normalised, roles[start:end], chances[start:end])
+
+
+@compiled
+def _fill(odds: np.ndarray, spoken: int, normalised: bool, roles: np.ndarray, chances: np.ndarray) -> None:
+    """Take the likeliest pair of a free remembered noun and an open role, again and again."""
+    is_open = np.ones(odds.shape[1] - 1, np.bool_)
+    for role in roles[:spoken]:
+        if role != NO_ROLE:
+            is_open[role] = normalised and odds[spoken:, role].sum() > odds[:spoken, role].sum()
+    while True:
+        role, best, top = -1, -1, WORTH_UNSAID
+        for noun in range(spoken, len(odds)):
+            for left in range(len(is_open) if roles[noun] == NO_ROLE else 0):
+                if is_open[left] and odds[noun, left] > top:
+                    role, best, top = left, noun, odds[noun, left]
+        if best < 0:
+            return
+        for word in range(spoken):
+            if roles[word] == role:
+                roles[word] = NO_ROLE
+        roles[best], chances[best], is_open[role] = role, top, False

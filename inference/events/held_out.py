@@ -64,6 +64,7 @@ def held_out_likelihood(
         argument_features=np.empty((pairs, 0), np.int32),
         role_features=rows.astype(np.int32),
         no_role_bias=0.0,
+        salience=np.zeros_like(lattice.salience),
         standing=standing,
         feedback=standing,
     )

@@ -85,6 +85,9 @@ def score(lattice: EventLattice, sentence: int, u: np.ndarray, w: np.ndarray, wo
         shift = _sum_of(u, lattice.argument_features, start + part) - odds[part, none] - lattice.no_role_bias
         for role in range(none):
             odds[part, role] += np.float32(shift)
+        noun = lattice.part_token[start + part] - lattice.spoken
+        for role in range(none if noun >= 0 else 0):
+            odds[part, role] += lattice.salience[noun, role]
 
 
 @compiled

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from lsrl_ppl.inference.events.compiled import CompiledEvents
+from lsrl_ppl.inference.events.lattice import EventLattice, without_memory
 from lsrl_ppl.inference.events.likelihood import work_for
-from lsrl_ppl.inference.events.updates import marginal_steps, perceptron_steps
+from lsrl_ppl.inference.events.updates import Pair, marginal_steps, perceptron_steps
 from lsrl_ppl.inference.learner.algorithms import Algorithm
 from lsrl_ppl.inference.schedule import Schedule
 from lsrl_ppl.inference.weights import Prior
-from lsrl_ppl.models.learner.design import EventParameters
+from lsrl_ppl.models.learner.design import BLANK, EventParameters
 
 EARLY_EPOCHS = 2
 # What AdaGrad's sums of squared gradients start from, so that a first tiny gradient takes no full step.
@@ -21,6 +24,20 @@ HALF_STEP_COUNT = 40
 # When training resumes, a feature that it has met this often has half the prior's variance left.
 HALF_VARIANCE_COUNT = 10
 EVENNESS = np.linspace(0, 1, 21)
+# Among distractors, memory's weights take only this share of a step.
+MEMORY_STEP = 0.5
+
+
+class _Pass(NamedTuple):
+    """For u and w, each weight's step and AdaGrad's sum of squares; and what breaks a perceptron's ties."""
+
+    steps: Pair
+    squares: Pair
+    ties: np.random.Generator
+
+    @classmethod
+    def of(cls, steps: Pair, ties: np.random.Generator) -> "_Pass":
+        return cls(steps, (np.full_like(steps[0], FIRST_SQUARE), np.full_like(steps[1], FIRST_SQUARE)), ties)
 
 
 def resumed(compiled: CompiledEvents, algorithm: Algorithm, first: int) -> CompiledEvents:
@@ -46,40 +63,59 @@ def resumed(compiled: CompiledEvents, algorithm: Algorithm, first: int) -> Compi
 def train(
     compiled: CompiledEvents, algorithm: Algorithm, schedule: Schedule, seed: int
 ) -> Iterator[EventParameters]:
-    """Yield the weights after each epoch. Threads may run this side by side."""
-    lattice, priors, rng = compiled.lattice, (compiled.sites.u, compiled.sites.w), np.random.default_rng(seed)
+    """Yield the weights after each epoch. Threads may run this side by side.
+
+    Remembered nouns would explain the labels of spoken words as well as those do. So an epoch first passes
+    over the spoken words alone, and then over all, to move just the weights that no spoken word has.
+    """
+    whole, priors, rng = compiled.lattice, (compiled.sites.u, compiled.sites.w), np.random.default_rng(seed)
     weights, choices = (priors[0].mean.copy(), priors[1].mean.copy()), compiled.q(EVENNESS)
-    work, best = work_for(lattice, choices.shape[1]), 0
-    steps = algorithm.u_rate * priors[0].variance, algorithm.w_rate * priors[1].variance
-    if algorithm.probabilistic:
-        # AdaGrad's steps are in the weights' own units, so they go with the prior's scale.
-        counts = np.bincount(lattice.role_features.ravel(), minlength=len(weights[1])).astype(np.float32)[
-            :, None
-        ]
-        rates = algorithm.u_rate, algorithm.w_rate * counts / (counts + HALF_STEP_COUNT)
-        steps = rates[0] * np.sqrt(priors[0].variance), rates[1] * np.sqrt(priors[1].variance)
-    squares = np.full_like(weights[0], FIRST_SQUARE), np.full_like(weights[1], FIRST_SQUARE)
+    work, best, remembers = work_for(whole, choices.shape[1]), 0, len(whole.salience) > 0
+    spoken, early = without_memory(whole), without_memory(whole._replace(feedback=compiled.early)).feedback
+    if remembers:
+        weights[1][BLANK] = 0
+        used = (spoken.role_features != BLANK).any(0)
+        spoken = spoken._replace(role_features=spoken.role_features.compress(used, 1))
+        schedule = replace(schedule, stages=tuple(compress(schedule.stages, used)))
+        own = _steps(whole, algorithm, priors)[1] * (MEMORY_STEP if compiled.scenes.padded.any() else 1)
+        own[np.bincount(spoken.role_features.ravel(), minlength=len(own)) > 0] = own[BLANK] = 0
+        memory = _Pass.of((np.zeros_like(weights[0]), own), rng.spawn(1)[0])
+    speech = _Pass.of(_steps(spoken, algorithm, priors), rng)
+
+    def learn(lattice: EventLattice, order: np.ndarray, state: _Pass, haste: float) -> None:
+        steps, squares, ties = state
+        if not algorithm.probabilistic:
+            joint = not algorithm.learns_structure
+            perceptron_steps(lattice, order, weights, choices[best], steps, joint, work, ties)
+            return
+        marginal_steps(lattice, order, weights, choices[best], (steps[0], haste * steps[1]), squares, work)
+        # The prior's own gradient, for the whole epoch at once, in a step that cannot overshoot the mean.
+        for values, prior, step, square in zip(weights, priors, steps, squares, strict=True):
+            values -= (values - prior.mean) * step / (step + prior.variance * np.sqrt(square))
 
     def epoch(number: int, order: np.ndarray) -> EventParameters:
         nonlocal best
-        now = lattice._replace(
-            role_features=schedule.active(lattice.role_features, number),
-            feedback=compiled.early if number < EARLY_EPOCHS else lattice.feedback,
+        now = spoken._replace(
+            role_features=schedule.active(spoken.role_features, number),
+            feedback=early if number < EARLY_EPOCHS else spoken.feedback,
         )
         work.left[:] = 0
-        if algorithm.probabilistic:
-            haste = schedule.haste(number)
-            marginal_steps(now, order, weights, choices[best], (steps[0], haste * steps[1]), squares, work)
-            # The prior's own gradient, for the whole epoch at once, in a step that cannot overshoot the mean.
-            for values, prior, step, square in zip(weights, priors, steps, squares, strict=True):
-                values -= (values - prior.mean) * step / (step + prior.variance * np.sqrt(square))
-        else:
-            perceptron_steps(
-                now, order, weights, choices[best], steps, not algorithm.learns_structure, work, rng
-            )
+        learn(now, order, speech, schedule.haste(number))
         if compiled.scenes.padded.any():
             # EM: the mixture that best fits the labels that no word was found to explain.
             best = int((np.log(choices) @ work.left).argmax())
+        if remembers and number >= min(EARLY_EPOCHS, schedule.settled):
+            learn(whole, order, memory, 1.0)
         return EventParameters(*weights, np.array(EVENNESS[best]))
 
     return schedule.run(compiled.usable, rng, epoch)
+
+
+def _steps(lattice: EventLattice, algorithm: Algorithm, priors: tuple[Prior, Prior]) -> Pair:
+    u, w = priors
+    if not algorithm.probabilistic:
+        return algorithm.u_rate * u.variance, algorithm.w_rate * w.variance
+    # AdaGrad's steps are in the weights' own units, so they go with the prior's scale.
+    counts = np.bincount(lattice.role_features.ravel(), minlength=len(w.mean)).astype(np.float32)[:, None]
+    rates = algorithm.u_rate, algorithm.w_rate * counts / (counts + HALF_STEP_COUNT)
+    return rates[0] * np.sqrt(u.variance), rates[1] * np.sqrt(w.variance)

@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lsrl_ppl.corpus.text import offsets_of
-from lsrl_ppl.inference.events.lattice import EventLattice, Factors
+from lsrl_ppl.inference.events.lattice import EventLattice, restricted
 from lsrl_ppl.inference.events.likelihood import (
     Work,
     exponentiate,
@@ -69,6 +68,7 @@ class EventLikelihood(Likelihood):
             fixed = np.vstack([np.zeros_like(odds[:1]), np.log(odds)])
             rows = np.column_stack([rows, len(features) + 1 + np.arange(len(rows), dtype=np.int32)])
             small = small._replace(argument_features=np.empty((len(rows), 0), np.int32), no_role_bias=0.0)
+            small = small._replace(salience=np.zeros_like(small.salience))
         small = small._replace(role_features=np.ascontiguousarray(rows))
         return cls(
             small,
@@ -111,26 +111,8 @@ def _pruned(
     _fitted(lattice, sentences, *fit, work_for(lattice, roles), used, odds)
     candidates = used > DROPPED
     parts = np.repeat(candidates, np.diff(lattice.part_start)) & (spared | (odds[:, -1] > DROPPED))
-    small = _without(lattice, candidates, parts)
+    small = restricted(lattice, candidates, parts)
     return small, parts, odds, pointwise(lattice, sentences, *fit) - pointwise(small, sentences, *fit)
-
-
-def _without(lattice: EventLattice, candidates: np.ndarray, parts: np.ndarray) -> EventLattice:
-    """With only the marked candidates and pairs."""
-
-    def kept(factors: Factors) -> Factors:
-        return Factors(factors.by_count[candidates], factors.roles[parts[: len(factors.roles)]], factors.once)
-
-    return lattice._replace(
-        candidate_start=offsets_of(candidates)[lattice.candidate_start],
-        predicate_features=lattice.predicate_features[candidates],
-        part_start=offsets_of(parts)[lattice.part_start[np.append(candidates, True)]],
-        part_token=lattice.part_token[parts],
-        argument_features=lattice.argument_features[parts],
-        role_features=lattice.role_features[parts],
-        standing=kept(lattice.standing),
-        feedback=kept(lattice.feedback),
-    )
 
 
 @compiled

@@ -8,6 +8,7 @@ from xml.sax.saxutils import escape, quoteattr
 
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.grammars import speech as grammar
+from lsrl_ppl.corpus.hearing import Hearing
 from lsrl_ppl.corpus.readers.collector import DAYS_IN_MONTH, Collector
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.splits import GENERATED, GENERATED_TEST_AGES
@@ -34,7 +35,13 @@ def generate(n_sentences: int, seed: int = 0, files: int = 10) -> Corpus:
     ages = [*(_FIRST_AGE + month + day / DAYS_IN_MONTH for month, day in steps), *GENERATED_TEST_AGES]
     transcripts = []
     for index, age in enumerate(ages):
-        collector = Collector(child=GENERATED, age=float(age), collection=GENERATED, speaker="mother")
+        collector = Collector(
+            child=GENERATED,
+            age=float(age),
+            collection=GENERATED,
+            speaker="mother",
+            hearing=Hearing(dialogue=True),
+        )
         for line in range(len(range(index, n_sentences, files))):
             sentence = grammar.sentence(random)
             collector.hear(sentence.words, line)

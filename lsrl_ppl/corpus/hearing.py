@@ -1,7 +1,7 @@
 """Whose speech is read, and in which language."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from lsrl_ppl import defaults
@@ -18,21 +18,25 @@ class Hearing:
     """What `--speakers` and `--language` ask for. Each is empty if it was not given.
 
     `usual` is the language of a file that names none, when none is asked for either. The
-    `usual_speakers` are heard when none are asked for.
+    `usual_speakers` are heard when none are asked for. With `dialogue`, everyone's turns are kept besides.
     """
 
     speakers: tuple[str, ...] = ()
     language: str = ""
     usual: str = ENGLISH
     usual_speakers: tuple[str, ...] = (defaults.SPEAKERS,)
+    # Not in the cache's key: an entry with the dialogue serves a reading without it too.
+    dialogue: bool = field(default=False, repr=False)
 
     @classmethod
-    def of(cls, speakers: Speakers = None, language: str | None = None) -> "Hearing":
+    def of(cls, speakers: Speakers = None, language: str | None = None, dialogue: bool = False) -> "Hearing":
         given = [speakers] if isinstance(speakers, str) else list(speakers or ())
         names = {folded(name) for each in given for name in each.split(",")} - {""}
         if given and not names:
             raise LsrlError(f"--speakers needs a role, a code or one of {', '.join(GROUPS)}")
-        return cls(tuple(sorted(names)), "" if language is None else language_code(language))
+        return cls(
+            tuple(sorted(names)), "" if language is None else language_code(language), dialogue=dialogue
+        )
 
     @property
     def chosen(self) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ class Tiers(NamedTuple):
     mor: str
     gra: str
     speaker: str = ""
+    turn: int = -1
 
 
 class Rows(NamedTuple):
@@ -29,6 +30,7 @@ class Rows(NamedTuple):
     owners: Sequence[int | None]
     columns: Sequence[str]
     speaker: str = ""
+    turn: int = -1
 
 
 @dataclass(frozen=True)

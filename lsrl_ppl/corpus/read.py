@@ -47,7 +47,9 @@ def read_corpus(
     `speakers` are roles, codes or groups to hear in place of the parents. `language` is that of the files
     that do not name theirs.
     """
-    (corpus,) = _corpora([encoded(paths, encoding, Hearing.of(speakers, language))], exclude)
+    # It may yet be given to a learner with memory.
+    hearing = Hearing.of(speakers, language, dialogue=True)
+    (corpus,) = _corpora([encoded(paths, encoding, hearing)], exclude)
     return corpus
 
 
@@ -150,7 +152,7 @@ def _read(source: Source, name: str, format: Format, cache: Cache) -> list[Finge
     if not source.named and was_written(checksum, LABELS):
         raise NotACorpus(f"{source.path}: the output of `lsrl label`")
     key = f"{checksum} {source.encoding} {source.hearing} {format.name} {name}"
-    found = cache.load(key, source.path)
+    found = cache.load(key, source.path, source.hearing.dialogue)
     if found is None:
         text = source.decode(content)
         del content

@@ -153,7 +153,7 @@ class Roles:
 
     def relabel(self, sentence: Sentence) -> Sentence:
         """With each label replaced by its role."""
-        if all(self._role_of[a.role] == a.role for p in sentence.propositions for a in p.arguments):
+        if all(self._role_of[role] == role for p in sentence.propositions for role in p.roles):
             return sentence
         propositions = (
             replace(
@@ -161,6 +161,7 @@ class Roles:
                 arguments=tuple(
                     replace(a, role=role) for a in p.arguments if (role := self._role_of[a.role])
                 ),
+                missing=tuple(replace(a, role=role) for a in p.missing if (role := self._role_of[a.role])),
             )
             for p in sentence.propositions
         )
@@ -184,7 +185,7 @@ CHAPTER_ROLES = Roles(CHAPTER_LABELS, tuple(zip(CHAPTER_LABELS, CHAPTER_LABELS, 
 
 
 def label_counts(sentences: Iterable[Sentence]) -> Counter[str]:
-    return Counter(a.role for sentence in sentences for p in sentence.propositions for a in p.arguments)
+    return Counter(role for sentence in sentences for p in sentence.propositions for role in p.roles)
 
 
 def _refuse_typos(counts: Counter[str], mapped: Mapping[str, object]) -> None:

@@ -1,8 +1,10 @@
 """The sentence type that every reader gives."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 NOUN_TAGS = frozenset({"NN", "NNS", "NNP", "NNPS", "PRP", "WP"})
+
+Words = tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,12 +17,26 @@ class GoldArgument:
 
 
 @dataclass(frozen=True, slots=True)
+class MissingArgument:
+    """A gold argument that was deleted from its sentence, and the word that headed it."""
+
+    role: str
+    word: str
+
+
+@dataclass(frozen=True, slots=True)
 class Proposition:
     """One predicate's gold annotation. `predicate` is empty where the corpus marks none."""
 
     predicate: tuple[int, ...]
     arguments: tuple[GoldArgument, ...]
     lemma: str = ""
+    missing: tuple[MissingArgument, ...] = ()
+
+    @property
+    def roles(self) -> list[str]:
+        """Of its arguments, spoken or missing."""
+        return [argument.role for argument in self.arguments] + [unsaid.role for unsaid in self.missing]
 
     @property
     def is_verb(self) -> bool:
@@ -35,6 +51,9 @@ class Sentence:
     `tokens` are spelled as in the source (for a labelled sentence, as in its parse). `words` are
     the forms that models see, one per token. `tags` are gold Penn tags, or empty. A run's sentences know
     the `child` who heard them, and the `age` in months. `speaker` is a role, such as `mother`, or empty.
+
+    Where memory is asked for, it holds the utterances before this one, the latest last. `turn` numbers the
+    chosen speakers' utterance that the annotation came with, or after.
     """
 
     tokens: tuple[str, ...]
@@ -45,6 +64,8 @@ class Sentence:
     child: str = ""
     age: float | None = None
     speaker: str = ""
+    memory: tuple[Words, ...] = field(default=(), compare=False)
+    turn: int = field(default=-1, compare=False, repr=False)
 
     @property
     def is_simple(self) -> bool:

@@ -1,10 +1,12 @@
 """Sentences one at a time, each with its line, for labelling. Plain text need not fit in memory."""
 
 import io
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from lsrl_ppl.corpus.discourse import remembering, spoken
 from lsrl_ppl.corpus.files import limits
 from lsrl_ppl.corpus.files.lines import peek, stream_lines
 from lsrl_ppl.corpus.files.sources import EncodedPath, Source
@@ -13,7 +15,7 @@ from lsrl_ppl.corpus.read import as_corpus, nothing_in, read_source
 from lsrl_ppl.corpus.readers.collector import Collector, Malformed, reason_to_skip
 from lsrl_ppl.corpus.readers.formats import FORMATS, PLAIN_TEXT, true_format
 from lsrl_ppl.corpus.readers.plain import LOOKAHEAD, Turn, sections
-from lsrl_ppl.corpus.sentence import Sentence
+from lsrl_ppl.corpus.sentence import Sentence, Words
 from lsrl_ppl.corpus.tokens import split_sentences
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.errors import LsrlError
@@ -28,26 +30,35 @@ READ_WHOLE = (
 )
 
 
-def sentences_of(corpus: Corpus, check: LanguageCheck) -> Numbered:
-    """The utterances that the filters kept, numbered in order."""
+def sentences_of(corpus: Corpus, check: LanguageCheck, memory: int = 0) -> Numbered:
+    """The utterances that the filters kept, numbered in order, each with the `memory` before it."""
     for transcript in corpus.transcripts:
         check(transcript.path, transcript.language)
-    kept = (t.placed(sentence) for t in corpus.transcripts for sentence in t.utterances())
+    kept = (
+        t.placed(sentence)
+        for t in corpus.transcripts
+        for sentence in (remembering(t, memory) if memory else t.utterances())
+    )
     return enumerate(kept, 1)
 
 
-def sentences_at(path: EncodedPath, check: LanguageCheck) -> Numbered:
+def sentences_at(path: EncodedPath, check: LanguageCheck, memory: int = 0) -> Numbered:
     if Path(path).is_dir() or path.path.lower().endswith(READ_WHOLE):
-        yield from sentences_of(as_corpus(path, usual=path.hearing.usual), check)
+        yield from sentences_of(as_corpus(path, usual=path.hearing.usual), check, memory)
     else:
         with Path(path).open("rb") as file:
             yield from sentences_in(
-                stream_lines(file, path.path, path.encoding), path.path, path.hearing, check
+                stream_lines(file, path.path, path.encoding), path.path, path.hearing, check, memory=memory
             )
 
 
 def sentences_in(
-    lines: Iterable[str], place: str, hearing: Hearing, check: LanguageCheck, at_once: bool = False
+    lines: Iterable[str],
+    place: str,
+    hearing: Hearing,
+    check: LanguageCheck,
+    at_once: bool = False,
+    memory: int = 0,
 ) -> Numbered:
     """From the lines of any format. `at_once` reads no line ahead, for someone who waits for each answer."""
     lookahead = 1 if at_once else LOOKAHEAD
@@ -56,32 +67,38 @@ def sentences_in(
     if format is not PLAIN_TEXT:
         content = _joined(lines)
         source = Source(place, Path(place).name, lambda: io.BytesIO(content), named=True, hearing=hearing)
-        yield from sentences_of(read_source(source, format), check)
+        yield from sentences_of(read_source(source, format), check, memory)
         return
     collector, any_heard = Collector(hearing=hearing), False
     check(place, collector.language)
-    for turn in (turn for _, turns in sections(lines, lookahead) for turn in turns):
-        for sentence in _heard(turn, collector):
-            any_heard = True
-            yield turn.line, sentence
+    for _, turns in sections(lines, lookahead):
+        before = deque[Words](maxlen=memory)
+        for turn in turns:
+            for words, sentence in _heard(turn, collector):
+                if sentence:
+                    any_heard = True
+                    yield turn.line, replace(sentence, memory=tuple(before)) if memory else sentence
+                if memory and (said := spoken(words, collector.language)):
+                    before.append(said)
     hearing.check_speakers(collector.turns.items(), place)
     if collector.skipped and not any_heard:
         raise nothing_in(Corpus((collector.transcript("", place, "", format.name),)), place)
 
 
-def _heard(turn: Turn, collector: Collector) -> Iterator[Sentence]:
-    """A speaker's turn goes through a transcript's filters. A bare sentence is labelled whatever it is."""
+def _heard(turn: Turn, collector: Collector) -> Iterator[tuple[Words, Sentence | None]]:
+    """Each utterance, and the sentence to label. A speaker's turn goes through a transcript's filters."""
     if turn.speaker is None:
-        yield from split_sentences(turn.text, collector.language)
+        yield from ((sentence.words, sentence) for sentence in split_sentences(turn.text, collector.language))
     elif collector.listens_to(turn.speaker):
         try:
             for sentence in turn.sentences(collector.language):
                 if reason := reason_to_skip(sentence.words):
                     collector.skipped[reason] += 1
-                else:
-                    yield replace(sentence, speaker=collector.speaker)
+                yield sentence.words, None if reason else replace(sentence, speaker=collector.speaker)
         except Malformed as error:
             collector.skip_line(turn.line, str(error))
+    elif collector.hearing.dialogue:
+        yield from ((words, None) for words in turn.overheard(collector.language))
 
 
 def _cleaned(lines: Iterable[str], place: str) -> Iterator[str]:

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import chain, repeat
 from operator import attrgetter
 
+from lsrl_ppl.corpus.dialogue import Dialogue
 from lsrl_ppl.corpus.hearing import Heard
 from lsrl_ppl.corpus.parses import Parses
 from lsrl_ppl.corpus.sentence import Sentence
@@ -35,7 +36,8 @@ class Transcript:
     `collection` (`brown`) are in lower case, and empty where the file does not say. `copies` are the
     other transcripts of this recording, which were left out in its favour. `turns` counts the
     utterances of each speaker, heard or not. `parses` are the fluent utterances' dependency annotation.
-    `speakers` names the speaker of each utterance of `text`, if a reader made it.
+    `speakers` names the speaker of each utterance of `text`, if a reader made it. `dialogue` has
+    everyone's utterances, if those were asked for.
 
     `corpus` is the folder or zip that was asked for, and is empty for a loose file. `unique_name` and
     `unique_child` tell the transcript and its child from their namesakes among all that were read with it.
@@ -61,6 +63,7 @@ class Transcript:
     corpus: str = ""
     unique_name: str = ""
     unique_child: str = ""
+    dialogue: Dialogue | None = None
 
     @property
     def title(self) -> str:

@@ -18,11 +18,12 @@ from lsrl_ppl.corpus.treebanks.treebank import Treebank
 
 @dataclass(frozen=True)
 class Trees:
-    """The utterances that have a tree, with their `speakers`, and those whose annotation gives none."""
+    """The utterances with a tree, their `speakers` and `turns`, and those whose annotation gives none."""
 
     parsed: tuple[Parsed, ...]
     speakers: tuple[str, ...]
     unaligned: tuple[BadLine, ...]
+    turns: tuple[int, ...]
 
 
 def trees_of(transcript: Transcript) -> Trees:
@@ -31,7 +32,8 @@ def trees_of(transcript: Transcript) -> Trees:
         found = list(_from_rows(entries, transcript.path, faults))
     else:
         found = list(_from_tiers(entries, transcript, faults))
-    return Trees(tuple(parsed for parsed, _ in found), tuple(speaker for _, speaker in found), tuple(faults))
+    speakers, turns = tuple(entry.speaker for _, entry in found), tuple(entry.turn for _, entry in found)
+    return Trees(tuple(parsed for parsed, _ in found), speakers, tuple(faults), turns)
 
 
 def unaligned_in(transcript: Transcript) -> Sequence[BadLine]:
@@ -66,14 +68,16 @@ def _aligned(
 
 def _from_tiers(
     entries: Sequence[Tiers], transcript: Transcript, faults: list[BadLine]
-) -> Iterator[tuple[Parsed, str]]:
+) -> Iterator[tuple[Parsed, Tiers | Rows]]:
     ud = _is_ud(entries)
     for entry, written, aligned in _aligned(entries, transcript, faults):
         parsed = Parsed(tiers.tree_of(aligned, ud, entry.line), ())
-        yield over_words(parsed, aligned.owners, utterance(chain(*written))), entry.speaker
+        yield over_words(parsed, aligned.owners, utterance(chain(*written))), entry
 
 
-def _from_rows(entries: Sequence[Rows], path: str, faults: list[BadLine]) -> Iterator[tuple[Parsed, str]]:
+def _from_rows(
+    entries: Sequence[Rows], path: str, faults: list[BadLine]
+) -> Iterator[tuple[Parsed, Tiers | Rows]]:
     read = []
     for entry in entries:
         try:
@@ -90,4 +94,4 @@ def _from_rows(entries: Sequence[Rows], path: str, faults: list[BadLine]) -> Ite
         said = [token for token, word in enumerate(entry.words) if not is_punctuation(word)]
         places = {token: place for place, token in enumerate(said)}
         words = utterance(w for w in entry.words if not is_punctuation(w) or w in TERMINATORS or w == ",")
-        yield over_words(Parsed(tree, own), list(map(places.get, entry.owners)), words), entry.speaker
+        yield over_words(Parsed(tree, own), list(map(places.get, entry.owners)), words), entry

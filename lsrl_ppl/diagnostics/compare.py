@@ -17,6 +17,7 @@ from lsrl_ppl.wording import worded
 
 SPREAD = "role_f1_sd"
 WHOLE = "whole_role_f1"
+MISSING = "missing_f1"
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,8 @@ def _test_difference(first: Run, second: Run) -> str:
     counts = f"{len(first.test):,} and {len(second.test):,} with one predicate in {files[0]}"
     if first.assumptions.recipe.predicates != second.assumptions.recipe.predicates:
         return f"{counts}, as only one was trained with --predicates all"
+    if any(run.assumptions.recipe.drop_arguments for run in (first, second)):
+        return "other arguments were dropped from them; give both the same --drop-arguments and --scene-seed"
     return f"{counts}, from another edition of the corpus or other speakers"
 
 
@@ -174,6 +177,8 @@ def _scores(name: str, run: Run, reference: str, first: Run) -> Comparison:
     }
     if run.whole and first.whole and run.annotated == first.annotated:
         estimates[WHOLE] = intervals.difference(run.whole.samples["role_f1"], first.whole.samples["role_f1"])
+        if run.missing:
+            estimates[MISSING] = intervals.difference(run.missing["f1"], first.missing["f1"])
     spread = intervals.spread_difference(own["role_f1"], against["role_f1"])
     estimates |= {SPREAD: spread} if spread else {}
     cause = _obstacle(run, first)

@@ -53,7 +53,8 @@ class TrainingOptions:
     encoding: str = defaults.ENCODING
 
     def bound(self, corpus: Corpora) -> Corpora:
-        return bound_corpus(corpus, self.encoding, Hearing.of(self.speakers, self.language))
+        dialogue = bool(self.settings.memory or self.settings.drop_arguments)
+        return bound_corpus(corpus, self.encoding, Hearing.of(self.speakers, self.language, dialogue))
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "TrainingOptions":

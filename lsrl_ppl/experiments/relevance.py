@@ -54,7 +54,7 @@ def idle(assumptions: Assumptions, hmms: int = 1, seeds_hmm: bool = False) -> di
     reads_nouns, has_seeds = not read.isdisjoint(NOUN_FIELDS), recipe.seed_noun_count != 0
     pads = "superset" in read and recipe.superset > 0 and recipe.distractors != "neighbours"
     in_stages = replace(assumptions, recipe=replace(recipe, staged=True)).schedule
-    neighbours = recipe.distractors == "neighbours"
+    neighbours, drops = recipe.distractors == "neighbours", 0 < recipe.drop_arguments < 1
     is_fixed = recipe.learns_alike and not assumptions.guesses
     is_fixed = is_fixed and not (reads_nouns and recipe.seed_noun_count)
     rules: list[tuple[Sequence[str], object, str]] = [
@@ -68,15 +68,16 @@ def idle(assumptions: Assumptions, hmms: int = 1, seeds_hmm: bool = False) -> di
         (("superset",), neighbours, "the distractors are the neighbours' whole events"),
         (("whole_sentences",), recipe.events, "the event structure trains on every sentence"),
         (("decoding", "max_arguments"), recipe.events, "it applies to --structure nouns alone"),
+        (("memory", "drop_arguments"), not recipe.events, "it applies to --structure events alone"),
         (("distractors",), not (pads or neighbours), "a superset of 0 has no distractors"),
         (
-            ("wrong_scenes", "missing_roles", "scene_seed"),
+            ("wrong_scenes", "missing_roles") + ("scene_seed",) * (not drops),
             read.isdisjoint(_ROLE_FIELDS),
             f"{under} no constraint reads the scene's roles",
         ),
         (
             ("scene_seed",),
-            not (pads or recipe.wrong_scenes or 0 < recipe.missing_roles < 1),
+            not (pads or drops or recipe.wrong_scenes or 0 < recipe.missing_roles < 1),
             f"{under}, with these settings, nothing in the scenes is random",
         ),
         (("animate_nouns",), "animate" not in read, f"{under} no constraint reads animacy"),

@@ -52,7 +52,8 @@ def score(
     """
     run = load_run(run, trust_model)
     run.assumptions.require("scoring")
-    hearing = replace(Hearing.of(speakers, language), usual_speakers=run.heard.speakers)
+    hearing = Hearing.of(speakers, language, run.assumptions.recipe.needs_dialogue)
+    hearing = replace(hearing, usual_speakers=run.heard.speakers)
     corpus = bound_corpus(corpus, encoding, hearing)
     transcripts = as_corpus(corpus, usual=run.heard.language).transcripts
     if not test:

@@ -38,6 +38,8 @@ class Settings:
     predicates: str | None = None
     roles_from: str | None = None
     utterances: int | None = None
+    memory: int | None = None
+    drop_arguments: float | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.features, list | tuple):

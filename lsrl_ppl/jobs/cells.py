@@ -131,6 +131,7 @@ class Cell:
     def key(self) -> str:
         inputs = Speech(self.parts.train).key, Speech(self.parts.test).key
         lists = sorted(self.lists.seeds), sorted(self.lists.animate)
+        transcripts = *self.parts.train, *self.parts.test
         return fingerprint(
             __version__,
             CELL_VERSION,
@@ -144,6 +145,7 @@ class Cell:
             self.waived,
             self.stimuli and asdict(self.stimuli),
             *map(repr, self.items),
+            *(t.dialogue.digest for t in transcripts if self.recipe.needs_dialogue and t.dialogue),
         )
 
 

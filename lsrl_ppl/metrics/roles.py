@@ -23,12 +23,23 @@ class LabelledArgument:
 
 
 @dataclass(frozen=True, slots=True)
+class ImplicitArgument:
+    """A role that is left unsaid, and the noun that fills it, last heard so many `utterances_ago`."""
+
+    word: str
+    role: str
+    utterances_ago: int
+    probability: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Prediction:
     """One predicate and its arguments. `predicate` is None where the learner found no structure."""
 
     predicate: int | None = None
     arguments: tuple[LabelledArgument, ...] = ()
     probability: float | None = None
+    implicit: tuple[ImplicitArgument, ...] = ()
 
     def record(self) -> dict[str, Any]:
         """The form that it has in JSON."""
@@ -36,7 +47,12 @@ class Prediction:
             {"token": guess.token, "role": guess.role, **_stated(guess.probability)}
             for guess in self.arguments
         ]
-        return {"predicate": self.predicate, **_stated(self.probability), "arguments": arguments}
+        implicit = [
+            {"word": a.word, "role": a.role, "utterances_ago": a.utterances_ago, **_stated(a.probability)}
+            for a in self.implicit
+        ]
+        record = {"predicate": self.predicate, **_stated(self.probability), "arguments": arguments}
+        return record | ({"implicit": implicit} if implicit else {})
 
 
 def _stated(probability: float | None) -> dict[str, float]:

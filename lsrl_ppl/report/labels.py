@@ -4,7 +4,7 @@ import csv
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
@@ -20,6 +20,7 @@ from lsrl_ppl.fitted.run.labels import (
     COLUMNS,
     Labelled,
     Source,
+    columns_of,
     label_frame,
     label_lines,
     label_rows,
@@ -80,12 +81,14 @@ def label_text(
     with ExitStack() as stack:
         if isinstance(out, str | os.PathLike):
             out = stack.enter_context(new_file(out, overwrite, inputs=inputs, kind=LABELS))
-        labelled = label_lines(
-            readers_of(run, member, trust_model), lines, source, hearing, encoding, batch_size
-        )
+        learners = readers_of(run, member, trust_model)
+        labelled = label_lines(learners, lines, source, hearing, encoding, batch_size)
         if out is None:
-            return label_frame(labelled)
-        WRITERS[format or defaults.LABEL_FORMAT](labelled, out)
+            return label_frame(labelled, columns_of(learners))
+        if format == "csv":
+            write_csv(labelled, out, columns_of(learners))
+        else:
+            WRITERS[format or defaults.LABEL_FORMAT](labelled, out)
     return None
 
 
@@ -94,11 +97,10 @@ def write_text(sentences: Iterable[Labelled], out: IO[str]) -> None:
         lines = [" ".join(sentence.tokens)]
         for found in sentence.propositions:
             assert found.predicate is not None
-            arguments = (
-                f"{guess.role}{f' ({GLOSSES[guess.role]})' if guess.role in GLOSSES else ''} = "
-                f"{sentence.tokens[guess.token]}{_chance(guess.probability)}"
-                for guess in found.arguments
-            )
+            arguments = [
+                *(_argument(a.role, sentence.tokens[a.token], a.probability) for a in found.arguments),
+                *(_argument(a.role, f"{a.word} (implicit)", a.probability) for a in found.implicit),
+            ]
             lines.append(
                 f"  {sentence.tokens[found.predicate]}{_chance(found.probability)}: "
                 f"{', '.join(arguments) or '(no argument)'}"
@@ -121,10 +123,10 @@ def write_json(sentences: Iterable[Labelled], out: IO[str]) -> None:
         out.write("\n]}\n")
 
 
-def write_csv(sentences: Iterable[Labelled], out: IO[str]) -> None:
+def write_csv(sentences: Iterable[Labelled], out: IO[str], columns: Sequence[str] = COLUMNS) -> None:
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(COLUMNS)
-    writer.writerows(map(spreadsheet_text, row) for row in label_rows(sentences))
+    writer.writerow(columns)
+    writer.writerows(map(spreadsheet_text, row) for row in label_rows(sentences, columns))
 
 
 def write_conll(sentences: Iterable[Labelled], out: IO[str]) -> None:
@@ -156,6 +158,10 @@ def _record(sentence: Labelled) -> dict[str, Any]:
         "tokens": sentence.tokens,
         "propositions": [found.record() for found in sentence.propositions],
     }
+
+
+def _argument(role: str, word: str, probability: float | None) -> str:
+    return f"{role}{f' ({GLOSSES[role]})' if role in GLOSSES else ''} = {word}{_chance(probability)}"
 
 
 def _chance(probability: float | None) -> str:

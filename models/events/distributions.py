@@ -11,6 +11,7 @@ from pyro.distributions import constraints
 
 from lsrl_ppl.models.distribution import Transparent
 from lsrl_ppl.models.events.reading import EventReading
+from lsrl_ppl.models.events.remembered import salience
 from lsrl_ppl.models.events.scene import EventScenes
 from lsrl_ppl.models.events.space import ABSENT
 from lsrl_ppl.models.learner.design import Design, linear_scores
@@ -33,6 +34,7 @@ class RoleOrNone(LogLinear):
     """Over the roles of the pairs in `rows`, then no role. Only a predicate's words can have one.
 
     w scores each choice, and u adds to all but the last. Scores are measured from that of no role.
+    A remembered noun's `salience` is added to its scores.
     """
 
     def __init__(
@@ -51,10 +53,15 @@ class RoleOrNone(LogLinear):
     def scores(self) -> torch.Tensor:  # type: ignore[override]
         by_role = linear_scores(self.weights, self.design.role[self.rows])
         any_role = linear_scores(self.u, self.design.argument[self.rows]) - by_role[..., -1] - NO_ROLE_BIAS
-        odds = (by_role[..., :-1] + any_role[..., None]).masked_fill(
-            self.rows[..., None] == ABSENT, -torch.inf
-        )
-        return torch.nn.functional.pad(odds, (0, 1))
+        odds = by_role[..., :-1] + any_role[..., None] + self._salience
+        return torch.nn.functional.pad(odds.masked_fill(self.rows[..., None] == ABSENT, -torch.inf), (0, 1))
+
+    @property
+    def _salience(self) -> torch.Tensor:
+        space = self.design.space
+        nouns = torch.from_numpy(salience(space.heard, self.design.roles))
+        noun = space.argument_parts.argument.index[self.rows] - space.heard.spoken
+        return torch.nn.functional.pad(nouns, (0, 0, 0, 1))[noun.clamp(min=-1)]
 
 
 class Scene(Transparent):

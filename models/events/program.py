@@ -1,7 +1,8 @@
 """The event structure, as a Pyro program.
 
 Each candidate word is a predicate or not, by the weights u. For each predicate, each other word has one
-role or none, by the weights w. In training the learner also observes the scene, a list of events in
+role or none, by the weights w. A noun that is remembered from earlier utterances is one more word, which
+can have a role but be no predicate. In training the learner also observes the scene, a list of events in
 which the predicates' roles are mixed with distractors. It learns their distribution as well:
 the roles' frequencies in the scenes, or all roles evenly, or some mixture of the two.
 
@@ -77,7 +78,9 @@ class EventLearner(LearnerPieces):
         )
 
     def space(self, heard: Heard) -> EventSpace:
-        words = heard.tokens.is_word
-        return EventSpace(
-            heard, *(mask.nonzero()[:, 0].numpy() for mask in (words, words & self.candidates(heard)))
-        )
+        every = heard.tokens
+        candidates = every.is_word & ~every.is_remembered & self.candidates(heard)
+        words = every.is_word.nonzero()[:, 0].numpy()
+        # Each sentence's remembered nouns follow its own words.
+        words = words[heard.sentence_of[words].argsort(kind="stable")]
+        return EventSpace(heard, words, candidates.nonzero()[:, 0].numpy())

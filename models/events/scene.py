@@ -1,10 +1,10 @@
 """A scene: an unordered list of events, each a list of role labels. It does not say which word is which."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import cycle
+from itertools import cycle, repeat
 from math import lgamma, log
 from typing import Literal
 
@@ -37,6 +37,7 @@ class EventScenes:
     neighbour's, times their expected number, or -inf where scenes hold no neighbours.
 
     The gold `sentences` are here only for constraints that are told more, through the two marks below.
+    `remembered` has the token of each noun in each sentence's memory, to which a missing argument is tied.
     """
 
     event_start: np.ndarray
@@ -49,6 +50,7 @@ class EventScenes:
     tied: np.ndarray
     sentences: Sequence[Sentence] = field(repr=False)
     animate: frozenset[str]
+    remembered: Sequence[Mapping[str, int]] = field(default=(), repr=False)
 
     @classmethod
     def of(
@@ -58,9 +60,14 @@ class EventScenes:
         settings: SceneSettings,
         view: View,
         animate: frozenset[str] = frozenset(),
+        remembered: Sequence[Mapping[str, int]] = (),
     ) -> "EventScenes":
         swapping, dropping, padding = np.random.default_rng(settings.scene_seed).spawn(3)
-        true = [_events(sentence, roles, view) for sentence in sentences]
+        starts = offsets_of(np.array([len(sentence.words) for sentence in sentences]))
+        true = [
+            _events(sentence, roles, view, {word: token - starts[at] for word, token in nouns.items()})
+            for at, (sentence, nouns) in enumerate(zip(sentences, remembered or repeat({}), strict=False))
+        ]
         seen = _swapped(true, sentences, settings.wrong_scenes, swapping)
         if settings.missing_roles:
             seen = [
@@ -84,7 +91,7 @@ class EventScenes:
         event_start = offsets_of(np.array(list(map(len, seen)), int))
         owner = np.repeat(np.arange(len(seen)), np.diff(event_start))
         order = sorted(range(len(events)), key=lambda e: (owner[e], events[e]))
-        events, starts = [events[e] for e in order], offsets_of(np.array([len(s.words) for s in sentences]))
+        events = [events[e] for e in order]
         labels = [
             (sentence, *label) for sentence, event in zip(owner, events, strict=True) for label in event
         ]
@@ -101,20 +108,25 @@ class EventScenes:
             np.array([starts[sentence] + word for sentence, _, words in labels for word in words], int),
             sentences,
             animate,
+            remembered,
         )
 
     @cached_property
     def is_predicate(self) -> torch.Tensor:
-        return self._marked(lambda _, gold: gold.predicate[:1])
+        spoken = self._marked(lambda _, gold: gold.predicate[:1])
+        return torch.tensor(spoken + [False] * sum(map(len, self.remembered)))
 
     @cached_property
     def in_argument(self) -> torch.Tensor:
-        return self._marked(lambda own, gold: [at for a in gold.arguments for at in _words_of(own, a)])
+        spoken = self._marked(lambda own, gold: [at for a in gold.arguments for at in _words_of(own, a)])
+        missing = ({a.word for gold in own.predicates for a in gold.missing} for own in self.sentences)
+        pairs = zip(self.remembered, missing, strict=False)
+        return torch.tensor(spoken + [word in some for nouns, some in pairs for word in nouns])
 
-    def _marked(self, tokens: Callable[[Sentence, Proposition], Sequence[int]]) -> torch.Tensor:
+    def _marked(self, tokens: Callable[[Sentence, Proposition], Sequence[int]]) -> list[bool]:
         marked = ({at for gold in own.predicates for at in tokens(own, gold)} for own in self.sentences)
         pairs = zip(self.sentences, marked, strict=True)
-        return torch.tensor([at in some for own, some in pairs for at in range(len(own.words))])
+        return [at in some for own, some in pairs for at in range(len(own.words))]
 
     def distractors(self, evenness: torch.Tensor) -> torch.Tensor:
         """q, for each value of `evenness`: [..., roles]."""
@@ -152,12 +164,17 @@ class EventScenes:
         return (counts > MAX_EVENTS) | np.isin(np.arange(len(counts)), long)
 
 
-def _events(sentence: Sentence, roles: Roles, view: View) -> list[list[Label]]:
-    def words(argument: GoldArgument) -> tuple[int, ...]:
-        return _words_of(sentence, argument) if view == "tied" else ()
+def _events(sentence: Sentence, roles: Roles, view: View, remembered: Mapping[str, int]) -> list[list[Label]]:
+    """A missing argument's label is tied to its word in memory, and is not shown if that is not there."""
+
+    def labels(gold: Proposition) -> list[tuple[str, tuple[int, ...]]]:
+        if view != "tied":
+            return [(role, ()) for role in gold.roles]
+        unsaid = [(a.role, (remembered[a.word],)) for a in gold.missing if a.word in remembered]
+        return [(a.role, _words_of(sentence, a)) for a in gold.arguments] + unsaid
 
     return sorted(
-        sorted((roles.names.index(a.role), words(a)) for a in gold.arguments if a.role in roles.names)
+        sorted((roles.names.index(role), words) for role, words in labels(gold) if role in roles.names)
         for gold in sentence.predicates
     )
 

@@ -22,6 +22,11 @@ class WordPart(ArgumentPart):
     """Its `pattern` counts the HMM's nouns, apart from the predicate. Any other word's is "none"."""
 
     @cached_property
+    def side(self) -> Labels:
+        after = (self.argument.index > self.predicate.index).long()
+        return Labels(after + self.argument.is_remembered, ("before", "after", "remembered"))
+
+    @cached_property
     def rank(self) -> torch.Tensor:
         return torch.tensor([*(rank + 1 for rank, _ in PATTERNS), 0])[self.pattern.ids]
 
@@ -55,7 +60,7 @@ class EventSpace:
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        """The number of words in each sentence."""
+        """The number of words in each sentence, with those that it remembers."""
         return np.bincount(self.heard.sentence_of[self.words], minlength=len(self.heard))
 
     @cached_property
@@ -115,4 +120,4 @@ class EventSpace:
 
     @cached_property
     def _nouns(self) -> torch.Tensor:
-        return self.heard.tokens.is_noun
+        return self.heard.tokens.is_noun & ~self.heard.tokens.is_remembered

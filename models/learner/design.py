@@ -14,6 +14,8 @@ from lsrl_ppl.models.learner.features import Template, Templates
 from lsrl_ppl.models.learner.heard import Labels
 
 UNSEEN = "<unseen>"
+# The row of a part to which a template does not apply. The learners hold it at zero.
+BLANK = 0
 # The space of either structure: it has `predicate_parts` and `argument_parts`.
 AnySpace = TypeVar("AnySpace", bound=Any)
 
@@ -119,16 +121,19 @@ def _rows(
             _labels(template, value, size)
             for value in (returned if isinstance(returned, tuple) else [returned])
         ]
+        own = template.applies(part).numpy() if template.applies else np.ones(size, bool)
+        row[~own] = BLANK
         # Whatever a template makes of an unknown child, age or speaker, it is no feature of its own.
         if (unknown := heard.origins.lacking()).any():
-            unknown = unknown[heard.sentence_of[part.predicate.index.numpy()]]
-            columns = [Labels(column.ids[torch.from_numpy(~unknown)], column.names) for column in columns]
+            unknown = own & unknown[heard.sentence_of[part.predicate.index.numpy()]]
             if grow and unknown.any():
                 index.setdefault(f"{template.name}={UNSEEN}", len(index))
-            row[unknown] = unseen_row(index, template.name)
-            row[~unknown] = _numbered(template.name, columns, index, grow) if not unknown.all() else 0
-        else:
+            row[unknown], own = unseen_row(index, template.name), own & ~unknown
+        if own.all():
             row[:] = _numbered(template.name, columns, index, grow)
+        elif own.any():
+            columns = [Labels(column.ids[torch.from_numpy(own)], column.names) for column in columns]
+            row[own] = _numbered(template.name, columns, index, grow)
     return torch.from_numpy(np.ascontiguousarray(rows.T))
 
 

@@ -17,11 +17,15 @@ WORD, POSITION, REST = range(3)
 
 @dataclass(frozen=True)
 class Template:
-    """A learner that takes features in stages brings this one in at `stage`."""
+    """A learner that takes features in stages brings this one in at `stage`.
+
+    If it `applies` to only some parts, the others have no feature of it.
+    """
 
     name: str
     values: Callable[[Any], Any]
     stage: int = REST
+    applies: Callable[[Any], Any] | None = None
 
 
 @dataclass(frozen=True)

@@ -48,12 +48,35 @@ class Labels:
 
 
 @dataclass(frozen=True, eq=False)
+class Memory:
+    """Remembered nouns, sentence by sentence. Each was last heard at the token `source` of `earlier`.
+
+    That was `recency` utterances ago. `order` counts a sentence's nouns from the latest, and `mentions` is
+    how often its remembered utterances have the word.
+    """
+
+    sentence: np.ndarray
+    word: np.ndarray
+    recency: np.ndarray
+    order: np.ndarray
+    mentions: np.ndarray
+    earlier: "Heard | None"
+    source: np.ndarray
+
+
+_NONE = np.empty(0, np.int64)
+NO_MEMORY = Memory(_NONE, _NONE, _NONE, _NONE, _NONE, None, _NONE)
+
+
+@dataclass(frozen=True, eq=False)
 class Heard:
     """Words, with what the HMM and the seed nouns make of them. Arrays are [tokens].
 
     `count_fit` is how typical the sentence's number of nouns is for the token's state. `tags` are
     gold, and are present only for a condition that is given them as input. `leading_states` nearly always
     lead on to a noun, as those of determiners, adjectives and prepositions do.
+
+    The nouns in `memory` are tokens too, after all that are spoken. They have no position or neighbours.
     """
 
     text: Text
@@ -66,6 +89,7 @@ class Heard:
     tags: Text | None = None
     leading_states: tuple[int, ...] = ()
     origins: Origins = field(default_factory=lambda: Origins(()))
+    memory: Memory = NO_MEMORY
 
     def __len__(self) -> int:
         return len(self.text)
@@ -73,11 +97,25 @@ class Heard:
     @cached_property
     def edge(self) -> int:
         """The index of one extra token, which stands for everything outside a sentence."""
+        return self.spoken + len(self.memory.word)
+
+    @property
+    def spoken(self) -> int:
+        """How many tokens the sentences themselves have."""
         return len(self.text.ids)
 
     @cached_property
+    def remembered(self) -> list[dict[str, int]]:
+        """For each sentence, the token of each noun in its memory, the latest first."""
+        found: list[dict[str, int]] = [{} for _ in range(len(self))]
+        nouns = zip(self.memory.sentence.tolist(), self.memory.word.tolist(), strict=True)
+        for token, (sentence, word) in enumerate(nouns, self.spoken):
+            found[sentence][self.text.types[word]] = token
+        return found
+
+    @cached_property
     def sentence_of(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self)), self.text.lengths)
+        return np.append(np.repeat(np.arange(len(self)), self.text.lengths), self.memory.sentence)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -86,21 +124,24 @@ class Heard:
     @cached_property
     def columns(self) -> dict[str, torch.Tensor]:
         index = np.arange(self.edge)
-        position = index - self.text.offsets[self.sentence_of]
-        last = position + 1 == self.text.lengths[self.sentence_of]
+        unsaid, words = index >= self.spoken, np.append(self.text.ids, self.memory.word)
+        position = np.where(unsaid, -1, index - self.text.offsets[self.sentence_of])
+        last = unsaid | (position + 1 == self.text.lengths[self.sentence_of])
         values_and_edges = {
-            "word": (self.text.ids.astype(np.int64), len(self.text.types)),
+            "word": (words, len(self.text.types)),
             "state": (self.state.astype(np.int64), -1),
-            "is_word": (~np.array(list(map(is_punctuation, self.text.types)))[self.text.ids], False),
+            "is_word": (~np.array(list(map(is_punctuation, self.text.types)))[words], False),
             "is_content": (self.is_content, False),
             "is_noun": (self.is_noun, False),
             "noun_probability": (self.noun_probability, 0),
             "count_fit": (self.count_fit, 0),
             "position": (position, -1),
-            "previous": (np.where(position == 0, self.edge, index - 1), self.edge),
+            "previous": (np.where(position <= 0, self.edge, index - 1), self.edge),
             "next": (np.where(last, self.edge, index + 1), self.edge),
             "end": (self.text.offsets[self.sentence_of + 1] - 1, self.edge),
         }
+        for name in ("recency", "order", "mentions"):
+            values_and_edges[name] = np.append(np.zeros(self.spoken, np.int64), getattr(self.memory, name)), 0
         return {name: padded(values, edge) for name, (values, edge) in values_and_edges.items()}
 
     @cached_property
@@ -138,9 +179,10 @@ class Heard:
         return Token(self, torch.arange(self.edge))
 
     def total(self, values: torch.Tensor) -> torch.Tensor:
-        """The sum over each sentence of a value for every token: [sentences]."""
+        """The sum over each sentence's spoken tokens of a value for every token: [sentences]."""
         values = values.long() if values.dtype == torch.bool else values
-        return values.new_zeros(len(self)).index_add_(0, torch.from_numpy(self.sentence_of), values)
+        sentences = torch.from_numpy(self.sentence_of[: self.spoken])
+        return values.new_zeros(len(self)).index_add_(0, sentences, values[: self.spoken])
 
 
 def padded(values: np.ndarray, edge: object) -> torch.Tensor:
@@ -201,6 +243,33 @@ class Token:
     @property
     def count_fit(self) -> torch.Tensor:
         return self._column("count_fit")
+
+    @property
+    def recency(self) -> torch.Tensor:
+        """How many utterances ago a remembered noun was last heard. A spoken word has 0."""
+        return self._column("recency")
+
+    @property
+    def is_remembered(self) -> torch.Tensor:
+        return self.recency > 0
+
+    @property
+    def order(self) -> torch.Tensor:
+        """A remembered noun's place among its sentence's, from 1 for the latest."""
+        return self._column("order")
+
+    @property
+    def mentions(self) -> torch.Tensor:
+        """How often a remembered noun was heard in the utterances that are remembered."""
+        return self._column("mentions")
+
+    @cached_property
+    def source(self) -> "Token":
+        """A remembered noun in the utterance where it was last heard. A spoken word has the edge."""
+        memory = self.heard.memory
+        earlier = memory.earlier or self.heard
+        sources = np.append(np.full(self.heard.spoken, earlier.edge), memory.source)
+        return Token(earlier, padded(sources, earlier.edge).take(self.index))
 
     @property
     def child(self) -> Labels:

@@ -38,6 +38,7 @@ CHANGES = {
     "scene_seed": 1,
     "utterances": 60,
 }
+OF_EVENTS = {"distractors": "neighbours", "predicates": "all", "memory": 2, "drop_arguments": 0.5}
 LISTS = ("seed_nouns", "animate_nouns")
 
 
@@ -70,7 +71,7 @@ def outcome(run):
 
 def test_every_setting_is_tried():
     """`roles_from` needs trees, so it is tried with the parsed speech."""
-    assert {*CHANGES, "condition", "structure", "predicates", "roles_from"} == set(SETTING_TYPES)
+    assert {*CHANGES, "condition", "structure", "roles_from", *OF_EVENTS} == set(SETTING_TYPES)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +87,7 @@ def test_each_option_changes_the_outcome_or_is_refused(
     # In so little text every state with four seeds passes the share rule, unless that is made stricter.
     monkeypatch.setitem(NOUN_RULES, "share", 0.6)
     (tmp_path / "words.txt").write_text("you\nit\nball\n")
-    changes = CHANGES | ({"distractors": "neighbours", "predicates": "all"} if structure == "events" else {})
+    changes = CHANGES | (OF_EVENTS if structure == "events" else {})
     base = {"structure": structure, "condition": condition} | (
         {"learner": learner} if condition != "random" else {}
     )

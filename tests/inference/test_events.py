@@ -1,6 +1,6 @@
 """The event structure's fast code, against Pyro's enumeration and against brute force."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement, permutations, product
 from math import factorial, prod
 
@@ -13,11 +13,11 @@ from pyro import poutine
 from pyro.infer import TraceEnum_ELBO, infer_discrete
 
 from lsrl_ppl.corpus.roles import Roles
-from lsrl_ppl.corpus.sentence import GoldArgument, Proposition, Sentence
+from lsrl_ppl.corpus.sentence import GoldArgument, MissingArgument, Proposition, Sentence
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.events import likelihood, matching
 from lsrl_ppl.inference.events.compiled import compile_events
-from lsrl_ppl.inference.events.decode import decode
+from lsrl_ppl.inference.events.decode import _fill, decode
 from lsrl_ppl.inference.events.held_out import Fold, WithLapses, held_out_likelihood
 from lsrl_ppl.inference.events.parity import check_events
 from lsrl_ppl.inference.events.simulate import SceneCounts, draw_scenes
@@ -28,11 +28,13 @@ from lsrl_ppl.models.events import distributions
 from lsrl_ppl.models.events.constraints import early, nouns_as_evidence
 from lsrl_ppl.models.events.features import templates_of
 from lsrl_ppl.models.events.program import EventLearner
+from lsrl_ppl.models.events.remembered import with_remembered
 from lsrl_ppl.models.events.scene import EventScenes
 from lsrl_ppl.models.learner.constraints import agent_first, hmm_nouns_as_evidence, no_role_twice, require
-from lsrl_ppl.models.learner.design import Design, Parameters
+from lsrl_ppl.models.learner.design import BLANK, Design, Parameters
 from lsrl_ppl.models.learner.feedback import explained_roles
-from lsrl_ppl.models.learner.scene import SceneSettings
+from lsrl_ppl.models.learner.memory import with_memory
+from lsrl_ppl.models.learner.scene import NO_ROLE, SceneSettings
 
 LABELS = ("A0", "A1", "AM-LOC")
 ROLES = Roles(LABELS, tuple(zip(LABELS, LABELS, strict=True)))
@@ -58,6 +60,24 @@ SENTENCES = (
     sentence("likes the sleeps", (0, ("A1", 1, 2))),
     sentence("me likes me", (1, ("A1", 0), ("A1", 2))),
 )
+EARLIER = sentence("she likes she"), sentence("the flowers sleeps .")
+
+
+def lacking(whole, role, word):
+    (gold,) = whole.propositions
+    return replace(whole, propositions=(replace(gold, missing=(MissingArgument(role, word),)),))
+
+
+# Each sentence, and the utterances that it remembers. The third has forgotten its missing word.
+IN_DISCOURSE = {
+    "sentences": (
+        lacking(sentence("likes me .", (0, ("A1", 1))), "A0", "she"),
+        lacking(sentence("sleeps .", (0,)), "A1", "flowers"),
+        lacking(sentence("sleeps .", (0,)), "A0", "she"),
+        SENTENCES[0],
+    ),
+    "before": ([0, 1], [1, 0], [1], []),
+}
 
 
 def near_agents(reading):
@@ -117,16 +137,24 @@ class Case:
         return value, *gradient
 
 
-def case(view="superset", normalised=True, settings=THREE, sentences=SENTENCES, **pieces):
+def case(view="superset", normalised=True, settings=THREE, sentences=SENTENCES, before=(), **pieces):
     stock = templates_of(["words", "noun-pattern", "verb-position"])
+    stock = with_remembered(stock, detailed=True) if before else stock
+    heard = with_memory(hear(sentences), hear(EARLIER), before) if before else hear(sentences)
     program = EventLearner(stock, normalised, view=view, argument_features=[extra], **pieces)
     design, rng = (
-        Design.of(program.space(hear(sentences)), program.templates, ROLES),
+        Design.of(program.space(heard), program.templates, ROLES),
         np.random.default_rng(0),
     )
     u = rng.normal(0, 0.4, len(design.names.structure)).astype(np.float32)
     w = rng.normal(0, 0.8, (len(design.names.role), 4)).astype(np.float32) + np.float32([0.6, 0.6, 0.6, 0])
-    return Case(program, design, EventScenes.of(sentences, ROLES, settings, view), u, w)
+    for name, row in design.names.role.items():
+        if name.startswith("remembered_"):
+            # Remembered nouns start far behind, where an error would not show.
+            w[row] = w[row] / 4 + np.float32([4, 4, 0, 0]) * name.startswith("remembered_word=")
+    w[BLANK] *= not before
+    scenes = EventScenes.of(sentences, ROLES, settings, view, remembered=heard.remembered)
+    return Case(program, design, scenes, u, w)
 
 
 VARIANTS = {
@@ -137,6 +165,8 @@ VARIANTS = {
     "neighbours": {"settings": SceneSettings(distractors="neighbours"), "sentences": SENTENCES[1:4]},
     "standing": {"standing": [near_agents, not_first, agent_first(0.7), hmm_nouns_as_evidence(0.5)]},
     "once": {"standing": [no_role_twice(["A0", "A1"]), near_agents]},
+    "memory": IN_DISCOURSE | {"feedback": [early(nouns_as_evidence())]},
+    "tied memory": IN_DISCOURSE | {"view": "tied", "standing": [no_role_twice(["A0", "A1"])]},
     "feedback": {
         "feedback": [pairs, explained_roles(0.4), early(nouns_as_evidence()), no_role_twice(["A0"])]
     },
@@ -200,6 +230,31 @@ def test_stated_probabilities_are_the_programs_marginals(variant):
             assert decoded.chances[2 * turn + slot] == pytest.approx(joint / chance(predicate=1), abs=1e-3)
 
 
+def test_a_remembered_noun_is_given_an_unsaid_role_at_the_programs_probability():
+    found = case(**IN_DISCOURSE)
+    decoded = decode(found.lattice, algorithm_of("marginal"), Parameters(found.u, found.w))
+    first, elbo = found.lattice.part_start[2], TraceEnum_ELBO(max_plate_nesting=1)
+    slots = np.flatnonzero(decoded.roles[first : first + 2] >= 0)
+    assert len(slots) and (found.lattice.part_token[first + slots] >= found.lattice.spoken).all()
+    for slot in slots:
+        model = poutine.condition(found.model(1, None), {"candidate_0/predicate": torch.tensor([1])})
+        role = {f"candidate_0/role_{slot}": torch.tensor([int(decoded.roles[first + slot])])}
+        chance = np.exp(
+            elbo.loss(model, lambda: None) - elbo.loss(poutine.condition(model, role), lambda: None)
+        )
+        assert decoded.chances[first + slot] == pytest.approx(chance, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("spoken", "expected"), [(0.6, [0, NO_ROLE, 1]), (0.45, [NO_ROLE, 0, 1])], ids=["kept", "outweighed"]
+)
+def test_a_role_goes_to_memory_if_it_is_likelier_there(spoken, expected):
+    odds = np.float32([[spoken, 0.1, 0], [0.3, 0.2, 0], [0.25, 0.5, 0]])
+    roles = np.int8([0, NO_ROLE, NO_ROLE])
+    _fill(odds, 1, True, roles, np.zeros(3))
+    assert roles.tolist() == expected
+
+
 @pytest.mark.parametrize("maximise", [False, True])
 def test_the_recursion_is_the_sum_or_maximum_over_listed_matchings(maximise):
     rng = np.random.default_rng(0)
@@ -238,16 +293,18 @@ def test_the_scenes_probabilities_sum_to_one():
     assert chance() + sum(map(chance, product(range(3), repeat=3))) == pytest.approx(1, abs=1e-5)
 
 
-def test_the_posteriors_likelihood_is_the_learners():
-    found = case(standing=[near_agents])
-    rows, fit = np.arange(len(SENTENCES)), (found.u, found.w, found.q)
-    whole = EventLikelihood.of(found.lattice, rows, fit, np.ones(4, bool))
+@pytest.mark.parametrize("discourse", [{}, IN_DISCOURSE])
+def test_the_posteriors_likelihood_is_the_learners(discourse):
+    found = case(standing=[near_agents], **discourse)
+    rows, fit = np.arange(len(found.scenes.sentences)), (found.u, found.w, found.q)
+    templates = np.arange(found.lattice.role_features.shape[1])
+    whole = EventLikelihood.of(found.lattice, rows, fit, templates >= 0)
     values, gradient = whole.evaluate(found.w[whole.features])
     exact = [found.by_pyro(row) for row in rows]
     assert values == pytest.approx([value for value, *_ in exact], abs=1e-3)
     assert gradient == pytest.approx(sum(w for *_, w in exact)[whole.features], abs=2e-2)
     nouns = found.design.space.argument_parts.argument.is_noun.numpy()
-    few = EventLikelihood.of(found.lattice, rows, fit, np.array([0, 0, 1, 1], bool), nouns)
+    few = EventLikelihood.of(found.lattice, rows, fit, np.isin(templates, [2, 3]), nouns)
     start, step = np.random.default_rng(0).normal(size=(2, len(few.features), 4)) * [[[1]], [[1e-2]]]
     slope = (few.evaluate(start + step)[0] - few.evaluate(start - step)[0]).sum() / 2
     assert slope == pytest.approx((few.evaluate(start)[1] * step).sum(), rel=2e-2)

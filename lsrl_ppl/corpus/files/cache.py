@@ -21,6 +21,7 @@ from pathlib import Path
 import numpy as np
 import regex
 
+from lsrl_ppl.corpus.dialogue import Dialogue
 from lsrl_ppl.corpus.duplicates import Fingerprinted
 from lsrl_ppl.corpus.files import limits
 from lsrl_ppl.corpus.hearing import Heard
@@ -39,15 +40,17 @@ class Cache:
         self.folder = cache_folder() / "corpus"
         self.grown = False
 
-    def load(self, key: str, path: str) -> list[Fingerprinted] | None:
-        """The transcripts stored under `key`, as if read from `path`."""
+    def load(self, key: str, path: str, dialogue: bool = False) -> list[Fingerprinted] | None:
+        """The transcripts stored under `key`, as if read from `path`, with their `dialogue` or without."""
         entry = self._entry(key)
         try:
             content = entry.read_bytes()
             if content[:4] != _crc(content[4:]):
                 return None
-            transcripts = _unpack(content[4:], path)
+            transcripts = _unpack(content[4:], path, dialogue)
         except (OSError, ValueError, TypeError):
+            return None
+        if dialogue and any(found.transcript.dialogue is None for found in transcripts):
             return None
         with suppress(OSError):
             os.utime(entry)
@@ -100,17 +103,18 @@ def _pack(found: Sequence[Fingerprinted]) -> bytes:
     records, arrays = [], []
     for t, prints in found:
         about = [t.name, t.checksum, t.child, t.age, t.collection, t.format, astuple(t.heard), t.turns]
-        about.append(t.cross_sectional)
+        said = t.dialogue.packed if t.dialogue else b""
+        about += [t.cross_sectional, len(said)]
         text = [" ".join(t.text.types), len(t.text.ids), len(t.text)]
         text.append([(name, len(list(run))) for name, run in groupby(t.speakers)])
         bad_lines = [(bad.line, bad.reason) for bad in t.bad_lines]
         parses = [len(t.parses.packed), t.parses.count, t.parses.have_roles]
         records.append([about, text, as_rows(t.sentences), t.skipped, bad_lines, parses])
-        arrays += [t.text.ids.tobytes(), t.text.offsets.tobytes(), t.parses.packed, prints.tobytes()]
+        arrays += [said, t.text.ids.tobytes(), t.text.offsets.tobytes(), t.parses.packed, prints.tobytes()]
     return b"".join([json.dumps(records, separators=(",", ":")).encode(), b"\n", *arrays])
 
 
-def _unpack(content: bytes, path: str) -> list[Fingerprinted]:
+def _unpack(content: bytes, path: str, dialogue: bool) -> list[Fingerprinted]:
     stream = BytesIO(content)
 
     def array(kind: type, length: int) -> np.ndarray:
@@ -120,7 +124,8 @@ def _unpack(content: bytes, path: str) -> list[Fingerprinted]:
     for about, (types, n_tokens, n_utterances, runs), sentences, skipped, bad_lines, parses in json.loads(
         stream.readline()
     ):
-        name, checksum, child, age, collection, format, (speakers, language, _), turns, cross = about
+        name, checksum, child, age, collection, format, (speakers, language, _), turns, cross, size = about
+        said = stream.read(size)
         transcript = Transcript(
             name,
             path,
@@ -138,6 +143,7 @@ def _unpack(content: bytes, path: str) -> list[Fingerprinted]:
             parses=Parses(stream.read(parses[0]), *parses[1:]),
             speakers=tuple(chain.from_iterable(starmap(repeat, runs))),
             cross_sectional=cross,
+            dialogue=Dialogue(said) if dialogue and said else None,
         )
         found.append(Fingerprinted(transcript, array(np.uint64, n_utterances)))
     return found

@@ -54,13 +54,14 @@ def read_chat(text: str, path: str, hearing: Hearing) -> list[Collector]:
             words = chat_words(main, collector.language) if is_heard or parse else []
             if is_heard:
                 collector.hear(words, line, _dependency_tiers(labels, line, main))
+            else:
+                collector.overhear(main)
         except Malformed as error:
             collector.skip_line(line, str(error))
         if parse or rows:
             try:
-                annotations.append(
-                    Annotation(*read_columns(" ".join(parse), rows, collector.language), line, speaker, words)
-                )
+                labelled = read_columns(" ".join(parse), rows, collector.language)
+                annotations.append(Annotation(*labelled, line, speaker, words, collector.turn))
             except Malformed as error:
                 collector.skip_line(line, str(error))
     keep_annotations(annotations, collector)

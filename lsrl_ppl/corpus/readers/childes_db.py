@@ -90,12 +90,13 @@ def _read_row(row: dict[str, str], line: int, collector: Collector) -> None:
     collector.note_languages(row.get("language", ""), line)
     try:
         if collector.listens_to(speaker_of(row.get("speaker_code", ""), row.get("speaker_role", ""))):
-            collector.hear(
-                chat_words(_tier(row.get("gloss", ""), row.get("type", "")), collector.language), line
-            )
+            collector.hear(chat_words(_tier(row), collector.language), line)
+        elif collector.hearing.dialogue:
+            collector.overhear(_tier(row))
     except Malformed as error:
         collector.skip_line(line, str(error))
 
 
-def _tier(gloss: str, kind: str) -> str:
+def _tier(row: dict[str, str]) -> str:
+    gloss, kind = row.get("gloss", ""), row.get("type", "")
     return f"{gloss} {terminator(kind)}" if kind else gloss

@@ -9,6 +9,7 @@ from itertools import pairwise
 import regex
 
 from lsrl_ppl import defaults
+from lsrl_ppl.corpus.dialogue import Dialogue, Said
 from lsrl_ppl.corpus.files import limits
 from lsrl_ppl.corpus.hearing import Heard, Hearing
 from lsrl_ppl.corpus.languages import language_code
@@ -100,6 +101,9 @@ class Collector:
     cross_sectional: bool = False
     skipped: Counter[str] = field(default_factory=Counter)
     bad_lines: list[tuple[int, str]] = field(default_factory=list)
+    dialogue: list[Said] = field(default_factory=list)
+    # The latest utterance's number among those of the chosen speakers.
+    turn: int = -1
 
     @property
     def language(self) -> str:
@@ -127,14 +131,22 @@ class Collector:
             self.skipped[self.unheard] += 1
         return hears
 
+    def overhear(self, text: str | Sequence[str]) -> None:
+        """Add another's utterance to the dialogue, if that is asked for: its words, or its CHAT main tier."""
+        if self.hearing.dialogue:
+            self.dialogue.append(Said(text, self.speaker))
+
     def hear(self, words: Sequence[str], line: int, parse: Tiers | Rows | None = None) -> None:
         """Keep a chosen speaker's utterance for the HMM if it is fluent and long enough.
 
         Its `parse` is kept however short it is.
         """
         reason = reason_to_skip(words)
+        self.turn += 1
+        if self.hearing.dialogue:
+            self.dialogue.append(Said(words, self.speaker, True, not reason))
         if parse and reason in (None, TOO_SHORT, UNSPACED) and not all(map(is_punctuation, words)):
-            self.parses.append(parse._replace(speaker=self.speaker))
+            self.parses.append(parse._replace(speaker=self.speaker, turn=self.turn))
         if reason == TOO_LONG:
             self.skip_line(line, TOO_LONG)
         elif reason:
@@ -147,12 +159,16 @@ class Collector:
                 self.packed.append(Text.of(self.kept))
                 self.kept.clear()
 
-    def annotate(self, sentence: Sentence, line: int, faults: Iterable[str] = ()) -> None:
+    def annotate(
+        self, sentence: Sentence, line: int, faults: Iterable[str] = (), turn: int | None = None
+    ) -> None:
         """Keep a sentence with gold tags or roles. `faults` are the reasons for labels left out of it."""
         if len(sentence.tokens) > limits.MAX_SENTENCE_TOKENS:
             self.skip_line(line, TOO_LONG)
             return
-        self.sentences.append(replace(sentence, speaker=self.speaker))
+        self.sentences.append(
+            replace(sentence, speaker=self.speaker, turn=self.turn if turn is None else turn)
+        )
         for fault in faults:
             self.skip_line(line, fault)
 
@@ -204,4 +220,5 @@ class Collector:
             parses=Parses.of(self.parses, self.has_frames),
             speakers=tuple(self.speakers),
             cross_sectional=self.cross_sectional,
+            dialogue=Dialogue.of(self.dialogue) if self.hearing.dialogue else None,
         )

@@ -59,6 +59,8 @@ def read_conllu(text: str, path: str, hearing: Hearing) -> list[Collector]:
             speaker = speaker_in(comments)
             if collector.listens_to(speakers.get(speaker, speaker)):
                 _read_sentence(comments, block, names, collector)
+            elif hearing.dialogue:
+                collector.overhear(split_words(" ".join(row[1] for row in block.rows), collector.language))
         except Malformed as error:
             collector.skip_line(line, str(error))
     if not readable:

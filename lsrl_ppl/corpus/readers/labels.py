@@ -11,6 +11,8 @@ from lsrl_ppl.corpus.tokens import is_punctuation
 
 # A sentence, and the reason for each label that had to be left out of it.
 Labelled = tuple[Sentence, list[str]]
+# A parse and a turn that share so much of their words are one utterance.
+SAME_UTTERANCE = 0.75
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Annotation:
     line: int
     speaker: Speaker | None
     heard: Sequence[str]
+    turn: int
 
 
 def proposition(lemma: str, spans: Iterable[tuple[str, Iterable[int]]], faults: list[str]) -> Proposition:
@@ -69,14 +72,18 @@ def keep_annotations(annotations: Sequence[Annotation], collector: Collector) ->
         if (is_heard and is_own) or (not by_speaker and all(parents)):
             possible = {one.speaker.name} if one.speaker and is_own else only
             collector.speaker = min(possible) if len(possible) == 1 else ""
-            collector.annotate(one.sentence, one.line, one.faults)
+            collector.annotate(one.sentence, one.line, one.faults, one.turn)
         else:
             collector.skipped[f"labelled, but {collector.unheard}"] += 1
 
 
-def _matches_its_turn(annotation: Annotation) -> bool:
-    parsed, heard = (
-        {word for word in words if not is_punctuation(word) and " " not in word}
-        for words in (annotation.sentence.words, annotation.heard)
+def likeness(one: Sequence[str], other: Sequence[str]) -> float:
+    """The share of two utterances' words that both have."""
+    ones, others = (
+        {word for word in words if not is_punctuation(word) and " " not in word} for words in (one, other)
     )
-    return len(parsed & heard) >= 0.75 * len(parsed | heard)
+    return len(ones & others) / len(ones | others) if ones or others else 1.0
+
+
+def _matches_its_turn(annotation: Annotation) -> bool:
+    return likeness(annotation.sentence.words, annotation.heard) >= SAME_UTTERANCE

@@ -60,6 +60,13 @@ class Turn(NamedTuple):
             return [Sentence(words, words)]
         return split_sentences(self.text, language)
 
+    def overheard(self, language: str) -> list[tuple[str, ...]]:
+        """Its sentences' words. A fault in the turn of someone who was not chosen is no fault."""
+        try:
+            return [sentence.words for sentence in self.sentences(language)]
+        except Malformed:
+            return []
+
 
 def read_plain_text(text: str, path: str, hearing: Hearing) -> list[Collector]:
     """One transcript, and one for each heading that names a CHAT file."""
@@ -69,10 +76,12 @@ def read_plain_text(text: str, path: str, hearing: Hearing) -> list[Collector]:
             if heading not in collectors:
                 collectors[heading] = _collector(heading, hearing)
             collector = collectors[heading]
+            if not collector.listens_to(turn.speaker):
+                for words in turn.overheard(collector.language) if hearing.dialogue else ():
+                    collector.overhear(words)
+                continue
             try:
-                for sentence in (
-                    turn.sentences(collector.language) if collector.listens_to(turn.speaker) else ()
-                ):
+                for sentence in turn.sentences(collector.language):
                     collector.hear(sentence.words, turn.line)
             except Malformed as error:
                 collector.skip_line(turn.line, str(error))

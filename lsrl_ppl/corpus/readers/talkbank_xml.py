@@ -43,8 +43,8 @@ def read_talkbank_xml(text: str, path: str, hearing: Hearing) -> list[Collector]
 def _read_turn(turn: Element, speaker: Speaker | None, line: int, collector: Collector) -> list[Annotation]:
     parse = turn.findtext("parse")
     is_heard = speaker is not None and collector.listens_to(speaker)
-    main = collector.precoded(main_tier(turn)) if is_heard or parse else ""
-    words = chat_words(main, collector.language)
+    main = collector.precoded(main_tier(turn)) if is_heard or parse or collector.hearing.dialogue else ""
+    words = chat_words(main, collector.language) if is_heard or parse else []
     if speaker is None:
         collector.skip_line(line, "speaker missing from <Participants>")
     elif is_heard and parse and turn.find(".//w") is None:
@@ -52,10 +52,12 @@ def _read_turn(turn: Element, speaker: Speaker | None, line: int, collector: Col
     elif is_heard:
         mor, gra = dependency_tiers(turn)
         collector.hear(words, line, Tiers(line, main, mor, gra) if gra else None)
+    else:
+        collector.overhear(main)
     if parse is None:
         return []
     labelled = read_pointers(parse, map(_labels, turn.iter("proposition")), collector.language)
-    return [Annotation(*labelled, line, speaker, words)]
+    return [Annotation(*labelled, line, speaker, words, collector.turn)]
 
 
 def _read_participants(participants: list[Element], collector: Collector) -> dict[str, Speaker]:

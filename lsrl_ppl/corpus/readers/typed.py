@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 
 from lsrl_ppl.corpus.hearing import Hearing
 from lsrl_ppl.corpus.readers.collector import Collector, Malformed
@@ -55,6 +56,9 @@ def read_bracketed(text: str, path: str, hearing: Hearing) -> list[Collector]:
             elif not is_punctuation(line) and not line.startswith("#"):
                 speaker, line = (None, line) if line[0] == "[" else spoken_by(line)
                 if not collector.listens_to(speaker):
+                    with suppress(Malformed):
+                        if hearing.dialogue:
+                            collector.overhear(_read_sentence(line, slips, collector.language).words)
                     continue
                 sentence = _read_sentence(line, slips, collector.language)
                 collector.hear(sentence.words, number)

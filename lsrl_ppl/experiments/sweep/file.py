@@ -63,7 +63,10 @@ class SweepFile:
         """A `corpus` or a `text`, as these speakers' speech."""
         named = self.named(key, name)
         unbound = named.path if isinstance(named, EncodedPath) else named
-        return bound_corpus(unbound, self.encoding, Hearing.of(speakers, self.language))
+        dialogue = key == "corpus" and any(
+            (*self.grid.get("memory", ()), *self.grid.get("drop_arguments", ()))
+        )
+        return bound_corpus(unbound, self.encoding, Hearing.of(speakers, self.language, dialogue))
 
     def named(self, key: str, name: str) -> Any:
         """The object or the path that a value of `key` stands for."""

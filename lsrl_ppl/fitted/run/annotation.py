@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
+from lsrl_ppl.corpus.discourse import Discourse
 from lsrl_ppl.corpus.readers.labels import proposition
 from lsrl_ppl.corpus.roles import is_role_name
 from lsrl_ppl.corpus.sentence import GoldArgument, Proposition, Sentence
@@ -29,6 +30,7 @@ class Annotator:
 
     tree_role: Callable[[Dependent], str | None] | None
     all_predicates: bool
+    discourse: Discourse = Discourse()
     skipped: Counter[str] = field(default_factory=Counter)
 
     def sentences(
@@ -39,21 +41,26 @@ class Annotator:
         One with only "be" or a preposition is known to have no verb.
         """
         every = (
-            t.placed(sentence if self.all_predicates else sentence.of_verbs())
+            t.placed(sentence)
             for t in transcripts
-            for sentence in (self._of(t) if t.is_annotated or not unlabelled else t.utterances())
+            for sentence in (self._in_discourse(t) if t.is_annotated or not unlabelled else t.utterances())
         )
         return list(islice(every, most))
 
-    def _of(self, transcript: Transcript) -> Iterator[Sentence]:
-        if not (self.tree_role or transcript.parses.have_roles):
+    def _in_discourse(self, transcript: Transcript) -> Iterable[Sentence]:
+        parsed = bool(self.tree_role or transcript.parses.have_roles)
+        own = (each if self.all_predicates else each.of_verbs() for each in self._of(transcript, parsed))
+        return self.discourse.of(transcript, own, parsed)
+
+    def _of(self, transcript: Transcript, parsed: bool) -> Iterator[Sentence]:
+        if not parsed:
             yield from (sentence for sentence in transcript.sentences if sentence.predicates)
             return
         trees = trees_of(transcript)
         self.skipped.update(reasons_of(trees.unaligned))
-        for (tree, frames), speaker in zip(trees.parsed, trees.speakers, strict=True):
+        for (tree, frames), speaker, turn in zip(trees.parsed, trees.speakers, trees.turns, strict=True):
             found = self.from_tree(tree) if self.tree_role else (_labelled(tree, frame) for frame in frames)
-            yield Sentence(tree.words, tree.words, "", _tags(tree), tuple(found), speaker=speaker)
+            yield Sentence(tree.words, tree.words, "", _tags(tree), tuple(found), speaker=speaker, turn=turn)
 
     def from_tree(self, tree: DependencyTree) -> Iterator[Proposition]:
         for token, relation in enumerate(tree.relations):

@@ -18,6 +18,7 @@ from lsrl_ppl.inference.traces import NoSites
 from lsrl_ppl.models.events import conditions as event_conditions
 from lsrl_ppl.models.events import features as event_features
 from lsrl_ppl.models.events.program import EventLearner
+from lsrl_ppl.models.events.remembered import with_remembered
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.learner import priors
 from lsrl_ppl.models.learner.conditions import CONDITIONS, Condition
@@ -139,8 +140,9 @@ class Assumptions:
         """The sentences' parts and features, and which are left out for having over `limit` candidates."""
         self.require("reading")
         with self.model.blamed(), NoSites("candidate and feature templates"):
-            space = self.program.space(classes.hear(sentences, self.tagged, isinstance(names, Roles)))
-            too_long = space.sizes > limit
+            heard = classes.hear(sentences, self.tagged, isinstance(names, Roles), self.recipe.memory)
+            space = self.program.space(heard)
+            too_long = space.sizes - np.bincount(heard.memory.sentence, minlength=len(heard)) > limit
             return Design.of(space.without(too_long), self.program.templates, names), too_long
 
 
@@ -180,7 +182,11 @@ def _program(recipe: Recipe, model: ModelFile, pieces: Mapping[str, Any]) -> Lea
             own, standing=condition.standing + own.standing, feedback=condition.feedback + own.feedback
         )
     pieces = {"candidate": any_word if recipe.predicates == "all" else content_word, **pieces}
-    events = _learner(EventLearner, model, event_features.templates_of(groups), normalised, pieces)
+    stock = event_features.templates_of(groups)
+    if recipe.memory:
+        known = event_conditions.CONDITIONS.get(recipe.condition)
+        stock = with_remembered(stock, detailed=known is not None and known.view == "tied")
+    events = _learner(EventLearner, model, stock, normalised, pieces)
     condition = _condition(recipe, events.conditions)
     assert isinstance(condition, event_conditions.EventCondition)
     return replace(

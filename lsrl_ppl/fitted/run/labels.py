@@ -1,7 +1,7 @@
 """Labelling new sentences with a run."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,7 @@ COLUMNS = (
     *("sentence", "line", "text", "predicate_token", "predicate", "predicate_probability"),
     *("argument_token", "argument", "role", "probability"),
 )
-NO_ARGUMENT: Any = (None,) * 4
+NO_ARGUMENT: Any = (None,) * 5
 
 # A string is the text itself, and a Path names a file.
 Source = str | os.PathLike[str] | Iterable[str] | Corpus
@@ -64,17 +64,18 @@ def label_lines(
     batch_size: int = BATCH_SIZE,
 ) -> Iterator[Labelled]:
     """Text that names no language is taken to be in the run's, and gets a note if its words say otherwise."""
-    hearing = replace(hearing, usual=learners.language)
+    memory = learners.assumptions.recipe.memory
+    hearing = replace(hearing, usual=learners.language, dialogue=memory > 0)
     watch = _watch(learners, source)
     check = watch.known.check
     if isinstance(text, Corpus):
         bound_corpus(text, encoding, hearing)
-        sentences = sentences_of(text, check)
+        sentences = sentences_of(text, check, memory)
     elif isinstance(text, os.PathLike):
-        sentences = sentences_at(EncodedPath.of(text, encoding, hearing), check)
+        sentences = sentences_at(EncodedPath.of(text, encoding, hearing), check, memory)
     else:
         lines = text.splitlines() if isinstance(text, str) else text
-        sentences = sentences_in(lines, source, hearing, check, at_once=batch_size == 1)
+        sentences = sentences_in(lines, source, hearing, check, at_once=batch_size == 1, memory=memory)
     batches = _batches(_checked(sentences, source), batch_size)
     return (labelled for batch in batches for labelled in _label(learners, batch, watch))
 
@@ -96,24 +97,33 @@ def place_of(text: Source) -> str:
     return "the input"
 
 
-def label_rows(sentences: Iterable[Labelled]) -> Iterator[tuple[Any, ...]]:
-    """Under COLUMNS, a row for each argument. A predicate or a sentence with none has a row of its own."""
+def columns_of(learners: Learners) -> tuple[str, ...]:
+    return (*COLUMNS, "implicit") if learners.assumptions.recipe.memory else COLUMNS
+
+
+def label_rows(sentences: Iterable[Labelled], columns: Sequence[str] = COLUMNS) -> Iterator[tuple[Any, ...]]:
+    """A row for each argument. A predicate or a sentence with none has a row of its own."""
     for number, sentence in enumerate(sentences):
         tokens = sentence.tokens
         rows: list[tuple[Any, ...]] = [
             (at, tokens[at], found.probability, *argument)
             for found in sentence.propositions
             if (at := found.predicate) is not None
-            for argument in [(a.token, tokens[a.token], a.role, a.probability) for a in found.arguments]
+            for argument in [
+                *((a.token, tokens[a.token], a.role, a.probability, False) for a in found.arguments),
+                *((None, a.word, a.role, a.probability, True) for a in found.implicit),
+            ]
             or [NO_ARGUMENT]
         ]
-        yield from ((number, sentence.line, " ".join(tokens), *row) for row in rows or [(None,) * 7])
+        for row in rows or [(None,) * 8]:
+            yield (number, sentence.line, " ".join(tokens), *row)[: len(columns)]
 
 
-def label_frame(sentences: Iterable[Labelled]) -> DataFrame:
-    numbers = dict.fromkeys(("predicate_token", "argument_token"), "Int64")
-    return frame(label_rows(sentences), COLUMNS).astype(
-        numbers | {"predicate_probability": "float", "probability": "float"}
+def label_frame(sentences: Iterable[Labelled], columns: Sequence[str] = COLUMNS) -> DataFrame:
+    kinds = dict.fromkeys(("predicate_token", "argument_token"), "Int64") | {"implicit": "boolean"}
+    kinds |= {"predicate_probability": "float", "probability": "float"}
+    return frame(label_rows(sentences, columns), columns).astype(
+        {name: kind for name, kind in kinds.items() if name in columns}
     )
 
 
@@ -143,7 +153,7 @@ def _batches(sentences: Numbered, batch_size: int) -> Iterator[list[tuple[int, S
     try:
         for number, sentence in sentences:
             batch.append((number, sentence))
-            size += len(sentence.words) ** 2
+            size += len(sentence.words) ** 2 + sum(map(len, sentence.memory))
             if size >= batch_size:
                 yield batch
                 batch, size = [], 0

@@ -9,7 +9,7 @@ from lsrl_ppl.corpus.records import as_records, from_records
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.fitted.run.predict import Trained
 from lsrl_ppl.fitted.run.result import Outcome, Run
-from lsrl_ppl.metrics.roles import LabelledArgument, Prediction
+from lsrl_ppl.metrics.roles import ImplicitArgument, LabelledArgument, Prediction
 
 SIDES = ("training", "test", "several", "others", "listened")
 
@@ -83,4 +83,5 @@ def _prediction(record: dict[str, Any]) -> Prediction:
         record["predicate"],
         tuple(LabelledArgument(**argument) for argument in record["arguments"]),
         record.get("probability"),
+        tuple(ImplicitArgument(**argument) for argument in record.get("implicit", ())),
     )

@@ -37,6 +37,7 @@ def new_speech(
     """The transcripts, and the sentences of plain text, which are kept however short, as for `label`."""
     known = KnownLanguage.of(run.heard, run.hmms[0])
     hearing = replace(hearing, usual=run.heard.language, usual_speakers=run.heard.speakers)
+    hearing = replace(hearing, dialogue=run.assumptions.recipe.needs_dialogue)
     given: Sequence[Any] = paths_in(speech) or [speech]
     files: list[Corpus | Path] = []
     corpora: list[Corpus] = []

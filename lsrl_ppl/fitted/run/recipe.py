@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+from lsrl_ppl.corpus.discourse import Discourse
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.inference.learner.algorithms import Algorithm, algorithm_of
 from lsrl_ppl.models.learner.nouns import NOUN_RULES
 from lsrl_ppl.models.learner.scene import SceneSettings
+
+MAX_MEMORY = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,7 +17,8 @@ class Recipe(SceneSettings):
 
     `whole_sentences` also trains on each verb of sentences with several, and `in_order` keeps the
     transcripts' order. Where `roles_from` is None the corpus decides, and a run records what it gave.
-    With `utterances`, only the first so many annotated ones are trained on.
+    With `utterances`, only the first so many annotated ones are trained on. A sentence remembers the nouns
+    of the last `memory` utterances, and loses each given argument with the chance `drop_arguments`.
     """
 
     condition: str
@@ -34,6 +38,8 @@ class Recipe(SceneSettings):
     predicates: str
     roles_from: str | None = None
     utterances: int | None = None
+    memory: int = 0
+    drop_arguments: float = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -55,6 +61,20 @@ class Recipe(SceneSettings):
             raise LsrlError("--predicates all needs --structure events")
         if self.distractors == "neighbours" and not self.events:
             raise LsrlError("--distractors neighbours needs --structure events")
+        for name, most in (("memory", MAX_MEMORY), ("drop_arguments", 1)):
+            option, value = f"--{name.replace('_', '-')}", getattr(self, name)
+            if not 0 <= value <= most:
+                raise LsrlError(f"{option} must be between 0 and {most}, not {value}")
+            if value and not self.events:
+                raise LsrlError(f"{option} (`{name}`) needs --structure events")
+
+    @property
+    def discourse(self) -> Discourse:
+        return Discourse(self.memory, self.drop_arguments, self.scene_seed)
+
+    @property
+    def needs_dialogue(self) -> bool:
+        return bool(self.memory or self.drop_arguments)
 
     @property
     def events(self) -> bool:

@@ -53,4 +53,13 @@ def _scores_of(run: Run) -> dict[str, Any]:
             "by_role": {role: {"f1": f1, "gold": gold} for role, (f1, gold) in whole.by_role.items()},
             "at_head": whole.at_head,
         }
+    if run.missing:
+        report["missing"] = {
+            **{name: asdict(Summary.of(sample.by_run.clip(0, 1))) for name, sample in run.missing.items()},
+            "arguments": sum(len(gold.missing) for sentence in run.annotated for gold in sentence.predicates),
+            "intervals": intervals_of(run.missing),
+        }
+    if run.assumptions.recipe.memory:
+        counts = [sum(len(p.implicit) for own in (*o.rest, *o.several) for p in own) for o in run.outcomes]
+        report["implicit_arguments"] = asdict(Summary.of(counts))
     return report | ({"calibration_error": run.calibration} if run.calibration else {})

@@ -11,6 +11,7 @@ import numpy as np
 
 from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
+from lsrl_ppl.corpus.discourse import GIVEN_WITHIN
 from lsrl_ppl.corpus.hearing import Heard, Hearing, Speakers
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Sentence
@@ -21,6 +22,7 @@ from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.predict import Decoder, Trained
 from lsrl_ppl.fitted.run.selection import Selection, examples_of
 from lsrl_ppl.metrics.intervals import Interval, Sample, share_interval
+from lsrl_ppl.metrics.missing import missing_values
 from lsrl_ppl.metrics.roles import (
     Prediction,
     calibration_error,
@@ -32,6 +34,7 @@ from lsrl_ppl.metrics.roles import (
     tally_whole,
 )
 from lsrl_ppl.metrics.whole import WholeScores
+from lsrl_ppl.models.learner.memory import latest_nouns
 from lsrl_ppl.storage.outputs import new_folder
 from lsrl_ppl.storage.saved import fingerprint
 from lsrl_ppl.wording import worded
@@ -207,10 +210,11 @@ class Run(Result):
         encoding: str = defaults.ENCODING,
     ) -> DataFrame:
         """A row for each argument of each verb in a string, a list of them, a corpus or a Path's file."""
-        from lsrl_ppl.fitted.run.labels import label_frame, label_lines, place_of, readers_of
+        from lsrl_ppl.fitted.run.labels import columns_of, label_frame, label_lines, place_of, readers_of
 
-        hearing = Hearing.of(speakers, language)
-        return label_frame(label_lines(readers_of(self, member), text, place_of(text), hearing, encoding))
+        hearing, learners = Hearing.of(speakers, language), readers_of(self, member)
+        labelled = label_lines(learners, text, place_of(text), hearing, encoding)
+        return label_frame(labelled, columns_of(learners))
 
     @checked
     def explain(self, sentence: str, *, member: int | None = None) -> "Explanation":
@@ -307,6 +311,19 @@ class Run(Result):
             self.annotated, readings, self.training, partial(sample_of, learners=self.learners)
         )
 
+    @cached_property
+    def missing(self) -> dict[str, Sample]:
+        """The scores on the test sentences' dropped arguments, if they have any."""
+        if not any(gold.missing for sentence in self.annotated for gold in sentence.predicates):
+            return {}
+        latest = {
+            classes: latest_nouns(classes.hear(self.annotated, memory=GIVEN_WITHIN))
+            for classes in {trained.classes for trained in self.learners}
+        }
+        readings = [(*outcome.rest, *outcome.several) for outcome in self.outcomes]
+        values = missing_values(self.annotated, readings, [latest[each.classes] for each in self.learners])
+        return {name: sample_of(own, self.learners) for name, own in values.items()}
+
     def training_set(self) -> "TrainingSet":
         """The training sentences compiled afresh, with the first run's HMM and noun states."""
         # Imported here so that labelling does not wait for numba.
@@ -377,6 +394,7 @@ class Run(Result):
         groups["several_verbs."] = self.samples(self.several_tallies) if self.several else {}
         groups["whole."] = dict(self.whole.samples if self.whole else {})
         groups["baselines."] = {"word_order": groups["whole."].pop("word_order")} if self.whole else {}
+        groups["missing."] = self.missing
         return {prefix + name: sample for prefix, group in groups.items() for name, sample in group.items()}
 
     @property

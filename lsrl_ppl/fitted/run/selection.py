@@ -74,6 +74,11 @@ class Selection:
         if recipe.utterances and not training:
             raise LsrlError(f"--utterances {recipe.utterances}: none of so few has one verb; give more")
         _check_any("training", training)
+        if recipe.drop_arguments and not any(p.missing for s in (*training, *test) for p in s.propositions):
+            raise LsrlError(
+                "--drop-arguments (`drop_arguments`) would have no effect: it dropped nothing. "
+                "It takes a short A0, A1, subject or object whose noun was in the last three utterances"
+            )
         if needs_test or any(transcript.is_annotated for transcript in everything):
             _check_any("test", [sentence for sentence in test if sentence.is_simple])
         _check_tags(training)
@@ -144,7 +149,7 @@ class Selection:
 
 def _annotator(assumptions: Assumptions, source: str) -> Annotator:
     tree_role = assumptions.program.tree_role if source == "trees" else None
-    return Annotator(tree_role, assumptions.recipe.predicates == "all")
+    return Annotator(tree_role, assumptions.recipe.predicates == "all", assumptions.recipe.discourse)
 
 
 def _is_babysrl(transcripts: Sequence[Transcript], source: str) -> bool:

@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from lsrl_ppl.corpus.sentence import Sentence
+from lsrl_ppl.corpus.sentence import Sentence, Words
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.models.learner.heard import Heard
+from lsrl_ppl.models.learner.memory import with_memory
 from lsrl_ppl.models.learner.nouns import noun_states
 from lsrl_ppl.models.learner.origins import Origins
 from lsrl_ppl.models.learner.space import SLOTS
@@ -54,14 +55,32 @@ class WordClasses:
             leading |= (transition[:, self.nouns | leading].sum(1) > LEADING_SHARE) & ~self.nouns
         return tuple(np.flatnonzero(leading).tolist())
 
-    def hear(self, sentences: Sequence[Sentence], tagged: bool = False, training: bool = False) -> Heard:
-        """Only the words and their origins are read, and with `tagged` the gold tags."""
-        text = Text.of(sentence.words for sentence in sentences)
+    def hear(
+        self, sentences: Sequence[Sentence], tagged: bool = False, training: bool = False, memory: int = 0
+    ) -> Heard:
+        """Only the words and their origins are read, and with `tagged` the gold tags.
+
+        Each sentence remembers the nouns of its last `memory` utterances.
+        """
+        heard = self._heard(Text.of(sentence.words for sentence in sentences), Origins(sentences, training))
+        if memory and any(sentence.memory for sentence in sentences):
+            numbers: dict[Words, int] = {}
+            before = [
+                [numbers.setdefault(words, len(numbers)) for words in s.memory[-memory:]] for s in sentences
+            ]
+            heard = with_memory(heard, self._heard(Text.of(numbers), Origins(())), before)
+        if not tagged:
+            return heard
+        if not all(sentence.tags for sentence in sentences):
+            raise LsrlError("this condition is given gold part-of-speech tags, and these sentences have none")
+        return replace(heard, tags=Text.of(sentence.tags for sentence in sentences))
+
+    def _heard(self, text: Text, origins: Origins) -> Heard:
         marginals, content = self.hmm.marginals(text), self.hmm.layout.is_content(text)
         state = marginals.argmax(1)
         is_noun = self.nouns[state] & content
         fit = self.counts[state, _noun_counts(text, is_noun)]
-        heard = Heard(
+        return Heard(
             text,
             marginals,
             state,
@@ -71,13 +90,8 @@ class WordClasses:
             fit,
             None,
             self.leading_states,
-            Origins(sentences, training),
+            origins,
         )
-        if not tagged:
-            return heard
-        if not all(sentence.tags for sentence in sentences):
-            raise LsrlError("this condition is given gold part-of-speech tags, and these sentences have none")
-        return replace(heard, tags=Text.of(sentence.tags for sentence in sentences))
 
 
 def _noun_counts(text: Text, is_noun: np.ndarray) -> np.ndarray:

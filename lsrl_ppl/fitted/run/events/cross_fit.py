@@ -22,7 +22,7 @@ from lsrl_ppl.inference.events.summed import EventLikelihood
 from lsrl_ppl.inference.learner.nuts import find_mode, sample_one_mode
 from lsrl_ppl.inference.scope import own_state
 from lsrl_ppl.inference.weights import Prior
-from lsrl_ppl.models.learner.design import EventParameters
+from lsrl_ppl.models.learner.design import BLANK, EventParameters
 from lsrl_ppl.progress import track
 
 FOLDS = 5
@@ -108,6 +108,7 @@ class CrossFit(Sampled):
             with own_state(int(rng.integers(2**31))):
                 drawn = own.priors.draw(own.guide.parameters if own.guide else {})
             u, w = (weights.detach().float().contiguous().numpy() for weights in drawn[:2])
+            w[BLANK] = 0
             return draw_scenes(compiled.lattice, own.scenes, (u, w, compiled.q(np.array(rng.random()))), rng)
 
         return self._predicted(draw)

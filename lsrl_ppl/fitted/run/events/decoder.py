@@ -1,5 +1,6 @@
 """Reading sentences under the event structure."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from lsrl_ppl.fitted.run.predict import Decoder, Trained
 from lsrl_ppl.inference.events.compiled import for_reading
 from lsrl_ppl.inference.events.decode import DecodedEvents, decode, guess
 from lsrl_ppl.inference.events.lattice import EventLattice
-from lsrl_ppl.metrics.roles import LabelledArgument, Prediction
+from lsrl_ppl.metrics.roles import ImplicitArgument, LabelledArgument, Prediction
 from lsrl_ppl.models.learner.scene import NO_ROLE
 
 
@@ -32,17 +33,35 @@ class EventDecoder(Decoder):
         return np.flatnonzero(decoded.log_odds > 0)
 
     def predictions(self, decoded: DecodedEvents, chosen: np.ndarray) -> list[Prediction]:
-        space, names = self.space, self.design.roles.names
-        position, (owner, token) = space.heard.columns["position"].numpy(), space.part_table
-        parts = np.flatnonzero((decoded.roles != NO_ROLE) & np.isin(owner, chosen))
-        stated, chances = np.full(len(chosen), None), np.full(len(parts), None)
-        if decoded.chances is not None:
-            stated, chances = (
-                expit(decoded.log_odds[chosen]).round(4),
-                decoded.chances[parts].clip(max=1).round(4),
+        space, heard, (owner, token) = self.space, self.space.heard, self.space.part_table
+        position, word, recency = (heard.columns[name].numpy() for name in ("position", "word", "recency"))
+        given = (decoded.roles != NO_ROLE) & np.isin(owner, chosen)
+
+        def dealt(parts: np.ndarray, kind: Any, first: Iterable[Any], *more: Iterable[Any]) -> Iterator[Any]:
+            """The arguments of these pairs, a tuple for each chosen candidate."""
+            roles = map(self.design.roles.names.__getitem__, decoded.roles[parts].tolist())
+            stated = [] if decoded.chances is None else [decoded.chances[parts].clip(max=1).round(4).tolist()]
+            arguments = tuple(map(kind, first, roles, *more, *stated))
+            starts, ends = (
+                np.searchsorted(owner[parts], chosen, side).tolist() for side in ("left", "right")
             )
-        roles = map(names.__getitem__, decoded.roles[parts].tolist())
-        arguments = tuple(map(LabelledArgument, position[token[parts]].tolist(), roles, chances.tolist()))
-        starts, ends = (np.searchsorted(owner[parts], chosen, side).tolist() for side in ("left", "right"))
-        own = (arguments[start:end] for start, end in zip(starts, ends, strict=True))
-        return list(map(Prediction, position[space.candidates[chosen]].tolist(), own, stated.tolist()))
+            return (arguments[start:end] for start, end in zip(starts, ends, strict=True))
+
+        said, unsaid = (
+            np.flatnonzero(given & mask) for mask in (token < heard.spoken, token >= heard.spoken)
+        )
+        nouns = map(heard.names.__getitem__, word[token[unsaid]].tolist())
+        stated = (
+            np.full(len(chosen), None)
+            if decoded.chances is None
+            else expit(decoded.log_odds[chosen]).round(4)
+        )
+        return list(
+            map(
+                Prediction,
+                position[space.candidates[chosen]].tolist(),
+                dealt(said, LabelledArgument, position[token[said]].tolist()),
+                stated.tolist(),
+                dealt(unsaid, ImplicitArgument, nouns, recency[token[unsaid]].tolist()),
+            )
+        )

@@ -1,6 +1,6 @@
 """Training under the event structure, on every sentence with its scene."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -50,7 +50,8 @@ class EventTraining(TrainingSet):
     def likelihood(self, fit: Parameters, templates: np.ndarray) -> EventLikelihood:
         """A few templates could not say which words have roles, so they choose among the roles of nouns."""
         assert isinstance(fit, EventParameters)
-        free = None if templates.all() else self.design.space.argument_parts.argument.is_noun.numpy()
+        words = self.design.space.argument_parts.argument
+        free = None if templates.all() else (words.is_noun & ~words.is_remembered).numpy()
         values = fit.u, fit.w, self.compiled.q(fit.evenness)
         return EventLikelihood.of(
             self.compiled.lattice, np.flatnonzero(self.compiled.usable), values, templates, free
@@ -81,10 +82,13 @@ def event_training(
     animate: frozenset[str],
 ) -> EventTraining:
     program = assumptions.program
-    scenes = EventScenes.of(sentences, roles, assumptions.recipe, program.view, animate)
     design = assumptions.design(classes, sentences, roles, MAX_SENTENCE_TOKENS)[0].with_unseen(
         program.templates
     )
+    remembered = design.space.heard.remembered
+    if assumptions.recipe.memory:
+        _check_memory(remembered, roles)
+    scenes = EventScenes.of(sentences, roles, assumptions.recipe, program.view, animate, remembered)
     if not len(design.role):
         raise LsrlError("no training sentence has both a candidate for its predicate and another word")
     with assumptions.model.blamed():
@@ -103,12 +107,22 @@ def event_training(
     )
 
 
+def _check_memory(remembered: Sequence[Mapping[str, int]], roles: Roles) -> None:
+    idle = "--memory (`memory`) would have no effect"
+    if not any(remembered):
+        raise LsrlError(f"{idle}: the learner finds no noun in the utterances before any training sentence")
+    if not roles.agent_and_patient:
+        raise LsrlError(f"{idle}: it fills an agent or a patient, and the roles are {', '.join(roles)}")
+
+
 def gold_log_likelihood(
     assumptions: Assumptions, sentences: Sequence[Sentence], peers: Sequence[Trained]
 ) -> list[np.ndarray]:
     """Of each sentence's gold reading, for each of the `peers`, which share their word classes."""
     design, _ = assumptions.design(peers[0].classes, sentences, peers[0].names, MAX_SENTENCE_TOKENS)
-    scenes = EventScenes.of(sentences, design.roles, SceneSettings(), "tied")
+    scenes = EventScenes.of(
+        sentences, design.roles, SceneSettings(), "tied", remembered=design.space.heard.remembered
+    )
     program = replace(
         with_values(assumptions.program, peers[0].latents or {}),
         feedback=CONDITIONS["gold"].feedback,
