@@ -1,5 +1,6 @@
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import filelock
@@ -14,9 +15,37 @@ settings.load_profile("quick")
 ROOT = Path(__file__).resolve().parents[1]
 
 
+def pytest_configure(config):
+    # xdist would hand out the files with the most tests first, and so the manual last.
+    config.option.loadscopereorder = False
+
+
+def pytest_collection_modifyitems(items):
+    """The manual is the longest file. It compiles the kernels while another worker tests the readers."""
+    items.sort(key=lambda item: item.path.name != "test_docs.py")
+
+
+def _shared(tmp_path_factory, name):
+    """A path that all the workers of this session have in common."""
+    base = tmp_path_factory.getbasetemp()
+    return (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    os.environ["LSRL_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    """The workers share its transcripts, so that each real corpus is parsed once."""
+    own, transcripts = tmp_path_factory.mktemp("cache"), _shared(tmp_path_factory, "transcripts")
+    transcripts.mkdir(exist_ok=True)
+    (own / "corpus").symlink_to(transcripts)
+    os.environ["LSRL_CACHE"] = str(own)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_bytecode(tmp_path_factory):
+    """Where Python is told to write no bytecode, each process that a test starts may compile all of torch."""
+    if sys.dont_write_bytecode:
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(_shared(tmp_path_factory, "bytecode"))
 
 
 @pytest.fixture(scope="session")
@@ -27,8 +56,7 @@ def data(tmp_path_factory):
     unpack = ROOT.parent / "shared" / "data" / "unpack"
     if not unpack.exists():
         pytest.skip("the real corpora are absent: no ../shared/data, and LSRL_DATA is not set")
-    base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "data"
+    folder = _shared(tmp_path_factory, "data")
     with filelock.FileLock(f"{folder}.lock"):
         subprocess.run([unpack, folder], check=True)
     return folder
