@@ -97,7 +97,9 @@ def test_exit_codes_and_quiet_pipes(lsrl, corpus_folder, hmm_folder):
     assert all(list(summary) == ["mean", "sd"] for summary in metrics.values())
 
 
-def test_the_demo_shows_the_finding(lsrl):
+def test_the_demo_shows_the_finding(lsrl, monkeypatch):
+    """With fewer runs. .ci/wheel runs the whole demo."""
+    monkeypatch.setattr("lsrl_ppl.experiments.demo.RUNS", 6)
     trials = json.loads(lsrl("demo", "--out", "demo", "--json").stdout)["trials"]
     full, alone, helped, summed, events = (
         {name: score["mean"] for name, score in trial["metrics"].items()} for trial in trials

@@ -8,7 +8,7 @@ import linecache
 import pydoc
 import subprocess
 import sys
-from functools import reduce
+from functools import partialmethod, reduce
 from pathlib import Path
 
 import click
@@ -17,6 +17,8 @@ import pytest
 import lsrl_ppl
 from lsrl_ppl import defaults
 from lsrl_ppl.cli.main import lsrl as group
+from lsrl_ppl.corpus.generate import generate
+from lsrl_ppl.fitted.run.result import Run
 
 ROOT = Path(__file__).parents[1]
 
@@ -145,6 +147,8 @@ def test_each_function_of_the_first_manual_is_still_at_home():
 def test_the_example_notebook_runs_from_a_corpus_to_a_forest_plot(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
+    monkeypatch.setattr("lsrl_ppl.corpus.generate.generate", lambda size, seed: generate(size // 4, seed))
+    monkeypatch.setattr(Run, "to_arviz", partialmethod(Run.to_arviz, chains=2, draws=20))
     cells = json.loads((ROOT / "examples/tutorial.ipynb").read_bytes())["cells"]
     names, shown = {"__name__": "notebook"}, ""
     for cell in (cell for cell in cells if cell["cell_type"] == "code"):

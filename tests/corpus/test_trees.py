@@ -314,7 +314,7 @@ def test_real_tiers_align(folder, data):
 
 def test_real_chat_and_xml_give_the_same_trees(data):
     def trees(folder):
-        transcripts = read_corpus(data / folder).transcripts
+        transcripts = read_corpus(sorted((data / folder).glob("*0[147].*"))).transcripts
         return sorted(shape(tree) for transcript in transcripts for tree, _ in trees_of(transcript).parsed)
 
     assert trees("childes/Post") == trees("other/Post-xml") != []

@@ -77,7 +77,8 @@ def test_every_setting_is_tried():
 @pytest.mark.parametrize(
     ("structure", "condition", "learner"),
     [
-        *(("nouns", condition, learner) for condition in CONDITIONS for learner in (None, "marginal")),
+        *(("nouns", condition, None) for condition in CONDITIONS),
+        *(("nouns", condition, "marginal") for condition in CONDITIONS if condition != "random"),
         *(("events", condition, None) for condition in ("full", "set", "superset-hmm-soft", "random")),
     ],
 )

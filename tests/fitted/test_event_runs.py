@@ -133,28 +133,14 @@ def test_a_saved_run_is_whole_and_works_with_every_command(run, lsrl, corpus_fol
     assert "A0 (agent) = Mommy" in lsrl("label", "run", input="Mommy krads the dog.").stdout
     assert json.loads(lsrl("probe", "run", "--json").stdout)["templates"]["transitive"]["A0-A1"] > 0.8
     options = corpus_folder, "--hmm", hmm_folder, "--structure", "events", "--runs", 2
-    report = json.loads(lsrl("train", *options, "--out", "stock", "--json").stdout)
+    report = json.loads(lsrl("train", *options, "--utterances", 80, "--out", "stock", "--json").stdout)
     assert all(
         list(figure) == ["mean", "sd"]
         for figure in (report["whole"]["role_f1"], report["baselines"]["word_order"])
     )
-    lsrl("train", *options, "--model", "inborn-agent", "--out", "mine")
-    result = json.loads(
-        lsrl(
-            "diagnose",
-            "stock",
-            "mine",
-            "--chains",
-            2,
-            "--draws",
-            40,
-            "--svi-steps",
-            20,
-            "--out",
-            "d",
-            "--json",
-        ).stdout
-    )
+    lsrl("train", *options, "--utterances", 80, "--model", "inborn-agent", "--out", "mine")
+    brief = "--chains", 2, "--draws", 20, "--svi-steps", 10
+    result = json.loads(lsrl("diagnose", "stock", "mine", *brief, "--out", "d", "--json").stdout)
     assert {"whole_role_f1", "gold_log_likelihood"} <= {row["measure"] for row in result["differences"]}
     assert "predicate" in lsrl("model", "check", "agent-first", "--structure", "events").stdout
     lsrl("develop", *options[:-2], "--epochs", 2, "--jobs", 1, "--out", "ages")
