@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.own_lists import OwnLists
 from lsrl_ppl.corpus.read import Corpora
+from lsrl_ppl.display import counted
 from lsrl_ppl.experiments.preparation import Preparation, TrainingOptions, with_training_options
 from lsrl_ppl.experiments.relevance import check_given
 from lsrl_ppl.fitted.hmm.fit import fit_transcripts
@@ -61,7 +64,27 @@ def train(
             write_run(run, draft.folder)
     if not run.test:
         logger.warning(NO_SCORES)
+    if seed_nouns is not None:
+        _note_nouns(run)
+    if assumptions.recipe.memory and not assumptions.recipe.drop_arguments:
+        logger.warning(
+            "the scenes hold only spoken roles, so memory has nothing true to learn, "
+            "and its implicit arguments are guesses; --drop-arguments gives it some"
+        )
     return run
+
+
+def _note_nouns(run: Run) -> None:
+    """One seed that shares a state with verbs makes nouns of them all, and nothing else would show it."""
+    classes = run.learners[0].classes
+    heard = classes.hear(run.training)
+    counts = np.bincount(heard.text.ids[heard.is_noun])
+    words = [heard.text.types[at] for at in np.argsort(-counts, kind="stable")[:25] if counts[at]]
+    logger.warning(
+        "your seed nouns mark %s. The words most often taken for nouns: %s",
+        counted(int(classes.nouns.sum()), "noun state"),
+        " ".join(words) or "none",
+    )
 
 
 def _tokens_in(words: frozenset[str], chosen: Selection) -> int:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from parsed_samples import treebank
 from test_event_runs import scrambled
 from test_training import same_weights
@@ -17,6 +18,7 @@ from lsrl_ppl.fitted.run.predict import Decoder
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.metrics.missing import missing_values
 from lsrl_ppl.metrics.roles import ImplicitArgument, Prediction
+from lsrl_ppl.models.learner.design import BLANK
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +56,29 @@ def test_the_spoken_words_learn_what_they_would_without_memory(trained, options)
     assert ours.parameters.u == pytest.approx(forgetful.parameters.u, abs=1e-4)
     assert ours.parameters.w[rows] == pytest.approx(forgetful.parameters.w, abs=1e-4)
     assert np.delete(ours.parameters.w, rows, 0).any()
+
+
+def test_memory_with_nothing_dropped_is_noted(trained, caplog):
+    trained(condition="full", epochs=1)
+    assert "nothing true to learn" not in caplog.text
+    trained(condition="full", epochs=1, drop_arguments=None)
+    assert "nothing true to learn" in caplog.text
+
+
+@pytest.mark.parametrize("condition", ["superset-hmm-soft", "set"])
+def test_a_priors_sites_meet_the_spoken_words_as_they_would_without_memory(trained, condition):
+    def gradient(memory):
+        run = trained(memory=memory, condition=condition, epochs=1)
+        own = TrainingSet.of(run.assumptions, run.learners[0].classes, run.training, run.roles, frozenset())
+        u, w = torch.zeros(own.reference_fit.u.shape), torch.zeros(own.reference_fit.w.shape)
+        w[BLANK, 0] = memory
+        return own.design.names.role, own.site_likelihood().gradient(u, w, torch.zeros(0))
+
+    (names, ours), (spoken, forgetful) = gradient(3), gradient(0)
+    rows = [names[name] for name in spoken]
+    assert ours.value == pytest.approx(forgetful.value, rel=1e-4)
+    assert ours.w[rows] == pytest.approx(forgetful.w, abs=1e-2)
+    assert np.delete(ours.w, rows, 0).any() and not ours.w[BLANK].any()
 
 
 @pytest.mark.parametrize(("condition", "is_told"), [("superset-hmm-soft", False), ("full", True)])

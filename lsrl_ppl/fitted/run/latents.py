@@ -68,7 +68,7 @@ def fit_sites(training_set: "TrainingSet", steps: int | None = None, seed: int =
     start = StandIn.of(priors, unfitted).point_near(
         priors, unfitted, torch.from_numpy(fit.u), torch.from_numpy(fit.w)
     )
-    return fit_guide(priors, training_set.corpus_likelihood, start, steps or steps_for(priors), seed)
+    return fit_guide(priors, training_set.site_likelihood(), start, steps or steps_for(priors), seed)
 
 
 def settled(training_set: "TrainingSet") -> "TrainingSet":

@@ -112,6 +112,10 @@ class TrainingSet(ABC):
         )
         return CorpusLikelihood(tilts, kernel)
 
+    def site_likelihood(self) -> CorpusLikelihood:
+        """What the program's own sites are fitted to."""
+        return self.corpus_likelihood
+
     def learn(self, seed: int) -> Trained:
         return self.trained(deque(self.epochs(seed), maxlen=1)[0], seed)
 

@@ -12,20 +12,22 @@ from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.assumptions import Assumptions, with_values
+from lsrl_ppl.fitted.run.events.spoken_first import SpokenFirst
 from lsrl_ppl.fitted.run.latents import first_program, priors_of, settled
 from lsrl_ppl.fitted.run.predict import Trained
 from lsrl_ppl.fitted.run.training_set import TrainingSet, check_compiled, count_skipped
 from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.inference.events import online
 from lsrl_ppl.inference.events.compiled import CompiledEvents, compile_events
+from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.likelihood import work_for
 from lsrl_ppl.inference.events.parity import check_events
 from lsrl_ppl.inference.events.summed import EventLikelihood, pointwise
-from lsrl_ppl.inference.events.updates import add_gradient
-from lsrl_ppl.inference.latent.likelihood import Kernel
+from lsrl_ppl.inference.events.updates import Pair, add_gradient
+from lsrl_ppl.inference.latent.likelihood import CorpusLikelihood, Kernel
 from lsrl_ppl.models.events.conditions import CONDITIONS
 from lsrl_ppl.models.events.scene import MAX_EVENTS, MAX_LABELS, EventScenes
-from lsrl_ppl.models.learner.design import EventParameters, Parameters
+from lsrl_ppl.models.learner.design import BLANK, EventParameters, Parameters
 from lsrl_ppl.models.learner.scene import SceneSettings
 
 
@@ -45,7 +47,22 @@ class EventTraining(TrainingSet):
         assert isinstance(fit, EventParameters)
         q, ones = self.compiled.q(fit.evenness), (np.ones_like(fit.u), np.ones_like(fit.w))
         work = work_for(self.compiled.lattice, len(q))
-        return lambda lattice, u, w, into: add_gradient(lattice, order, (u, w), q, into, ones, work)
+
+        def kernel(lattice: EventLattice, u: np.ndarray, w: np.ndarray, into: Pair) -> np.ndarray:
+            if not self._remembers:
+                return add_gradient(lattice, order, (u, w), q, into, ones, work)
+            # Left free, the blank row would count once for each template that does not apply.
+            w = w.copy()
+            w[BLANK] = 0
+            values = add_gradient(lattice, order, (u, w), q, into, ones, work)
+            into[1][BLANK] = 0
+            return values
+
+        return kernel
+
+    def site_likelihood(self) -> CorpusLikelihood:
+        joint = self.corpus_likelihood
+        return SpokenFirst.of(joint, len(self.design.names.role)) if self._remembers else joint
 
     def likelihood(self, fit: Parameters, templates: np.ndarray) -> EventLikelihood:
         """A few templates could not say which words have roles, so they choose among the roles of nouns."""
@@ -68,6 +85,10 @@ class EventTraining(TrainingSet):
 
     def observed(self) -> Sequence[np.ndarray]:
         return [value for value in vars(self.scenes).values() if isinstance(value, np.ndarray)]
+
+    @property
+    def _remembers(self) -> bool:
+        return len(self.compiled.lattice.salience) > 0
 
     @cached_property
     def _words(self) -> dict[str, int]:
