@@ -113,3 +113,11 @@ def test_the_prior_on_frames_is_a_piece(small_corpus, hmm, tmp_path):
         lsrl_ppl.load(tmp_path / "run").frames()
     with pytest.raises(LsrlError, match="frame_prior.* no effect"):
         lsrl_ppl.sweep({"corpus": small_corpus, "hmm": hmm, "model": model}, tmp_path / "grid")
+
+
+def test_a_path_typed_as_a_string_is_never_heard_as_speech(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("my speech").mkdir()
+    for typed in ("my speech", ["my speech"], "DATA/babysrl/Eve"):
+        with pytest.raises(LsrlError, match="names a file or folder.*pass Path"):
+            run.learn(typed)

@@ -92,9 +92,20 @@ def place_of(text: Source) -> str:
             f"sentences are a string, a list or column of them, a corpus or a Path; got {type(text).__name__}"
         )
     # Text is never opened as a file, since it may be anyone's.
-    if isinstance(text, str) and len(text.split()) == 1 and os.path.isfile(text):  # noqa: PTH113
-        raise LsrlError(f"'{text}' names a file; to label what is in it, pass Path({text!r})")
+    some = text if isinstance(text, list | tuple) else [text]
+    if some and all(map(_is_path, some)):
+        raise LsrlError(
+            f"'{some[0]}' names a file or folder, but a string is taken for speech; "
+            f"to read what is in it, pass Path({some[0]!r})"
+        )
     return "the input"
+
+
+def _is_path(text: object) -> bool:
+    """One that exists, or else a slip: slashes and no space. A sentence's last mark rules it out."""
+    if not isinstance(text, str) or text.endswith((".", "?", "!")):
+        return False
+    return os.path.exists(text) or ("/" in text and len(text.split()) == 1)  # noqa: PTH110
 
 
 def columns_of(learners: Learners) -> tuple[str, ...]:
