@@ -29,7 +29,8 @@ def cause_of(error: BaseException) -> str:
 def unknown_name(what: str, name: str, valid: Iterable[str], most: int = 60) -> LsrlError:
     """The error for a mistyped name. It lists the valid ones, or the `most` nearest."""
     names = list(valid)
-    close = difflib.get_close_matches(str(name), names, n=1)
+    close = [each for each in names if each.lower() == str(name).lower()]
+    close = close or difflib.get_close_matches(str(name), names, n=1)
     hint = f" Did you mean '{close[0]}'?" if close else ""
     if len(names) > most:
         nearest = difflib.get_close_matches(str(name), names, n=12, cutoff=0)

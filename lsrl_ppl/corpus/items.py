@@ -1,5 +1,6 @@
 """The items of an experiment: a sentence, and two scenes to choose between."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -19,6 +20,9 @@ MAX_ITEMS, MAX_WORDS, MAX_SENTENCES, MAX_PARTICIPANTS = 5000, 24, 200, 6
 
 _SPEAKER = re.compile(r"(?:^|(?<=[.?!]))\s*\*?\w{1,12}:\s")
 _BREAK = re.compile(r"[\n|;]|\s/\s")
+# What studies call their exposure.
+_EXPOSURE = re.compile("dialog|familiari|training")
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,9 @@ class Scene:
 
     def __str__(self) -> str:
         return self.kind or " ".join([*map("=".join, self.named), *self.bare])
+
+    def is_like(self, other: "Scene") -> bool:
+        return set(str(self).split()) == set(str(other).split())
 
 
 @dataclass(frozen=True)
@@ -88,6 +95,8 @@ def read_items(text: str, path: str, language: str) -> tuple[Item, ...]:
         items.append(Item.of(dict(zip(headings, cells, strict=False)), f"{path}, line {line}", language))
     if not items:
         raise LsrlError(f"{path} has no items")
+    if alike := next((item for item in items if item.target.is_like(item.distractor)), None):
+        _log.warning("%s: the target and the distractor are one scene, so the choice is even", alike.place)
     return tuple(items)
 
 
@@ -108,6 +117,8 @@ def _table(text: str, path: str) -> tuple[list[str], Iterator[Row]]:
             raise LsrlError(f"{place}: there is a column '{slips[0]}'; did you mean '{name}'?")
         if name not in headings and name in REQUIRED:
             raise LsrlError(f"{place}: there is no column '{name}'")
+    if "exposure" not in headings and (unread := next(filter(_EXPOSURE.search, headings), None)):
+        _log.warning("%s: the column '%s' is ignored; head it `exposure` to have it heard", place, unread)
     return headings, body
 
 
@@ -146,12 +157,11 @@ def _sentences(text: str, language: str) -> tuple[Sentence, ...]:
 def _holding(
     sentences: Iterable[Sentence], named: list[str], verb: str, language: str
 ) -> tuple[Sentence, ...]:
-    kept = tuple(
-        sentence
-        for sentence in sentences
-        if set(named) <= set(sentence.words)
-        and (not verb or any(stem(word, language) == verb for word in sentence.words))
-    )
+    if verb:
+        sentences = [each for each in sentences if any(stem(word, language) == verb for word in each.words)]
+        if not sentences:
+            raise LsrlError(f"no sentence holds a form of '{verb}', which `verb` names")
+    kept = tuple(sentence for sentence in sentences if set(named) <= set(sentence.words))
     if not kept:
         wanted = " and ".join(f"'{word}'" for word in [*named, *[verb] * bool(verb)]) or "a word"
         raise LsrlError(

@@ -121,7 +121,10 @@ def _role_numbers(item: Item, roles: Roles) -> dict[Scene, tuple[dict[str, int],
             for scene in (item.target, item.distractor)
         }
     except LsrlError as error:
-        raise LsrlError(f"{item.place}: {error}") from None
+        spoken = {word for sentence in item.sentences for word in sentence.words} - set(roles)
+        loose = [role for role in (*item.target.bare, *item.distractor.bare) if role.lower() in spoken]
+        cause = loose and f"'{loose[0]}' has no role. Name a participant by one word, as in 'bird=A0'"
+        raise LsrlError(f"{item.place}: {cause or error}") from None
 
 
 def _words_at_test(trial: _Trial, language: str) -> tuple[str, ...]:

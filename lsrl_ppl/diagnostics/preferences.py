@@ -173,6 +173,12 @@ class Preferences(Result):
         notes = [coverage(len(sample.seeds), len(set(sample.hmms)), "items")]
         if len(sample.seeds) > 1 and any(len(each.values) == 1 for each in self.samples.values()):
             notes.append("The interval of a condition with one item holds for that item alone.")
+        pairs = zip(self.items, self.choices.verbs, strict=True)
+        if novel := list(dict.fromkeys(word for item, own in pairs if not item.verb for word in own)):
+            notes.append(
+                f"Taken for the words at test, since the HMM does not know them: {', '.join(novel[:12])}"
+                f"{' and more' * (len(novel) > 12)}. A column `verb` names another."
+            )
         if unable.any():
             notes.append(
                 f"In {unable.sum():,} of {unable.size:,} trials no reading describes either scene, so the "

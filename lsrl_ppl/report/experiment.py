@@ -1,5 +1,7 @@
 """`lsrl experiment`, with its tables and plots."""
 
+import logging
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,11 +20,13 @@ from lsrl_ppl.diagnostics.preferences import (
 )
 from lsrl_ppl.diagnostics.studies import Comparison
 from lsrl_ppl.errors import LsrlError, unknown_name
+from lsrl_ppl.fitted.run.language import KnownLanguage
 from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.store import load_learners
 from lsrl_ppl.storage.outputs import maybe_folder, write_csv
 
 MAX_PLOTTED = 60
+_log = logging.getLogger(__name__)
 
 
 @checked
@@ -50,6 +54,11 @@ def experiment(
             raise unknown_name("condition for --against", against, names)
         if against is not None and len(names) == 1:
             raise LsrlError("--against would have no effect: the items have only one condition")
+        words = Counter(
+            word for item in trials for each in (*item.sentences, *item.exposure) for word in each.words
+        )
+        if doubt := KnownLanguage.of(learners.heard, learners.trained[0].classes.hmm).doubt(words):
+            _log.warning("the items' speech %s, so the choices mean little", doubt)
         result = replace(Preferences.of(learners, trials), against=against)
         if shipped_name(items) == ALL:
             result = replace(result, children=Comparison.of(result.samples))

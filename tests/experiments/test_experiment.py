@@ -174,6 +174,28 @@ def test_the_command_writes_each_item_and_run(lsrl, runs):
     assert "items.csv, line 2: " in lsrl("experiment", "run", "items.csv", code=1).stderr
 
 
+def test_slips_in_items_are_noted(runs, caplog):
+    run, scenes = runs["events", "marginal"], ("dog=A0 baby=A1", "dog=A1 baby=A0")
+    plain = items(("a", GORPING, *scenes))
+    assert not any("at test" in note for note in lsrl_ppl.experiment(run, plain.assign(verb="gorp")).notes)
+    assert "gorping" in lsrl_ppl.experiment(run, plain).notes[-1] and not caplog.text
+    for table, note in (
+        (plain.rename(columns={"exposure": "Dialogue"}), "the column 'dialogue' is ignored"),
+        (plain.assign(distractor="baby=A1 dog=A0"), "line 2: the target and the distractor are one scene"),
+        (items(("a", "El niño está tamando.", "niño=A0", "niño=A1")), "language that the run does not know"),
+    ):
+        lsrl_ppl.experiment(run, table)
+        assert note in caplog.text
+    with pytest.raises(LsrlError, match="'The' has no role. Name a participant by one word"):
+        lsrl_ppl.experiment(run, plain.assign(target="The dog=A0 baby=A1"))
+    with pytest.raises(LsrlError, match="no sentence holds a form of 'dax'"):
+        lsrl_ppl.experiment(run, plain.assign(verb="dax"))
+    with pytest.raises(LsrlError, match="Did you mean 'TestI'"):
+        lsrl_ppl.experiment(
+            run, items(*((name, GORPING, *scenes) for name in ("test", "TestI"))), against="testi"
+        )
+
+
 def test_items_as_people_save_them():
     clean = parsed(("a", "Oh, look, he's daxing her!", "he=A0 her=A1", "he=A0 A1", "Jo daxed. Al daxed!"))
     text = (
