@@ -17,6 +17,9 @@ LISTS = Path(__file__).parent / "lists"
 # A string or a path names a file. Anything else holds the words themselves.
 WordList = AnyPath | Iterable[str]
 
+# A line with this many words is no phrase.
+ROW_WORDS = 5
+
 _NOTE = re.compile(r"\*|(?<=.)\([^()]*\)")
 _log = logging.getLogger(__name__)
 
@@ -73,6 +76,8 @@ def _read(given: WordList | None, default: str, language: str) -> frozenset[str]
         unit, entries = "entry", list(enumerate(given, 1))
     else:
         unit, entries = "line", word_column.entries(read_text(given), str(given))
+    if _are_rows([cell for _, cell in entries]):
+        entries = [(place, word) for place, cell in entries for word in cell.split()]
     words: set[str] = set()
     phrases = []
     for place, entry in ((place, each) for place, cell in entries for each in _alternatives(cell)):
@@ -89,6 +94,14 @@ def _read(given: WordList | None, default: str, language: str) -> frozenset[str]
         message = "%s, %s %d: '%.80s' is not one word and is left out (%d such in all)"
         _log.warning(message, given, unit, *phrases[0], len(phrases))
     return frozenset(words)
+
+
+def _are_rows(cells: list[str]) -> bool:
+    """Whether words stand side by side, as `train` prints them. A title is one line, and prose repeats."""
+    words = [word for cell in cells for word in cell.split()]
+    long = [size for cell in cells if (size := len(cell.split())) >= ROW_WORDS]
+    is_prose = len(set(words)) < 0.9 * len(words) or any(cell.endswith((".", "?", "!")) for cell in cells)
+    return len(long) >= min(2, len(cells)) and 2 * sum(long) > len(words) and not is_prose
 
 
 def _alternatives(entry: str) -> list[str]:

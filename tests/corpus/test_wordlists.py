@@ -63,6 +63,14 @@ def test_doubtful_lists_are_reported(tmp_path, content, warning, caplog):
     assert warning in caplog.text
 
 
+def test_a_printed_list_may_be_pasted_but_prose_is_no_list(tmp_path):
+    printed = "  dog cat ball cup book\n  shoe milk car baby duck\n  hat\n"
+    assert seed_nouns(write(tmp_path, "list.txt", printed)) == set(printed.split())
+    assert seed_nouns(write(tmp_path, "list.txt", "Nouns for my new study\ndog\n")) == {"dog"}
+    with pytest.raises(LsrlError, match="no words"):
+        seed_nouns(write(tmp_path, "list.txt", "Look at the big dog.\nDo you want some more milk?\n"))
+
+
 def test_unusable_lists_name_their_cause(tmp_path):
     with pytest.raises(LsrlError, match="list.txt: no words"):
         seed_nouns(write(tmp_path, "list.txt", "# nothing\n\n"))

@@ -237,3 +237,9 @@ def test_whole_sentences_are_trained_on_and_scored_apart(corpus, hmm):
     after, before = (run.samples(run.several_tallies)["role_f1"].by_run for run in (whole, simple))
     assert after > before
     assert whole.summaries(whole.several_tallies)["predicate"].mean > 0.8
+
+
+def test_a_users_seed_nouns_show_what_they_make_nouns_of(small_corpus, hmm, caplog):
+    train(small_corpus, hmm=hmm, epochs=1, seed_nouns=["dog"])
+    nouns = caplog.text.partition("taken for nouns: ")[2].split()
+    assert "dog" in nouns and len(nouns) > 1 and "the" not in nouns
