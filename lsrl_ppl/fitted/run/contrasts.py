@@ -23,6 +23,11 @@ Wanted = str | Sequence[str] | Mapping[str, str | Terms]
 MOST_LISTED = 8
 
 
+def by_name(wanted: Wanted) -> Mapping[str, str | Terms]:
+    names = [wanted] if isinstance(wanted, str) else wanted
+    return names if isinstance(names, Mapping) else {name: name for name in names}
+
+
 @dataclass(frozen=True, eq=False)
 class Contrast:
     """A sum of `terms`: u, w or a site, flat positions in it, and their coefficients.
@@ -49,21 +54,14 @@ class Contrasts:
     training_set: TrainingSet
 
     def of(self, wanted: Wanted) -> dict[str, Contrast]:
-        names = [wanted] if isinstance(wanted, str) else wanted
         found: dict[str, Contrast] = {}
-        for name, terms in (names if isinstance(names, Mapping) else {name: name for name in names}).items():
+        for name, terms in by_name(wanted).items():
             found |= (
                 self._named(name, terms.strip())
                 if isinstance(terms, str)
                 else {name: self._of_terms(name, terms)}
             )
         return found
-
-    def knows(self, name: str) -> bool:
-        stem = name.strip().partition("@")[0]
-        return any(stem in known for known in (self._sites, self._templates, *self._features)) or (
-            stem.partition("[")[0] in self._sites
-        )
 
     def of_model(self) -> dict[str, Contrast]:
         """For what the model file changed: its latent sites, its features, and those whose prior it set."""
@@ -94,20 +92,20 @@ class Contrasts:
                 f"'{name}' is a pyro.param, which has no posterior; give it a prior with pyro.sample"
             )
         feature, _, role = (
-            name.rpartition("@") if "@" in name and not self.knows_feature(name) else (name, "", "")
+            name.rpartition("@") if "@" in name and not self._is_feature(name) else (name, "", "")
         )
         if feature in self._templates:
             site, rows = self._templates[feature]
             names = list(self._features[site])
             commonest = [names[row] for row in rows[np.argsort(-self._counts[site][rows], kind="stable")]]
             feature = f"{feature}=yes" if f"{feature}=yes" in commonest else commonest[0]
-        if not self.knows_feature(feature):
+        if not self._is_feature(feature):
             template = feature.partition("=")[0]
             siblings = [own for index in self._features for own in index if own.startswith(f"{template}=")]
             raise unknown_name("effect", name, siblings or [*self._sites, *self._templates])
         return {key: self._of_feature(feature, role)}
 
-    def knows_feature(self, name: str) -> bool:
+    def _is_feature(self, name: str) -> bool:
         return any(name in index for index in self._features) and not name.endswith(UNSEEN)
 
     def _can_contrast(self, name: str) -> bool:
