@@ -23,6 +23,7 @@ from lsrl_ppl.models.learner.design import Design
 
 ROLES = Roles(("agent", "patient", "place"), tuple((role, role) for role in ("agent", "patient", "place")))
 ANIMATE = wordlists.animate_nouns()
+SCALES = {"word": 0.3, "animate": 1.0, "verb_position": 1.0}
 
 
 def animate(part):
@@ -49,12 +50,12 @@ def structure_prior(weights):
 
 
 def normal(weights):
-    return pyro.sample("w", dist.Normal(0.0, weights.full(0.5, {"word": 0.3, "verb": 0.3})).to_event(2))
+    return pyro.sample("w", dist.Normal(0.0, weights.full(0.5, SCALES | {"verb": 0.3})).to_event(2))
 
 
 def hierarchical(weights):
     scale = pyro.sample("verb_scale", dist.LogNormal(-0.7, 0.5))
-    return pyro.sample("w", dist.Normal(0.0, weights.full(0.5, {"word": 0.3, "verb": scale})).to_event(2))
+    return pyro.sample("w", dist.Normal(0.0, weights.full(0.5, SCALES | {"verb": scale})).to_event(2))
 
 
 def assumptions_of(role_prior, seed: int = 0) -> Assumptions:
@@ -65,7 +66,7 @@ def assumptions_of(role_prior, seed: int = 0) -> Assumptions:
         predicate_features=[noun_predicate],
         argument_features=[noun_argument],
     )
-    settings = Settings("superset", features="words,verb-position", structure="events", superset=4)
+    settings = Settings("superset", features="words,verb-position", structure="events", superset=3)
     return Assumptions.of(replace(settings, distractors="uniform", scene_seed=seed).resolved(), model)
 
 

@@ -15,6 +15,18 @@ MARKS = {True: "ok  ", False: "BAD ", None: "    "}
 @click.command("diagnose")
 @click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=common.PATH)
 @common.out_option
+@click.option(
+    "--effect",
+    metavar="NAME",
+    multiple=True,
+    help="A feature, template or latent site to estimate. Repeatable.  [default: what the model changed]",
+)
+@click.option(
+    "--method",
+    type=click.Choice(defaults.EFFECT_METHODS),
+    default=defaults.EFFECT_METHOD,
+    help="How effects are found: auto takes NUTS for a small model, and else Langevin dynamics.",
+)
 @click.option("--chains", type=click.IntRange(2, 32), default=defaults.CHAINS, help="NUTS chains.")
 @click.option(
     "--draws", type=click.IntRange(20, 20_000), default=defaults.DRAWS, help="Draws kept from each chain."
@@ -23,7 +35,7 @@ MARKS = {True: "ok  ", False: "BAD ", None: "    "}
     "--svi-steps",
     type=click.IntRange(10),
     default=defaults.SVI_STEPS,
-    help="Steps of SVI over all role weights.",
+    help="Steps of SVI over all weights.",
 )
 @common.seed_nouns_option
 @common.trust_option
@@ -35,6 +47,7 @@ def command(runs: tuple[Path, ...], out: Path, as_json: bool, **options: Any) ->
     \b
     Example:
       lsrl diagnose stock mine --out report
+      lsrl diagnose mine --effect animate --out report
     """
     from lsrl_ppl.report.diagnose import diagnose
 

@@ -13,7 +13,9 @@ DEVICE = "cpu"
 
 CHAINS = 4
 DRAWS = 200
-SVI_STEPS = 200
+SVI_STEPS = 100
+EFFECT_METHOD = "auto"
+EFFECT_METHODS = ("auto", "nuts", "langevin", "laplace")
 
 INDUCTION = "coupled"
 LANGUAGE = "first"

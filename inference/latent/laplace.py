@@ -5,25 +5,21 @@ Hessian with vectors, each of which costs one gradient of the likelihood. The pr
 Normals. A learned scale has no useful joint mode, so it is set where the approximate evidence peaks.
 """
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
 import torch
 
-from lsrl_ppl.inference.latent.likelihood import CorpusLikelihood
+from lsrl_ppl.inference.latent.likelihood import CorpusLikelihood, pulled_back
 from lsrl_ppl.inference.latent.normal import StandIn
-from lsrl_ppl.inference.latent.priors import Point, Priors, Values
+from lsrl_ppl.inference.latent.priors import Function, Point, Priors, Values
+from lsrl_ppl.inference.latent.solver import Solved, solve
 from lsrl_ppl.inference.latent.svi import Guide
 from lsrl_ppl.inference.traces import CHECK_SEED
-
-Function = Callable[[Values], torch.Tensor]
 
 MOST_STEPS = 300
 # The search for the mode ends when ten steps gain less than this for each sentence, in nats.
 LEAST_GAIN = 2e-4
-# The solver ends when five steps add less than this share to the variance.
-LEAST_SHARE = 0.01
 # How far a finite difference moves the site that it moves most.
 NUDGE = 0.02
 # Beyond so many numbers, as with a scale for each feature, a site of scales stays at SVI's median.
@@ -32,7 +28,7 @@ NEWTON_STEPS, PROBES = 3, 2
 
 
 class Marginal(NamedTuple):
-    """Unless it `is_settled`, the solver ran out of steps or the point was no mode, and `sd` is too small."""
+    """Unless it `is_settled`, the solver ran out of steps, and `sd` is too small."""
 
     mean: float
     sd: float
@@ -54,8 +50,8 @@ class Laplace:
         around = self._around_mode
         mean = function(around.values)
         (gradient,) = torch.autograd.grad(mean, around.at, retain_graph=True)
-        solution, is_settled = around.solve(gradient)
-        return Marginal(float(mean.detach()), float(gradient @ solution) ** 0.5, is_settled)
+        solved = around.solve(gradient)
+        return Marginal(float(mean.detach()), solved.variance**0.5, solved.is_settled)
 
     def flat(self, point: Point) -> torch.Tensor:
         return torch.cat([point[name].reshape(-1) for name in self.guide.loc])
@@ -86,7 +82,7 @@ class Laplace:
             for place, own in zip(places.tolist(), slope, strict=True):
                 unit = torch.zeros_like(at).index_fill_(0, torch.tensor(place), 1)
                 # Gauss-Newton has half of the average information that the data give about a scale.
-                information = 2 / around.solve(unit)[0][place] - self.precision[place]
+                information = 2 / around.solve(unit).variance - self.precision[place]
                 at[place] += (own / information * self.scale[place]).clamp(-0.7, 0.7) / self.scale[place]
             around = _Around(self, self._climb(at, is_free))
         return around
@@ -113,7 +109,9 @@ class Laplace:
         points = [(step * self._marks(name)).requires_grad_() for step in (0.0, 1.0)]
         inputs = [self.inputs(point) for point in points]
         pulls = [torch.rand(value.shape, generator=self.random) for value in inputs[0]]
-        before, after = (_pulled_back(own, pulls, point) for own, point in zip(inputs, points, strict=True))
+        before, after = (
+            pulled_back(own, pulls, [point])[0] for own, point in zip(inputs, points, strict=True)
+        )
         return ~torch.isclose(before, after, rtol=1e-4, atol=0) & ~self._marks(name)
 
     def _marks(self, *names: str) -> torch.Tensor:
@@ -133,41 +131,24 @@ class _Around:
         value, *self.gradients = whole.likelihood.gradient(*self.inputs)
         pull = whole.precision * (at - whole.centre)
         self.energy = float((pull * (at - whole.centre)).sum(dtype=torch.float64)) / 2 - value
-        self.energy_slope = pull - _pulled_back(
-            self.inputs, list(map(torch.from_numpy, self.gradients)), self.at
-        )
+        self.energy_slope = pull - pulled_back(self.inputs, self.gradients, [self.at])[0]
 
-    def solve(self, target: torch.Tensor, is_free: torch.Tensor | float = 1.0) -> tuple[torch.Tensor, bool]:
-        """H⁻¹ `target` over the free numbers, and whether the solver settled."""
-        solution, residual, direction = torch.zeros_like(target), target, target
-        length, gains = float(target @ target), [0.0]
-        while len(gains) <= MOST_STEPS:
-            bent = (
-                self.whole.precision * direction
-                + _pulled_back(self.inputs, self._bend(direction), self.at) * is_free
-            )
-            if (curvature := float(direction @ bent)) <= 0:
-                break
-            gains.append(gains[-1] + length**2 / curvature)
-            solution, residual = (
-                solution + length / curvature * direction,
-                residual - length / curvature * bent,
-            )
-            length, before = float(residual @ residual), length
-            direction = residual + length / before * direction
-            if (
-                gains[-1] - gains[max(len(gains) - 6, 0)] < LEAST_SHARE * gains[-1]
-                or length < 1e-8 * gains[-1]
-            ):
-                return solution, True
-        return solution, False
+    def solve(self, target: torch.Tensor, is_free: torch.Tensor | float = 1.0) -> Solved:
+        """H⁻¹ `target` over the free numbers."""
+        precision = self.whole.precision
+
+        def times_hessian(vector: torch.Tensor) -> torch.Tensor:
+            return precision * vector + pulled_back(self.inputs, self._bend(vector), [self.at])[0] * is_free
+
+        return solve(times_hessian, precision, target)
 
     def trace_slope(self, probe: torch.Tensor, is_free: torch.Tensor) -> torch.Tensor:
         """The slope of ½ log det H in each scale, by Hutchinson's estimate from a `probe` of random signs."""
-        bends = self._bend(self.solve(probe * self.whole.scale**2, is_free)[0])
+        bends = self._bend(self.solve(probe * self.whole.scale**2, is_free).solution)
         moved = (self.at.detach() + probe).requires_grad_()
-        return _pulled_back(self.whole.inputs(moved), bends, moved) - _pulled_back(
-            self.inputs, bends, self.at
+        return (
+            pulled_back(self.whole.inputs(moved), bends, [moved])[0]
+            - pulled_back(self.inputs, bends, [self.at])[0]
         )
 
     def _bend(self, vector: torch.Tensor) -> list[torch.Tensor]:
@@ -178,12 +159,3 @@ class _Around:
             torch.from_numpy(before - after) / step
             for before, after in zip(self.gradients, moved, strict=True)
         ]
-
-
-def _pulled_back(
-    inputs: tuple[torch.Tensor, ...], gradients: list[torch.Tensor], at: torch.Tensor
-) -> torch.Tensor:
-    live = [pair for pair in zip(inputs, gradients, strict=True) if pair[0].requires_grad]
-    return torch.autograd.grad([value for value, _ in live], at, [own for _, own in live], retain_graph=True)[
-        0
-    ]

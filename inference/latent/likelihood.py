@@ -1,8 +1,10 @@
 """The fast likelihood of a whole corpus, as one differentiable function of the weights and the strengths."""
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -15,13 +17,26 @@ MAX_STRENGTHS = 24
 STEP = 0.05
 # No round number, so that it leads no strength to 0.
 STRIDE = 0.73
+# So many role weights mean a corpus that is worth a second thread.
+WORTH_THREADS = 50_000
 # The tables that hold exponentials of factors. An empty one is all ones.
 _EXPONENTIAL = ("roles", "standing_roles", "exp_bonus")
 
 LatticeAt = Callable[[Mapping[str, torch.Tensor]], Any]
 Tables = dict[tuple[str, ...], np.ndarray]
-# Given a lattice, u, w and two arrays to add the gradient into, it returns each sentence's value.
-Kernel = Callable[[Any, np.ndarray, np.ndarray, tuple[np.ndarray, np.ndarray]], np.ndarray]
+EVERY = slice(None)
+
+
+class Kernel(Protocol):
+    def __call__(
+        self,
+        lattice: Any,
+        u: np.ndarray,
+        w: np.ndarray,
+        into: tuple[np.ndarray, np.ndarray],
+        some: slice = EVERY,
+    ) -> np.ndarray:
+        """The values of `some` of the sentences. The gradient of their sum is added `into` two arrays."""
 
 
 class Gradient(NamedTuple):
@@ -97,17 +112,42 @@ class CorpusLikelihood:
     def inputs(self, values: Values) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         return values.u, values.w, _flat([values.named[name] for name in self.tilts.names])
 
-    def gradient(self, *inputs: torch.Tensor) -> Gradient:
+    def gradient(self, *inputs: torch.Tensor, some: slice = EVERY) -> Gradient:
         u, w, numbers = (np.ascontiguousarray(each.detach().numpy(), np.float32) for each in inputs)
-        into, slopes = (np.zeros_like(u), np.zeros_like(w)), np.zeros(len(numbers), np.float32)
+        slopes = np.zeros(len(numbers), np.float32)
         for place, step in enumerate(STEP * np.eye(len(numbers))):
             if self.tilts.slopes[place]:
-                above, below = (
-                    self.kernel(self.tilts.at(numbers + side), u, w, into) for side in (step, -step)
-                )
-                slopes[place] = (above - below).sum() / (2 * STEP)
-        into = (np.zeros_like(u), np.zeros_like(w)) if len(numbers) else into
-        return Gradient(self.kernel(self.tilts.at(numbers), u, w, into).sum(), *into, slopes)
+                above, below = (self._summed(numbers + side, u, w, some)[0] for side in (step, -step))
+                slopes[place] = (above - below) / (2 * STEP)
+        return Gradient(*self._summed(numbers, u, w, some), slopes)
+
+    def _summed(self, numbers: np.ndarray, u: np.ndarray, w: np.ndarray, some: slice) -> tuple[Any, ...]:
+        """The halves of a large corpus go side by side. Threads do not change the order of any sum."""
+        lattice = self.tilts.at(numbers)
+
+        def of(part: slice) -> list[Any]:
+            into = np.zeros(u.shape, np.float32), np.zeros(w.shape, np.float32)
+            return [self.kernel(lattice, u, w, into, part).sum(), *into]
+
+        if some != EVERY or w.size < WORTH_THREADS:
+            return tuple(of(some))
+        with ThreadPoolExecutor(min(torch.get_num_threads(), 2)) as pool:
+            return tuple(map(operator.iadd, *pool.map(of, (slice(0, None, 2), slice(1, None, 2)))))
+
+
+def pulled_back(
+    inputs: Sequence[torch.Tensor],
+    gradients: Sequence[np.ndarray | torch.Tensor],
+    sites: Sequence[torch.Tensor],
+) -> tuple[torch.Tensor, ...]:
+    """The chain rule, from gradients in the likelihood's `inputs` to those in the `sites` behind them."""
+    live = [
+        (value, torch.as_tensor(own))
+        for value, own in zip(inputs, gradients, strict=True)
+        if value.requires_grad
+    ]
+    values, pulls = zip(*live, strict=True)
+    return torch.autograd.grad(values, sites, pulls, retain_graph=True, materialize_grads=True)
 
 
 class _Total(torch.autograd.Function):

@@ -8,9 +8,8 @@ import pyro
 import torch
 from pyro.infer import NUTS
 
-from lsrl_ppl.inference.latent.laplace import Function
 from lsrl_ppl.inference.latent.likelihood import CorpusLikelihood
-from lsrl_ppl.inference.latent.priors import Point, Priors
+from lsrl_ppl.inference.latent.priors import Function, Point, Priors
 from lsrl_ppl.inference.latent.svi import Guide
 from lsrl_ppl.inference.scope import nth_seed, own_state
 from lsrl_ppl.progress import track

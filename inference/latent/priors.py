@@ -4,7 +4,7 @@ A site from a location-scale family is standardised, so that a learned scale mov
 A `Point` holds a value for each site that is then left, in unconstrained space.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -38,6 +38,9 @@ class Values(NamedTuple):
     u: torch.Tensor
     w: torch.Tensor
     named: dict[str, torch.Tensor]
+
+
+Function = Callable[[Values], torch.Tensor]
 
 
 @dataclass(frozen=True)
@@ -91,17 +94,19 @@ class Priors:
         with poutine.block(), Fixed(parameters), pyro.validation_enabled(False):
             return self()
 
-    def with_densities(self, point: Point, parameters: Mapping[str, torch.Tensor]) -> tuple[Values, Point]:
+    def with_densities(
+        self, point: Point, parameters: Mapping[str, torch.Tensor], without: Collection[str] = ()
+    ) -> tuple[Values, Point]:
         """Also the log density of each latent site in unconstrained space, and of each factor."""
         values = self.constrained(point)
         with poutine.block(), Fixed(parameters), poutine.trace() as tracer, poutine.condition(data=values):
             found = self()
-        tracer.trace.compute_log_prob()
-        densities = {name: site["log_prob_sum"] for name, site in sample_sites(tracer.trace).items()}
-        for name, latent in self.latents.items():
-            densities[name] = (
-                densities[name] + latent.transform.log_abs_det_jacobian(point[name], values[name]).sum()
-            )
+        sites = {name: site for name, site in sample_sites(tracer.trace).items() if name not in without}
+        tracer.trace.compute_log_prob(lambda name, _: name in sites)
+        densities = {name: site["log_prob_sum"] for name, site in sites.items()}
+        for name in filter(self.latents.__contains__, sites):
+            stretch = self.latents[name].transform.log_abs_det_jacobian(point[name], values[name])
+            densities[name] = densities[name] + stretch.sum()
         return found, densities
 
     def constrained(self, point: Mapping[str, torch.Tensor]) -> Point:

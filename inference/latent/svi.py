@@ -9,12 +9,13 @@ import torch
 from pyro.infer import SVI, TraceMeanField_ELBO
 
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.inference.latent.likelihood import CorpusLikelihood
+from lsrl_ppl.inference.latent.likelihood import CorpusLikelihood, pulled_back
 from lsrl_ppl.inference.latent.priors import Point, Priors, Values
 from lsrl_ppl.inference.scope import own_state
 from lsrl_ppl.progress import track
 
-FIRST_SCALE = 0.3
+SHARES = 12
+FEW = 32
 FIRST_RATE, LAST_RATE = 0.2, 0.03
 
 
@@ -49,15 +50,35 @@ def steps_for(priors: Priors) -> int:
     return int(np.clip(1e7 / sum(start.numel() for start in priors.start.values()), 60, 150))
 
 
+def likely_scales(priors: Priors, likelihood: CorpusLikelihood, point: Point, parameters: Point) -> Point:
+    """Each number's standard deviation given all others, roughly, by the spread of sentences' gradients."""
+    sites = {name: value.clone().requires_grad_() for name, value in point.items()}
+    inputs = likelihood.inputs(priors.at(sites, parameters))
+    information = [torch.ones_like(value) for value in point.values()]
+    for share in range(SHARES):
+        gradients = likelihood.gradient(*inputs, some=slice(share, None, SHARES))[1:]
+        for total, own in zip(information, pulled_back(inputs, gradients, list(sites.values())), strict=True):
+            total.addcmul_(own, own)
+    return {name: total.rsqrt() for name, total in zip(point, information, strict=True)}
+
+
 def fit_guide(priors: Priors, likelihood: CorpusLikelihood, start: Point, steps: int, seed: int) -> Guide:
+    scales = likely_scales(priors, likelihood, start, priors.parameters)
+    # Adam's steps are all of one size, which is too much for a weight that every sentence bears on.
+    units = {name: scale.sqrt() if scale.numel() > FEW else torch.ones(()) for name, scale in scales.items()}
+
     def guide(*_: object) -> None:
         for name, latent in priors.latents.items():
-            loc = pyro.param(f"{name}/loc", start[name].clone)
-            log_scale = pyro.param(f"{name}/log_scale", lambda: torch.full_like(loc, FIRST_SCALE).log())  # noqa: B023
-            normal = dist.Normal(loc, log_scale.exp()).to_event(latent.transform.domain.event_dim)
+            normal = dist.Normal(*moments(name)).to_event(latent.transform.domain.event_dim)
             pyro.sample(
                 name, normal if latent.is_real else dist.TransformedDistribution(normal, latent.transform)
             )
+
+    def moments(name: str) -> tuple[torch.Tensor, torch.Tensor]:
+        shift = pyro.param(f"{name}/shift", lambda: torch.zeros_like(start[name]))
+        return start[name].addcmul(units[name], shift), pyro.param(
+            f"{name}/log_scale", scales[name].log
+        ).exp()
 
     with own_state(seed), pyro.validation_enabled(False):
         schedule = {"optimizer": torch.optim.Adam, "gamma": (LAST_RATE / FIRST_RATE) ** (1 / steps)}
@@ -72,8 +93,6 @@ def fit_guide(priors: Priors, likelihood: CorpusLikelihood, start: Point, steps:
                 raise LsrlError(
                     f"SVI overflowed in step {len(elbo)}; a prior is too wide, or has no finite density"
                 )
-        loc, log_scale = (
-            {n: pyro.param(f"{n}/{part}").detach() for n in start} for part in ("loc", "log_scale")
-        )
+        loc, scale = ({name: moments(name)[part].detach() for name in start} for part in range(2))
         parameters = {name: pyro.param(name).detach() for name in priors.parameters}
-    return Guide(loc, {name: value.exp() for name, value in log_scale.items()}, parameters, np.array(elbo))
+    return Guide(loc, scale, parameters, np.array(elbo))

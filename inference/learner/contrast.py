@@ -10,6 +10,9 @@ from lsrl_ppl.inference.learner.summed import Likelihood
 # What a fit pays for each squared unit by which the contrast has the wrong sign.
 WALL = 200.0
 
+# Half of the 95% point of chi-squared: a gain in nats that one more free weight gets by chance.
+CHANCE_GAIN = 1.92
+
 
 def evidence_for(likelihood: Likelihood, contrast: np.ndarray, starts: Sequence[np.ndarray]) -> np.ndarray:
     """Each sentence's log-likelihood under the best w with `contrast` . w above 0, less the best below 0.
@@ -37,3 +40,10 @@ def evidence_for(likelihood: Likelihood, contrast: np.ndarray, starts: Sequence[
         return likelihood.evaluate(min(fits, key=lambda fit: fit.fun).x.reshape(contrast.shape))[0]
 
     return best(contrast.ravel()) - best(-contrast.ravel())
+
+
+def clear_sign(gains: np.ndarray) -> int:
+    """The sign of one fit's gain over another, from each sentence's, or 0 if that is within chance."""
+    # Two modes are told apart as Vuong's test does; one mode across zero, by the likelihood ratio.
+    is_clear = abs(gains.sum()) > max(CHANCE_GAIN, 1.96 * np.sqrt(len(gains)) * gains.std())
+    return int(np.sign(gains.sum())) * int(is_clear)

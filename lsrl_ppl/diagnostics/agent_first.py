@@ -7,15 +7,13 @@ import numpy as np
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.diagnostics.finding import Finding
 from lsrl_ppl.fitted.run.sampled import Sampled
-from lsrl_ppl.inference.learner.contrast import evidence_for
+from lsrl_ppl.inference.learner.contrast import clear_sign, evidence_for
 from lsrl_ppl.inference.learner.summed import Likelihood
 from lsrl_ppl.metrics.bootstrap import interval
 
 QUESTION = "Does the feedback teach that the first of two nouns is the agent?"
 # Each feature of the first noun in "Adam krads Mommy", with that of the second.
 PLACES = (("noun_pattern=1 of 2", "noun_pattern=2 of 2"), ("verb_position=before", "verb_position=after"))
-# Half of the 95% point of chi-squared: a gain in nats that one more free weight gets by chance.
-CHANCE_GAIN = 1.92
 
 
 def contrast_of(features: Sequence[str], roles: Roles, columns: int) -> np.ndarray:
@@ -39,9 +37,7 @@ def taught_sign(
     places[first], places[second] = fit[second], fit[first]
     roles[:, pair] = fit[:, pair[::-1]]
     gains = evidence_for(likelihood, contrast, [fit.astype(float), places, roles, np.zeros(fit.shape)])
-    # Two modes are told apart as Vuong's test does; one mode across zero, by the likelihood ratio.
-    clear = abs(gains.sum()) > max(CHANCE_GAIN, 1.96 * np.sqrt(len(gains)) * gains.std())
-    return int(np.sign(gains.sum())) * int(clear), float(gains.sum())
+    return clear_sign(gains), float(gains.sum())
 
 
 def agent_first(nuts: Sampled) -> Finding | None:

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 from lsrl_ppl.diagnostics.finding import Finding
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.fitted.run.contrasts import Contrast, Contrasts, Wanted, by_name
+from lsrl_ppl.fitted.run.contrasts import Contrast, Contrasts
 from lsrl_ppl.fitted.run.effects import Effect
 from lsrl_ppl.fitted.run.training_set import TrainingSet
+from lsrl_ppl.fitted.run.wanted import Wanted, by_name
 
 # An interval this wide against the prior's has learned next to nothing.
 UNMOVED = 0.9
@@ -16,7 +17,7 @@ def contrasts_for(training_sets: Mapping[str, TrainingSet], wanted: Wanted) -> d
     """For each run, those of the `wanted` effects that it has. With none wanted, what its model changed."""
     known = {name: Contrasts(training_set) for name, training_set in training_sets.items()}
     if not wanted:
-        return {name: own.of_model() for name, own in known.items()}
+        return {name: own.of_model() or own.of_word_order() for name, own in known.items()}
     found: dict[str, dict[str, Contrast]] = {name: {} for name in known}
     for effect, terms in by_name(wanted).items():
         refusals = [LsrlError(f"--effect '{effect}' needs a run that has feedback")]
@@ -36,11 +37,8 @@ def finding_of(name: str, effect: Effect) -> Finding:
         f"{name}, {effect.meaning}: {effect.mean:.2f}, with a 95% interval of {low:.2f} to {high:.2f} by "
         f"{effect.method}, where the prior's is {prior_low:.2f} to {prior_high:.2f}."
     )
-    if not effect.sound:
-        cause = (
-            "the chains did not mix" if effect.method == "NUTS" else "the approximation found no clear mode"
-        )
-        return Finding(f"effect {name}", False, f"{text} Do not quote it: {cause}.")
+    if effect.doubt:
+        return Finding(f"effect {name}", False, f"{text} Do not quote it: {effect.doubt}.")
     if high - low > UNMOVED * (prior_high - prior_low) and prior_low < effect.mean < prior_high:
         verdict = "The scenes say little about it."
     elif not prior_low < 0 < prior_high:

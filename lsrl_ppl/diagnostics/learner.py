@@ -1,21 +1,26 @@
 """Checks of a run."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import starmap
 
 import numpy as np
 
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.diagnostics.agent_first import agent_first
+from lsrl_ppl.diagnostics.effects import finding_of
 from lsrl_ppl.diagnostics.finding import Finding
 from lsrl_ppl.diagnostics.loo import MAX_SWAYING
 from lsrl_ppl.diagnostics.predictive import SceneCheck, predictive_findings
 from lsrl_ppl.fitted.run.baselines import baseline_tallies
+from lsrl_ppl.fitted.run.contrasts import Contrast
+from lsrl_ppl.fitted.run.effects import Effect
 from lsrl_ppl.fitted.run.posterior import Posterior, SamplerSettings
 from lsrl_ppl.fitted.run.predict import Decoder
 from lsrl_ppl.fitted.run.result import Run
+from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.metrics.roles import (
     GOLD,
     PREDICATE,
@@ -47,10 +52,18 @@ class RunDiagnosis:
     curves: np.ndarray
 
     @classmethod
-    def of(cls, name: str, run: Run, sampler: SamplerSettings) -> "RunDiagnosis":
-        if run.assumptions.guesses:
+    def of(
+        cls,
+        name: str,
+        run: Run,
+        sampler: SamplerSettings,
+        training_set: TrainingSet | None,
+        contrasts: Mapping[str, Contrast],
+    ) -> "RunDiagnosis":
+        """A run without feedback has no `training_set`."""
+        if training_set is None:
             return cls(name, run, None, np.empty(0))
-        training_set, classes = run.training_set(), run.learners[0].classes
+        classes = run.learners[0].classes
         decoder = Decoder.of(run.assumptions, classes, training_set.design.names, run.test)
         curves = [
             [
@@ -59,7 +72,11 @@ class RunDiagnosis:
             ]
             for trained in [trained for trained in run.learners if trained.classes is classes][:CURVES]
         ]
-        return cls(name, run, Posterior.of(training_set, sampler), np.array(curves))
+        return cls(name, run, Posterior.of(training_set, sampler, contrasts), np.array(curves))
+
+    @property
+    def effects(self) -> dict[str, Effect]:
+        return self.posterior.effects if self.posterior else {}
 
     @cached_property
     def confusion(self) -> tuple[list[str], np.ndarray]:
@@ -118,7 +135,7 @@ class RunDiagnosis:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return [*self._of_scores(), *self._of_posterior()]
+        return [*starmap(finding_of, self.effects.items()), *self._of_scores(), *self._of_posterior()]
 
     def _of_scores(self) -> Iterator[Finding]:
         run, score = self.run, self.run.metrics["role_f1"]
@@ -166,10 +183,10 @@ class RunDiagnosis:
         if posterior is None:
             yield Finding("posterior", None, "This condition has no feedback, so there is no posterior.")
             return
-        *_, earlier, later = np.array_split(posterior.svi.elbo, 5)
-        gain = (later.mean() - earlier.mean()) / len(posterior.sentences)
+        *_, earlier, later = np.array_split(posterior.svi.guide.elbo, 5)
+        gain = (later.mean() - earlier.mean()) / posterior.training_set.compiled.usable.sum()
         verdict = "levelled off" if gain < 0.1 else "was still rising; raise --svi-steps"
-        yield Finding("svi", bool(gain < 0.1), f"The ELBO of the posterior over all role weights {verdict}.")
+        yield Finding("svi", bool(gain < 0.1), f"The ELBO of the posterior over all weights {verdict}.")
         if posterior.main is None:
             yield Finding(
                 "posterior",
@@ -187,9 +204,5 @@ class RunDiagnosis:
         )
         if self.scene_checks:
             yield from predictive_findings(*self.scene_checks)
-        if posterior.nuts and posterior.cross_fit:
-            mixing = posterior.nuts.mixing
-            verdict = f"With the abstract features alone, t{mixing.verdict[1:]}"
-            yield Finding("abstract_chains", mixing.sound, verdict)
         if posterior.nuts and (answer := agent_first(posterior.nuts)):
             yield answer

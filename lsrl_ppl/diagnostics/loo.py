@@ -48,9 +48,12 @@ def _beyond_nuts(one: Posterior, other: Posterior) -> str | None:
     templates = [
         {t.name for t in each.training_set.assumptions.program.templates.role} for each in (one, other)
     ]
+    fits = one.training_set, other.training_set
     if extra := sorted(templates[0] ^ templates[1]):
         return f"they differ in the features {', '.join(extra)}, and {sampled}"
-    if one.features != other.features or not np.array_equal(one.u, other.u):
+    if list(fits[0].design.names.role) != list(fits[1].design.names.role) or not np.array_equal(
+        fits[0].reference_fit.u, fits[1].reference_fit.u
+    ):
         return "they differ in their HMM, features, constraints or structure prior, which NUTS holds fixed"
     priors = one.training_set.compiled.sites.w, other.training_set.compiled.sites.w
     differing = ((priors[0].mean != priors[1].mean) | (priors[0].variance != priors[1].variance)).any(1)

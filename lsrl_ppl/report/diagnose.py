@@ -1,5 +1,6 @@
 """`lsrl diagnose`: check runs and HMMs, compare them, and write the export and the report."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.compare import SPREAD, WHOLE, Comparison, compare_hmms, compare_runs
+from lsrl_ppl.diagnostics.effects import contrasts_for
 from lsrl_ppl.diagnostics.finding import Finding
 from lsrl_ppl.diagnostics.hmm import HmmDiagnosis
 from lsrl_ppl.diagnostics.learner import RunDiagnosis
@@ -19,8 +21,10 @@ from lsrl_ppl.experiments.states import describe_states
 from lsrl_ppl.fitted.hmm.states import states_of
 from lsrl_ppl.fitted.load import Fits, load_named, named
 from lsrl_ppl.fitted.run.chains import Mixing
+from lsrl_ppl.fitted.run.effects import Effect, effect_table
 from lsrl_ppl.fitted.run.posterior import SamplerSettings
 from lsrl_ppl.fitted.run.result import coverage
+from lsrl_ppl.fitted.run.wanted import Wanted
 from lsrl_ppl.page import embedded, render
 from lsrl_ppl.report import diagnostic_plots
 from lsrl_ppl.report.export import posterior_tree
@@ -49,11 +53,24 @@ class Subject:
 class Diagnosis(Result):
     subjects: tuple[Subject, ...]
     comparison: Comparison
+    by_run: Mapping[str, Mapping[str, Effect]]
 
     def summary(self) -> DataFrame:
         """A row for each finding. `sound` is missing where one informs without judging."""
         rows = ((subject.name, *astuple(found)) for subject in self.subjects for found in subject.findings)
         return frame(rows, ("subject", "check", "sound", "finding")).astype({"sound": "boolean"})
+
+    def effects(self) -> DataFrame:
+        """A row for each effect of each run."""
+        return effect_table(self._effects).assign(run=[run for run, own in self.by_run.items() for _ in own])
+
+    @property
+    def _effects(self) -> dict[str, Effect]:
+        """A name that an earlier run has taken gets the run's before it."""
+        found: dict[str, Effect] = {}
+        for run, own in self.by_run.items():
+            found |= {f"{run}: {name}" if name in found else name: effect for name, effect in own.items()}
+        return found
 
     def _headline(self) -> str:
         verdicts = [found.sound for subject in self.subjects for found in subject.findings]
@@ -63,7 +80,12 @@ class Diagnosis(Result):
         return super()._repr_html_() + (self.comparison._repr_html_() if self.comparison.differences else "")
 
     def record(self) -> dict[str, Any]:
-        return {"subjects": [asdict(subject) for subject in self.subjects], **asdict(self.comparison)}
+        runs = [run for run, own in self.by_run.items() for _ in own]
+        effects = {
+            name: effect.record() | {"run": run}
+            for (name, effect), run in zip(self._effects.items(), runs, strict=True)
+        }
+        return {"effects": effects, "subjects": list(map(asdict, self.subjects)), **asdict(self.comparison)}
 
 
 @checked
@@ -71,6 +93,8 @@ def diagnose(
     runs: Fits,
     out: str | Path | None = None,
     *,
+    effect: Wanted = (),
+    method: str = defaults.EFFECT_METHOD,
     chains: int = defaults.CHAINS,
     draws: int = defaults.DRAWS,
     svi_steps: int = defaults.SVI_STEPS,
@@ -82,9 +106,10 @@ def diagnose(
 ) -> Diagnosis:
     """Check runs and HMMs, and hold each against the first. Give them as to `compare`.
 
+    `effect` is as for `Run.effects`; by default, what each run's model changed.
     `out` gets `posterior.nc` and `report.html`.
     """
-    sampler, fits = SamplerSettings(chains, draws, svi_steps, seed), named(runs)
+    sampler, fits = SamplerSettings(chains, draws, svi_steps, seed, method), named(runs)
     if not fits:
         raise LsrlError("give at least one run or HMM")
     seed_nouns = wordlists.bound(seed_nouns, encoding)
@@ -97,14 +122,20 @@ def diagnose(
         if seed_nouns is not None and not hmms:
             raise LsrlError("--seed-nouns is for a saved HMM; a run has its own")
         comparison = compare_runs(trained) + compare_hmms(clustered)
-        checked = [RunDiagnosis.of(name, run, sampler) for name, run in trained.items()]
+        sets = {name: run.training_set() for name, run in trained.items() if not run.assumptions.guesses}
+        contrasts = contrasts_for(sets, effect)
+        sampler.require_effects(any(contrasts.values()))
+        checked = [
+            RunDiagnosis.of(name, run, sampler, sets.get(name), contrasts.get(name, {}))
+            for name, run in trained.items()
+        ]
         for other in checked[1:]:
             if other.posterior and checked[0].posterior:
                 comparison += compare_loo(other.name, other.posterior, checked[0].name, checked[0].posterior)
         for run in checked:
             hmms += [own for own in [_hmm_of(run, seed)] if not any(_same(own, other) for other in hmms)]
         subjects = (*map(_subject, checked), *(Subject(hmm.name, tuple(hmm.findings)) for hmm in hmms))
-        diagnosis = Diagnosis(subjects, comparison)
+        diagnosis = Diagnosis(subjects, comparison, {run.name: run.effects for run in checked})
         if draft:
             _write(diagnosis, checked, hmms, draft.folder)
     return diagnosis
@@ -133,5 +164,5 @@ def _same(one: HmmDiagnosis, other: HmmDiagnosis) -> bool:
 
 
 def _subject(run: RunDiagnosis) -> Subject:
-    nuts = run.posterior.nuts if run.posterior else None
+    nuts = run.posterior.main if run.posterior else None
     return Subject(run.name, tuple(run.findings), nuts.mixing if nuts else None)

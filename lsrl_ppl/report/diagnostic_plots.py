@@ -56,6 +56,32 @@ def hmm_states(diagnosis: HmmDiagnosis) -> Figure:
     return figure
 
 
+def effects(diagnosis: RunDiagnosis) -> Figure:
+    """Each effect's posterior beside its prior, on an axis of its own."""
+    found = diagnosis.effects
+    figure = Figure(figsize=(9, 0.7 + 1.25 * len(found)), layout="constrained")
+    for panel, (name, effect) in zip(
+        figure.subplots(len(found), squeeze=False)[:, 0], found.items(), strict=True
+    ):
+        ends = np.array([*effect.interval, *effect.prior_interval, 0])
+        grid = np.linspace(*(np.array([ends.min(), ends.max()]) + np.ptp(ends) * np.array([-0.1, 0.1])), 600)
+        for draws, color, label in ((effect.prior_draws, "0.6", "Prior"), (effect.draws, "C0", "Posterior")):
+            # Silverman's width by the quartiles, since a prior's tails may be heavy.
+            width = max(np.ptp(np.quantile(draws, [0.25, 0.75])) * draws.size**-0.2, np.ptp(grid) / 400)
+            density = np.exp(-(((grid[:, None] - draws.ravel()) / width) ** 2) / 2).mean(1)
+            panel.fill_between(
+                grid, density / density.max(), color=color, alpha=0.5, linewidth=0, label=label
+            )
+        panel.plot(effect.interval, [-0.12] * 2, color="C0", label="95% interval")
+        panel.plot(effect.mean, -0.12, "o", color="C0", markersize=4)
+        panel.axvline(0, color="0.3", linewidth=0.8)
+        panel.set_title(literal(f"{name} ({effect.method}{', not sound' * bool(effect.doubt)})"), loc="left")
+        panel.set(yticks=[], ylim=(-0.25, 1.05), xlim=grid[[0, -1]])
+        panel.spines[["left", "top", "right"]].set_visible(False)
+    figure.legend(*panel.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
+    return figure
+
+
 def forest(diagnosis: RunDiagnosis) -> Figure:
     posterior = diagnosis.posterior
     assert posterior is not None and posterior.nuts is not None
@@ -64,7 +90,7 @@ def forest(diagnosis: RunDiagnosis) -> Figure:
     features = sorted(posterior.nuts.features, key=lambda name: (name.partition("=")[0], name[::-1]))
     figure, (left, right) = panels(2, height=1.7 + 0.33 * len(features), sharey=True, width_ratios=[3, 2])
     for row, feature in enumerate(features):
-        draws, at = posterior.nuts.agent_odds(feature), posterior.features.index(feature)
+        draws, at = posterior.nuts.agent_odds(feature), posterior.training_set.design.names.role[feature]
         left.plot(
             interval(draws),
             [row - 0.14] * 2,
@@ -76,7 +102,7 @@ def forest(diagnosis: RunDiagnosis) -> Figure:
         start = prior.mean[place, pair] @ [1, -1] - reach
         left.barh(row, 2 * reach, 0.7, start, color="0.9", label="Prior" if not row else None)
         left.plot(draws.mean(), row - 0.14, "o", color="C0", markersize=4)
-        mean, sd = posterior.svi.mean[at, pair] @ [1, -1], np.hypot(*posterior.svi.sd[at, pair])
+        mean, sd = posterior.svi.w.mean[at, pair] @ [1, -1], np.hypot(*posterior.svi.w.sd[at, pair])
         left.errorbar(
             mean,
             row + 0.14,

@@ -57,7 +57,7 @@ def train(small_corpus, hmm):
 
 
 def posterior_of(run, draws=250):
-    return Posterior.of(run.training_set(), SamplerSettings(2, draws, 10), with_abstract=False)
+    return Posterior.of(run.training_set(), SamplerSettings(2, draws, 10), {})
 
 
 @pytest.fixture(scope="module")
@@ -200,7 +200,7 @@ def test_arviz_takes_the_groups_as_they_are_and_diagnose_saves_the_same(train, t
         for name, values in data[group].data_vars.items():
             xr.testing.assert_equal(values, saved[group][name])
     assert len(arviz.loo(saved, pointwise=True).pareto_k) == len(run.training)
-    assert "abstract_posterior" not in list(data) and "energy" in saved["abstract_sample_stats"]
+    assert {"w", "u", "lapse", "verb_position=before"} <= set(data["posterior"].data_vars)
     labels, events = (data["prior_predictive"][name] for name in ("labels", "events"))
     assert (labels.sum("label") >= 3 * events).all()
     assert (data["observed_data"]["labels"].sum("label") >= 3 * data["observed_data"]["events"]).all()
@@ -208,7 +208,7 @@ def test_arviz_takes_the_groups_as_they_are_and_diagnose_saves_the_same(train, t
     if arviz.__version__.startswith("0."):
         assert len(arviz.plot_ppc(data, num_pp_samples=5)) == len(arviz.plot_ppc(saved, group="prior")) == 2
     checked = set(diagnosis.summary().check)
-    assert {"prior_predictive", "posterior_predictive", "abstract_chains", "agent_first"} <= checked
+    assert {"prior_predictive", "posterior_predictive", "effect verb_position=before"} <= checked
     assert "scenes with several events" in (tmp_path / "report" / "report.html").read_text()
 
 

@@ -297,17 +297,12 @@ def test_the_scenes_probabilities_sum_to_one():
 def test_the_posteriors_likelihood_is_the_learners(discourse):
     found = case(standing=[near_agents], **discourse)
     rows, fit = np.arange(len(found.scenes.sentences)), (found.u, found.w, found.q)
-    templates = np.arange(found.lattice.role_features.shape[1])
-    whole = EventLikelihood.of(found.lattice, rows, fit, templates >= 0)
-    values, gradient = whole.evaluate(found.w[whole.features])
+    work = likelihood.work_for(found.lattice, len(found.q))
+    whole = EventLikelihood(found.lattice, np.arange(len(found.w)), rows, *fit, work, np.zeros(len(rows)))
+    values, gradient = whole.evaluate(found.w.copy())
     exact = [found.by_pyro(row) for row in rows]
     assert values == pytest.approx([value for value, *_ in exact], abs=1e-3)
     assert gradient == pytest.approx(sum(w for *_, w in exact)[whole.features], abs=2e-2)
-    nouns = found.design.space.argument_parts.argument.is_noun.numpy()
-    few = EventLikelihood.of(found.lattice, rows, fit, np.isin(templates, [2, 3]), nouns)
-    start, step = np.random.default_rng(0).normal(size=(2, len(few.features), 4)) * [[[1]], [[1e-2]]]
-    slope = (few.evaluate(start + step)[0] - few.evaluate(start - step)[0]).sum() / 2
-    assert slope == pytest.approx((few.evaluate(start)[1] * step).sum(), rel=2e-2)
 
 
 def test_held_out_scores_give_each_folds_likelihood_without_feedback():

@@ -10,11 +10,13 @@ import torch
 from scipy.special import logsumexp
 
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.inference.latent.langevin import langevin_draws
 from lsrl_ppl.inference.latent.laplace import Laplace
 from lsrl_ppl.inference.latent.likelihood import CorpusLikelihood, Tilts
 from lsrl_ppl.inference.latent.normal import StandIn
 from lsrl_ppl.inference.latent.nuts import sample_functions
 from lsrl_ppl.inference.latent.priors import Priors
+from lsrl_ppl.inference.latent.solver import solve
 from lsrl_ppl.inference.latent.svi import Guide, fit_guide
 
 SIZE = 40
@@ -24,9 +26,9 @@ X = (RNG.normal(size=(80, SIZE)) + RNG.normal(size=(80, 1))) / 2
 Y = X @ RNG.normal(0, 0.8, SIZE) + RNG.normal(size=80)
 
 
-def regression(_, u, w, into):
-    gap = Y - X @ w[:, 0]
-    into[1][:, 0] += X.T @ gap
+def regression(_, u, w, into, some=slice(None)):
+    gap = Y[some] - X[some] @ w[:, 0]
+    into[1][:, 0] += X[some].T @ gap
     return -(gap**2) / 2
 
 
@@ -91,6 +93,34 @@ def test_nuts_samples_the_whole_program(monkeypatch):
     priors, guide = fitted(normal, 60)
     draws = sample_functions(priors, LIKELIHOOD, guide, {"gap": difference}, (1, 50), 0).values["gap"]
     assert (draws.mean(), draws.std()) == pytest.approx(exact_difference(1.0), abs=0.15)
+
+
+def test_langevin_matches_the_exact_posterior_of_a_weight_and_of_a_learned_scale():
+    def sampled(role_prior, function):
+        priors, guide = fitted(role_prior, 60)
+        draws = langevin_draws(priors, LIKELIHOOD, guide, {"it": function}, (2, 750), 0)
+        assert not draws.divergences
+        return draws.values["it"].mean(), draws.values["it"].std()
+
+    for (mean, sd), (true_mean, true_sd) in (
+        (sampled(normal, difference), exact_difference(1.0)),
+        (sampled(learned, lambda values: values.named["scale"].log()), exact_log_scale()),
+    ):
+        assert abs(mean - true_mean) < 0.5 * true_sd and sd == pytest.approx(true_sd, rel=0.3)
+
+
+def test_langevin_shortens_steps_that_run_away(monkeypatch):
+    monkeypatch.setattr("lsrl_ppl.inference.latent.langevin.TURN", 2.6)
+    monkeypatch.setattr("lsrl_ppl.inference.latent.langevin.LONGEST_STEP", 9)
+    priors, guide = fitted(normal, 60)
+    draws = langevin_draws(priors, LIKELIHOOD, guide, {"it": difference}, (1, 300), 0).values["it"]
+    assert abs(draws.mean() - exact_difference(1.0)[0]) < exact_difference(1.0)[1]
+
+
+def test_the_solver_keeps_the_priors_curvature_where_the_likelihood_is_convex():
+    precision, curvature = torch.tensor([1.0, 2.0, 0.5]), torch.tensor([3.0, -2.5, 1.5])
+    solved = solve(lambda vector: (precision + curvature) * vector, precision, torch.ones(3))
+    assert solved.is_settled and solved.variance == pytest.approx(1 / 4 + 1 / 2 + 1 / 2, rel=1e-3)
 
 
 def test_svi_fits_a_parameter():

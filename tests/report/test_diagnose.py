@@ -32,7 +32,6 @@ from lsrl_ppl.fitted.run.chains import Mixing, psis_loo
 from lsrl_ppl.fitted.run.posterior import SamplerSettings
 from lsrl_ppl.fitted.run.store import load_run
 from lsrl_ppl.inference.learner.lattice import compile_program
-from lsrl_ppl.inference.learner.mean_field import fit_mean_field
 from lsrl_ppl.inference.learner.nuts import sample_chains
 from lsrl_ppl.inference.learner.summed import RoleLikelihood
 from lsrl_ppl.inference.weights import Prior
@@ -42,6 +41,10 @@ from lsrl_ppl.models.learner.conditions import CONDITIONS
 from lsrl_ppl.report.diagnose import diagnose
 
 QUICK = {"chains": 2, "draws": 30, "svi_steps": 20}
+
+
+def diagnosed(name, run, sampler):
+    return RunDiagnosis.of(name, run, sampler, run.training_set(), {})
 
 
 def verdicts(findings):
@@ -55,7 +58,7 @@ def of_hmm(hmm, seeds=None):
 @pytest.fixture(scope="module")
 def healthy(small_corpus, hmm):
     run = train(small_corpus, hmm=hmm, settings=Settings("full", "marginal", runs=2))
-    return RunDiagnosis.of("healthy", run, SamplerSettings(chains=2, draws=400))
+    return diagnosed("healthy", run, SamplerSettings(chains=2, draws=400))
 
 
 def test_a_healthy_hmm_passes_every_check(hmm):
@@ -105,7 +108,7 @@ def test_a_healthy_run_passes_every_check(healthy):
 
 def test_each_run_check_fails_on_a_broken_run(small_corpus, hmm, healthy):
     def broken(model=None, **settings):
-        return RunDiagnosis.of(
+        return diagnosed(
             "broken",
             train(small_corpus, hmm=hmm, settings=Settings(**settings), model=model),
             SamplerSettings(2, 20, 10),
@@ -176,13 +179,6 @@ def test_the_posterior_recovers_planted_role_weights_from_superset_scenes():
     draws = softmax(sample_chains(likelihood, compiled.sites.w, found.parameters.w, 1, 300, 0).w[0], axis=-1)[
         ..., :3
     ]
-    svi = softmax(
-        fit_mean_field(
-            likelihood, compiled.sites.w, found.parameters.w + np.eye(3, 19, -1, "f"), 200, 0
-        ).mean,
-        axis=-1,
-    )[:, :3]
-    np.testing.assert_allclose(svi, truth, atol=0.08)
     swapped = draws[:, 0, 0] < draws[:, 1, 0]
     assert 0.35 < swapped.mean() < 0.65
     draws[swapped] = draws[swapped, ::-1]
@@ -219,7 +215,7 @@ def test_a_wrong_prior_loses_every_comparison(small_corpus, hmm, healthy):
     tight = "'verb_position': 0.05, 'noun_pattern': 0.05"
     settings = Settings("full", "marginal", runs=2)
     wrong = train(small_corpus, hmm=hmm, model=ModelFile("m", WRONG_PRIOR % tight), settings=settings)
-    posterior = RunDiagnosis.of("wrong", wrong, SamplerSettings(chains=2, draws=400)).posterior
+    posterior = diagnosed("wrong", wrong, SamplerSettings(chains=2, draws=400)).posterior
     comparison = compare_runs({"stock": healthy.run, "wrong": wrong})
     comparison += compare_loo("wrong", posterior, "stock", healthy.posterior)
     found = {row.measure: row.verdict for row in comparison.differences}
@@ -240,7 +236,7 @@ def test_a_wrong_prior_loses_every_comparison(small_corpus, hmm, healthy):
 def test_psis_loo_is_refused_where_it_cannot_tell(source, settings, cause, small_corpus, hmm, healthy):
     settings = Settings(**{"condition": "full", "learner": "marginal"} | settings)
     run = train(small_corpus, hmm=hmm, model=ModelFile("m", source), settings=settings)
-    other = RunDiagnosis.of("other", run, SamplerSettings(2, 20, 10)).posterior
+    other = diagnosed("other", run, SamplerSettings(2, 20, 10)).posterior
     comparison = compare_loo("other", other, "stock", healthy.posterior)
     assert not comparison.differences and cause in comparison.refused[0]
 

@@ -89,11 +89,13 @@ def psis_loo(log_likelihood: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values, np.where(np.isnan(k), np.inf, k)
 
 
-def are_sound(draws: np.ndarray) -> bool:
-    """Whether the chains of one number, [chains, draws], have mixed."""
+def rhat_and_ess(draws: np.ndarray) -> tuple[float, float]:
+    """Of one number's [chains, draws]. The ESS is the lesser of its mean's and its spread's."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         import arviz
 
-        data = xr.Dataset({"x": (("chain", "draw"), draws)})
-        return bool(arviz.rhat(data)["x"] <= MAX_RHAT and arviz.ess(data)["x"] >= MIN_ESS)
+        both = np.stack([draws, np.abs(draws - np.median(draws))], -1)
+        data = xr.Dataset({"x": (("chain", "draw", "part"), both)})
+        rhat, ess = arviz.rhat(data)["x"].values[0], arviz.ess(data)["x"].values.min()
+    return float(np.nan_to_num(rhat, nan=99)), float(np.nan_to_num(ess))

@@ -12,20 +12,12 @@ from torch.distributions.transforms import Transform, identity_transform
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.fitted.run.training_set import TrainingSet
+from lsrl_ppl.fitted.run.wanted import Terms, Wanted, by_name
 from lsrl_ppl.inference.latent.priors import Values
 from lsrl_ppl.models.learner.design import UNSEEN
 
-# A coefficient for each feature of u, each pair of a feature of w and a role, and each latent site.
-Terms = Mapping[str | tuple[str, str], float]
-Wanted = str | Sequence[str] | Mapping[str, str | Terms]
-
 # A site or a template with more values than this is not listed value by value.
 MOST_LISTED = 8
-
-
-def by_name(wanted: Wanted) -> Mapping[str, str | Terms]:
-    names = [wanted] if isinstance(wanted, str) else wanted
-    return names if isinstance(names, Mapping) else {name: name for name in names}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +37,9 @@ class Contrast:
             value = values.named[site] if isinstance(site, str) else (values.u, values.w)[site]
             total = total + value.reshape(-1)[places] @ coefficients
         return total
+
+    def unlinked(self, values: Values) -> torch.Tensor:
+        return self.link.inv(self(values))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +78,12 @@ class Contrasts:
             names += features if len(features) <= MOST_LISTED else list(templates)[:MOST_LISTED]
         usable = [name for name in names if name in self._sites or self._can_contrast(name)]
         return self.of(list(dict.fromkeys(usable)))
+
+    def of_word_order(self) -> dict[str, Contrast]:
+        """For events, whether the agent comes before the predicate. Nouns have that from NUTS."""
+        name = "verb_position=before"
+        applies = self.training_set.assumptions.recipe.events and self._is_feature(name)
+        return self.of(name) if applies and self._can_contrast(name) else {}
 
     def _named(self, key: str, name: str) -> dict[str, Contrast]:
         if name.partition("[")[0] in self._sites:

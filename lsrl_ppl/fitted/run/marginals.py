@@ -31,7 +31,7 @@ class Moments(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class MeanField:
-    """The guide of the whole program, and what it says of the weights and of each of the program's `sites`."""
+    """The guide of the whole program, and what it says of the weights and of its own `sites`."""
 
     guide: Guide
     u: Moments
@@ -40,7 +40,7 @@ class MeanField:
 
     @classmethod
     def of(cls, training_set: TrainingSet, steps: int, seed: int) -> "MeanField":
-        """Each site adds the square of what one of its standard deviations does. That is exact for a Normal."""
+        """Each site adds the square of what one standard deviation of it does. For a Normal that is exact."""
         priors, guide = training_set.priors, fit_sites(training_set, steps, seed)
         median = guide.median(priors)
         moved = [

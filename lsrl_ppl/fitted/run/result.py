@@ -21,6 +21,7 @@ from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.predict import Decoder, Trained
 from lsrl_ppl.fitted.run.selection import Selection, examples_of
+from lsrl_ppl.fitted.run.wanted import Wanted
 from lsrl_ppl.metrics.intervals import Interval, Sample, share_interval
 from lsrl_ppl.metrics.missing import missing_values
 from lsrl_ppl.metrics.roles import (
@@ -224,19 +225,45 @@ class Run(Result):
         return explain(readers_of(self, member), sentence)
 
     @checked
+    def effects(
+        self,
+        effect: Wanted = (),
+        *,
+        method: str = defaults.EFFECT_METHOD,
+        chains: int = defaults.CHAINS,
+        draws: int = defaults.DRAWS,
+        svi_steps: int = defaults.SVI_STEPS,
+        seed: int = defaults.SEED,
+    ) -> DataFrame:
+        """The posterior of each named feature, template or site; by default, of what the model changed.
+
+        A dict names contrasts: `{"gap": {("animate=yes", "A0"): 1, ("animate=no", "A0"): -1}}`.
+        """
+        from lsrl_ppl.fitted.run.effects import effect_table
+        from lsrl_ppl.fitted.run.posterior import SamplerSettings, run_effects
+
+        return effect_table(
+            run_effects(self, SamplerSettings(chains, draws, svi_steps, seed, method), effect)
+        )
+
+    @checked
     def to_arviz(
         self,
         *,
+        effect: Wanted = (),
+        method: str = defaults.EFFECT_METHOD,
         chains: int = defaults.CHAINS,
         draws: int = defaults.DRAWS,
         svi_steps: int = defaults.SVI_STEPS,
         seed: int = defaults.SEED,
     ) -> Any:
-        """Sample the posterior of the role weights `w`, as `diagnose` does, for ArviZ to plot."""
+        """Sample the posterior of the weights, sites and effects, as `diagnose` does, for ArviZ to plot."""
         from lsrl_ppl.fitted.export import as_arviz
         from lsrl_ppl.fitted.run.posterior import SamplerSettings, sample_posterior
 
-        return as_arviz(sample_posterior(self, SamplerSettings(chains, draws, svi_steps, seed)))
+        return as_arviz(
+            sample_posterior(self, SamplerSettings(chains, draws, svi_steps, seed, method), effect)
+        )
 
     @checked
     def save(self, path: str | Path, overwrite: bool = False) -> None:

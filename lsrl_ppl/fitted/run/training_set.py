@@ -19,7 +19,6 @@ from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.inference.latent.likelihood import CorpusLikelihood, Kernel, Tilts
 from lsrl_ppl.inference.latent.priors import Priors
 from lsrl_ppl.inference.latent.svi import Guide
-from lsrl_ppl.inference.learner.summed import Likelihood
 from lsrl_ppl.inference.weights import Prior
 from lsrl_ppl.models.learner.design import Design, Parameters
 
@@ -75,10 +74,6 @@ class TrainingSet(ABC):
     def trained(self, parameters: Parameters, seed: int) -> Trained: ...
 
     @abstractmethod
-    def likelihood(self, fit: Parameters, templates: np.ndarray) -> Likelihood:
-        """As a function of the role weights of the marked `templates`, with u as in the `fit`."""
-
-    @abstractmethod
     def observed(self) -> Sequence[np.ndarray]:
         """Arrays that are the same for two sets with the same scenes and feedback."""
 
@@ -89,15 +84,26 @@ class TrainingSet(ABC):
         A perceptron's u is not on the scale of log probabilities, and any run's own holds the luck of its
         seed. This one is the same for all runs that differ only in their seed, learner or Normal role prior.
         """
+        return self.fit_from(0.0, 0.0)
+
+    def fit_from(self, u_shift: np.ndarray | float, w_shift: np.ndarray | float) -> Parameters:
+        """As the `reference_fit`, with the weights starting so far from where its own do."""
         sites = self.compiled.sites
         u, w = (
             neutral(self.priors)
             if self.priors.unusual
             else (sites.u, Prior(0 * sites.w.mean, np.ones_like(sites.w.mean)))
         )
+        u, w = Prior(u.mean + u_shift, u.variance), Prior(w.mean + w_shift, w.variance)
         compiled = replace(self.compiled, sites=replace(sites, u=u, w=w))
         fitting = replace(self, assumptions=self.assumptions.as_marginal(), compiled=compiled)
         return deque(fitting.epochs(0), maxlen=1)[0]
+
+    def pointwise(self, fit: Parameters) -> np.ndarray:
+        """Each usable sentence's log-likelihood."""
+        return self.kernel()(
+            self.compiled.lattice, fit.u, fit.w, (np.zeros_like(fit.u), np.zeros_like(fit.w))
+        )
 
     @cached_property
     def corpus_likelihood(self) -> CorpusLikelihood:

@@ -22,9 +22,9 @@ from lsrl_ppl.inference.events.compiled import CompiledEvents, compile_events
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.likelihood import work_for
 from lsrl_ppl.inference.events.parity import check_events
-from lsrl_ppl.inference.events.summed import EventLikelihood, pointwise
+from lsrl_ppl.inference.events.summed import pointwise
 from lsrl_ppl.inference.events.updates import Pair, add_gradient
-from lsrl_ppl.inference.latent.likelihood import CorpusLikelihood, Kernel
+from lsrl_ppl.inference.latent.likelihood import EVERY, CorpusLikelihood, Kernel
 from lsrl_ppl.models.events.conditions import CONDITIONS
 from lsrl_ppl.models.events.scene import MAX_EVENTS, MAX_LABELS, EventScenes
 from lsrl_ppl.models.learner.design import BLANK, EventParameters, Parameters
@@ -46,15 +46,15 @@ class EventTraining(TrainingSet):
         fit, order = self.reference_fit, np.flatnonzero(self.compiled.usable)
         assert isinstance(fit, EventParameters)
         q, ones = self.compiled.q(fit.evenness), (np.ones_like(fit.u), np.ones_like(fit.w))
-        work = work_for(self.compiled.lattice, len(q))
 
-        def kernel(lattice: EventLattice, u: np.ndarray, w: np.ndarray, into: Pair) -> np.ndarray:
+        def kernel(lattice: EventLattice, u: np.ndarray, w: np.ndarray, into: Pair, some: slice = EVERY) -> np.ndarray:
+            own, work = order[some].copy(), work_for(lattice, len(q))
             if not self._remembers:
-                return add_gradient(lattice, order, (u, w), q, into, ones, work)
+                return add_gradient(lattice, own, (u, w), q, into, ones, work)
             # Left free, the blank row would count once for each template that does not apply.
             w = w.copy()
             w[BLANK] = 0
-            values = add_gradient(lattice, order, (u, w), q, into, ones, work)
+            values = add_gradient(lattice, own, (u, w), q, into, ones, work)
             into[1][BLANK] = 0
             return values
 
@@ -63,16 +63,6 @@ class EventTraining(TrainingSet):
     def site_likelihood(self) -> CorpusLikelihood:
         joint = self.corpus_likelihood
         return SpokenFirst.of(joint, len(self.design.names.role)) if self._remembers else joint
-
-    def likelihood(self, fit: Parameters, templates: np.ndarray) -> EventLikelihood:
-        """A few templates could not say which words have roles, so they choose among the roles of nouns."""
-        assert isinstance(fit, EventParameters)
-        words = self.design.space.argument_parts.argument
-        free = None if templates.all() else (words.is_noun & ~words.is_remembered).numpy()
-        values = fit.u, fit.w, self.compiled.q(fit.evenness)
-        return EventLikelihood.of(
-            self.compiled.lattice, np.flatnonzero(self.compiled.usable), values, templates, free
-        )
 
     def without(self, held_out: np.ndarray) -> "EventTraining":
         """The same set, where neither the learners nor the prior's own sites hear the marked sentences."""

@@ -16,13 +16,13 @@ from lsrl_ppl.fitted.run.predict import Trained
 from lsrl_ppl.fitted.run.selection import examples_of
 from lsrl_ppl.fitted.run.training_set import TrainingSet, check_compiled, count_skipped
 from lsrl_ppl.fitted.run.word_classes import WordClasses
-from lsrl_ppl.inference.latent.likelihood import Kernel
+from lsrl_ppl.inference.latent.likelihood import EVERY, Kernel
 from lsrl_ppl.inference.learner import online
 from lsrl_ppl.inference.learner.lattice import Compiled, compile_program
 from lsrl_ppl.inference.learner.marginal import marginal_steps
 from lsrl_ppl.inference.learner.parity import check_learner
 from lsrl_ppl.inference.learner.scoring import work_for
-from lsrl_ppl.inference.learner.summed import RoleLikelihood, pointwise
+from lsrl_ppl.inference.learner.summed import pointwise
 from lsrl_ppl.models.learner.conditions import CONDITIONS
 from lsrl_ppl.models.learner.design import Parameters
 from lsrl_ppl.models.learner.scene import Scenes, SceneSettings
@@ -51,12 +51,11 @@ class NounTraining(TrainingSet):
         return compile_program(program, self.design, self.scenes)
 
     def kernel(self) -> Kernel:
-        order, work = np.flatnonzero(self.compiled.usable), work_for(self.compiled.lattice)
+        order = np.flatnonzero(self.compiled.usable)
         ones = np.ones_like(self.compiled.sites.u.mean), np.ones_like(self.compiled.sites.w.mean)
-        return lambda lattice, u, w, into: marginal_steps(lattice, order, u, w, into, *ones, work)
-
-    def likelihood(self, fit: Parameters, templates: np.ndarray) -> RoleLikelihood:
-        return RoleLikelihood.of(self.compiled.lattice, fit.u, templates)
+        return lambda lattice, u, w, into, some=EVERY: marginal_steps(
+            lattice, order[some].copy(), u, w, into, *ones, work_for(lattice)
+        )
 
     @property
     def shown(self) -> np.ndarray | None:
