@@ -6,7 +6,7 @@ import xarray as xr
 
 from lsrl_ppl.diagnostics.hmm import HmmDiagnosis
 from lsrl_ppl.diagnostics.learner import RunDiagnosis
-from lsrl_ppl.fitted.export import signed
+from lsrl_ppl.fitted.export import as_arviz
 from lsrl_ppl.fitted.hmm.posterior import hmm_groups
 from lsrl_ppl.fitted.run.posterior import run_groups
 
@@ -26,4 +26,4 @@ def posterior_tree(runs: Sequence[RunDiagnosis], hmms: Sequence[HmmDiagnosis]) -
             prefix + name: group.assign_attrs(source=hmm.name)
             for name, group in hmm_groups(hmm.hmm, hmm.states, hmm.seed).items()
         }
-    return xr.DataTree.from_dict(signed(groups))
+    return as_arviz(groups)

@@ -68,7 +68,7 @@ def stock(train):
 def against(posterior, first):
     """By how many standard errors ArviZ puts it ahead."""
     table = arviz.compare({"it": as_arviz(run_groups(posterior)), "first": as_arviz(run_groups(first))})
-    elpd = table["elpd_loo" if "elpd_loo" in table else "elpd"]
+    elpd = table["elpd"]
     return (elpd["it"] - elpd["first"]) / table["dse"].max()
 
 
@@ -204,9 +204,8 @@ def test_arviz_takes_the_groups_as_they_are_and_diagnose_saves_the_same(train, t
     labels, events = (data["prior_predictive"][name] for name in ("labels", "events"))
     assert (labels.sum("label") >= 3 * events).all()
     assert (data["observed_data"]["labels"].sum("label") >= 3 * data["observed_data"]["events"]).all()
-    # ArviZ 1 has other names for its plots, and gives them no backend by default.
-    if arviz.__version__.startswith("0."):
-        assert len(arviz.plot_ppc(data, num_pp_samples=5)) == len(arviz.plot_ppc(saved, group="prior")) == 2
+    for group in ("posterior_predictive", "prior_predictive"):
+        assert "events" in arviz.plot_ppc_rootogram(saved, var_names="events", group=group).viz["plot"]
     checked = set(diagnosis.summary().check)
     assert {"prior_predictive", "posterior_predictive", "effect verb_position=before"} <= checked
     assert "scenes with several events" in (tmp_path / "report" / "report.html").read_text()

@@ -25,7 +25,8 @@ def animate(part):
     return part.argument.word.isin(wordlists.animate_nouns())
 
 def coin(part):
-    return part.argument[torch.rand(part.argument.heard.edge, generator=torch.Generator().manual_seed(1)) < 0.5]
+    tosses = torch.rand(part.argument.heard.edge, generator=torch.Generator().manual_seed(1))
+    return part.argument[tosses < 0.5]
 
 role_features = [animate, coin]
 """
@@ -101,7 +102,7 @@ def test_the_default_effects_are_what_the_model_changed(train):
     assert changed(inborn) == ["noun_pattern=1 of 2"] and changed("") == []
     with pytest.raises(LsrlError, match="name an effect"):
         train("").effects()
-    with pytest.raises(LsrlError, match="--method is for effects|`method` is for effects"):
+    with pytest.raises(LsrlError, match="method=.laplace. needs an effect"):
         train("").to_arviz(method="laplace")
 
 
@@ -131,7 +132,7 @@ def test_the_verdict_goes_by_the_interval_and_by_how_far_the_prior_moved():
 
 def test_diagnose_leads_with_a_latent_site_and_exports_every_site(lsrl, train, tmp_path):
     train(ModelFile.shipped("by-verb").source, features="words").save(tmp_path / "run")
-    quick = "--chains", 2, "--draws", 20, "--svi-steps", 10, "--out", tmp_path / "d"
+    quick = "--chains", 2, "--draws", 20, "--svi-steps", 10, "--trust-model", "--out", tmp_path / "d"
     found = json.loads(lsrl("diagnose", tmp_path / "run", "--effect", "verb_scale", *quick, "--json").stdout)
     (effect,) = found["effects"].values()
     assert 0 < effect["interval"][0] < effect["mean"] < effect["interval"][1]

@@ -69,7 +69,7 @@ def psis_loo(log_likelihood: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values, k = log_likelihood[0, 0].astype(float), np.zeros(log_likelihood.shape[-1])
     # An observation that no draw bears on has no tail to fit.
     varies = np.ptp(log_likelihood, axis=(0, 1)) > 1e-4
-    # Nor has one whose worst draws are all alike, as when a chain sticks, and on those ArviZ 1 raises.
+    # Nor has one whose worst draws are all alike, as when a chain sticks, and on those ArviZ raises.
     ordered = np.sort(log_likelihood.reshape(-1, len(k)), axis=0).astype(float)
     stuck = varies & (ordered[0] == ordered[int(min(len(ordered) / 5, 3 * len(ordered) ** 0.5)) - 1])
     values[stuck], k[stuck] = np.log(len(ordered)) - np.logaddexp.reduce(-ordered[:, stuck], axis=0), np.inf
@@ -82,10 +82,8 @@ def psis_loo(log_likelihood: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         warnings.simplefilter("ignore")
         import arviz
 
-        # ArviZ 0.23 has a container of its own, and another name for the pointwise values.
-        old = arviz.__version__.startswith("0.")
-        found = arviz.loo(arviz.from_datatree(tree) if old else tree, pointwise=True, reff=1.0)
-    values[varies], k[varies] = found.loo_i if old else found.elpd_i, found.pareto_k
+        found = arviz.loo(tree, pointwise=True, reff=1.0)
+    values[varies], k[varies] = found.elpd_i, found.pareto_k
     return values, np.where(np.isnan(k), np.inf, k)
 
 

@@ -48,7 +48,7 @@ class SamplerSettings:
 
     def require_effects(self, any_found: bool) -> None:
         if self.method != defaults.EFFECT_METHOD and not any_found:
-            raise LsrlError("--method is for effects, and there are none; name one with --effect")
+            raise LsrlError(f"--method {self.method} needs an effect, and this model adds none: name one")
 
 
 @dataclass(frozen=True, eq=False)
