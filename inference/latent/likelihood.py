@@ -119,7 +119,8 @@ class CorpusLikelihood:
             if self.tilts.slopes[place]:
                 above, below = (self._summed(numbers + side, u, w, some)[0] for side in (step, -step))
                 slopes[place] = (above - below) / (2 * STEP)
-        return Gradient(*self._summed(numbers, u, w, some), slopes)
+        value, of_u, of_w = self._summed(numbers, u, w, some)
+        return Gradient(value, of_u, of_w, slopes)
 
     def _summed(self, numbers: np.ndarray, u: np.ndarray, w: np.ndarray, some: slice) -> tuple[Any, ...]:
         """The halves of a large corpus go side by side. Threads do not change the order of any sum."""

@@ -32,7 +32,7 @@ def solve(
     """`precision` is the prior's part of the Hessian, which is diagonal."""
     signed = precision.sqrt() * torch.randn(len(target), generator=torch.Generator().manual_seed(0)).sign()
     solution, residual, direction = torch.zeros_like(target), target, target
-    lengths, steps, sketches, variances = [float(target @ target)], [], [], []
+    lengths, steps, sketches, variances = [float(target @ target)], list[float](), [], []
     while len(steps) < MOST_STEPS:
         padded = torch.nn.functional.pad(signed * residual, (0, -len(target) % SKETCH))
         sketches.append(padded.view(-1, SKETCH).sum(0).numpy() / lengths[-1] ** 0.5)

@@ -64,7 +64,7 @@ def effects(diagnosis: RunDiagnosis) -> Figure:
         figure.subplots(len(found), squeeze=False)[:, 0], found.items(), strict=True
     ):
         ends = np.array([*effect.interval, *effect.prior_interval, 0])
-        grid = np.linspace(*(np.array([ends.min(), ends.max()]) + np.ptp(ends) * np.array([-0.1, 0.1])), 600)
+        grid = ends.min() + np.ptp(ends) * np.linspace(-0.1, 1.1, 600)
         for draws, color, label in ((effect.prior_draws, "0.6", "Prior"), (effect.draws, "C0", "Posterior")):
             # Silverman's width by the quartiles, since a prior's tails may be heavy.
             width = max(np.ptp(np.quantile(draws, [0.25, 0.75])) * draws.size**-0.2, np.ptp(grid) / 400)
