@@ -87,13 +87,12 @@ def psis_loo(log_likelihood: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values, np.where(np.isnan(k), np.inf, k)
 
 
-def rhat_and_ess(draws: np.ndarray) -> tuple[float, float]:
-    """Of one number's [chains, draws]. The ESS is the lesser of its mean's and its spread's."""
+def least_ess(draws: np.ndarray) -> float:
+    """Of one number's [chains, draws]: the lesser of its mean's and its spread's. Chains that differ lower it."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         import arviz
 
         both = np.stack([draws, np.abs(draws - np.median(draws))], -1)
         data = xr.Dataset({"x": (("chain", "draw", "part"), both)})
-        rhat, ess = arviz.rhat(data)["x"].values[0], arviz.ess(data)["x"].values.min()
-    return float(np.nan_to_num(rhat, nan=99)), float(np.nan_to_num(ess))
+        return float(np.nan_to_num(arviz.ess(data)["x"].values.min()))

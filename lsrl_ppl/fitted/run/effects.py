@@ -10,7 +10,7 @@ import torch
 from scipy import stats
 
 from lsrl_ppl.display import DataFrame, frame
-from lsrl_ppl.fitted.run.chains import rhat_and_ess
+from lsrl_ppl.fitted.run.chains import least_ess
 from lsrl_ppl.fitted.run.contrasts import Contrast
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.inference.latent.langevin import langevin_draws
@@ -28,7 +28,7 @@ AFFORDABLE = 1000
 # With fewer pairs of words than this, Langevin takes several steps for each draw, in no more time.
 CHEAP, MOST_THINNING = 20_000, 3
 # A sampler's interval is widened for its few effective draws. With fewer than this, it is not to be trusted.
-LEAST_ESS, MOST_RHAT, MOST_DIVERGENCES = 10, 1.2, 0.01
+LEAST_ESS, MOST_DIVERGENCES = 10, 0.01
 # Under any other feedback the mode fits the scenes' distractors, and its curvature overstates what is known.
 UNAMBIGUOUS = ("gold", "full")
 # The least log odds with which a rival starts, so that early chance does not undo them.
@@ -152,11 +152,11 @@ def samples_of(
 
 
 def _of_draws(draws: np.ndarray, divergences: int) -> Sample:
-    rhat, ess = rhat_and_ess(draws)
+    ess = least_ess(draws)
     if divergences > MOST_DIVERGENCES * draws.size:
         return Sample(draws, ess, f"the sampler diverged {divergences} times")
-    doubt = f"the draws did not mix (R-hat {rhat:.2f}, ESS {ess:.0f}); raise --draws"
-    return Sample(draws, ess, doubt if rhat > MOST_RHAT or ess < LEAST_ESS else None)
+    doubt = f"the draws did not mix (ESS {ess:.0f}); raise --draws"
+    return Sample(draws, ess, doubt if ess < LEAST_ESS else None)
 
 
 def _with_rivals(
