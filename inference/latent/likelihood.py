@@ -19,6 +19,8 @@ STEP = 0.05
 STRIDE = 0.73
 # So many role weights mean a corpus that is worth a second thread.
 WORTH_THREADS = 50_000
+# A heavy tail now and then draws a weight whose exponential overflows. So few sentences get this value.
+MOST_LOST, LOST = 0.05, -100.0
 # The tables that hold exponentials of factors. An empty one is all ones.
 _EXPONENTIAL = ("roles", "standing_roles", "exp_bonus")
 
@@ -128,7 +130,12 @@ class CorpusLikelihood:
 
         def of(part: slice) -> list[Any]:
             into = np.zeros(u.shape, np.float32), np.zeros(w.shape, np.float32)
-            return [self.kernel(lattice, u, w, into, part).sum(), *into]
+            values = self.kernel(lattice, u, w, into, part)
+            if 0 < (lost := ~np.isfinite(values)).mean() <= MOST_LOST:
+                values[lost] = LOST
+                np.nan_to_num(into[0], copy=False, posinf=0, neginf=0)
+                np.nan_to_num(into[1], copy=False, posinf=0, neginf=0)
+            return [values.sum(), *into]
 
         if some != EVERY or w.size < WORTH_THREADS:
             return tuple(of(some))

@@ -123,6 +123,21 @@ def test_the_solver_keeps_the_priors_curvature_where_the_likelihood_is_convex():
     assert solved.is_settled and solved.variance == pytest.approx(1 / 4 + 1 / 2 + 1 / 2, rel=1e-3)
 
 
+def test_a_few_sentences_that_overflow_are_survived_and_many_are_not():
+    def overflowing(count):
+        def kernel(*arguments):
+            values = regression(*arguments)
+            values[:count] = np.nan
+            return values
+
+        priors = priors_of(normal)
+        return fit_guide(priors, CorpusLikelihood(Tilts(None), kernel), priors.start, 3, 0)
+
+    assert np.isfinite(overflowing(2).elbo).all()
+    with pytest.raises(LsrlError, match="SVI overflowed"):
+        overflowing(20)
+
+
 def test_svi_fits_a_parameter():
     _, guide = fitted(
         lambda: normal(pyro.param("scale", torch.tensor(0.05), constraint=dist.constraints.positive))

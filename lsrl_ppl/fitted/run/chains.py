@@ -88,7 +88,7 @@ def psis_loo(log_likelihood: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def least_ess(draws: np.ndarray) -> float:
-    """Of one number's [chains, draws]: the lesser of its mean's and its spread's. Chains that differ lower it."""
+    """Of one number's [chains, draws]: the lesser of its mean's and its spread's."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         import arviz
