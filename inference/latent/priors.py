@@ -45,11 +45,15 @@ Function = Callable[[Values], torch.Tensor]
 
 @dataclass(frozen=True)
 class Latent:
-    """`transform` leads from unconstrained space to the site's support, and `start` is its median there."""
+    """`transform` leads from unconstrained space to the site's support.
+
+    There, `start` is its median, and `spread` a standard deviation by its quartiles.
+    """
 
     family: str
     transform: torch.distributions.Transform
     start: torch.Tensor
+    spread: torch.Tensor
 
     @property
     def is_real(self) -> bool:
@@ -212,11 +216,13 @@ class _Survey(poutine.messenger.Messenger):
             raise LsrlError(f"site '{name.removesuffix(STANDARD)}' cannot be scaled or masked")
         transform = biject_to(prior.support)
         if name.endswith(STANDARD):
-            start = torch.zeros(prior.shape())
+            start, spread = torch.zeros(prior.shape()), torch.ones(())
         else:
             draws = prior.sample((max(15, min(1001, 3_000_000 // prior.shape().numel())),))
-            start = transform.inv(draws).median(0).values
-        self.latents[name] = Latent(type(inner(prior)).__name__, transform, start)
+            ordered = transform.inv(draws).sort(0).values
+            low, start, high = (ordered[len(ordered) * quarter // 4] for quarter in (1, 2, 3))
+            spread = (high - low) / 1.35
+        self.latents[name] = Latent(type(inner(prior)).__name__, transform, start, spread)
         msg.update(value=transform(start), done=True)
 
 

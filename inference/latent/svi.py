@@ -16,6 +16,8 @@ from lsrl_ppl.progress import track
 
 SHARES = 12
 FEW = 32
+# How much wider than a site's prior its guide may be.
+WIDEST = 1.1
 FIRST_RATE, LAST_RATE = 0.2, 0.03
 
 
@@ -89,6 +91,9 @@ def fit_guide(priors: Priors, likelihood: CorpusLikelihood, start: Point, steps:
         for _ in track(range(steps), "SVI"):
             elbo.append(-svi.step(priors, likelihood))
             optimiser.step()
+            # A scale's gradient is skewed, which Adam turns into a drift that a heavy tail does not stop.
+            for name, latent in priors.latents.items():
+                pyro.param(f"{name}/log_scale").data.clamp_(max=(WIDEST * latent.spread).log())
             if not np.isfinite(elbo[-1]):
                 raise LsrlError(
                     f"SVI overflowed in step {len(elbo)}; a prior is too wide, or has no finite density"
