@@ -18,6 +18,7 @@ SHARES = 12
 FEW = 32
 # How much wider than a site's prior its guide may be.
 WIDEST = 1.1
+NARROW = 0.1
 FIRST_RATE, LAST_RATE = 0.2, 0.03
 
 
@@ -66,8 +67,15 @@ def likely_scales(priors: Priors, likelihood: CorpusLikelihood, point: Point, pa
 
 def fit_guide(priors: Priors, likelihood: CorpusLikelihood, start: Point, steps: int, seed: int) -> Guide:
     scales = likely_scales(priors, likelihood, start, priors.parameters)
+    # Local scales start narrow. Else their noise costs so much that the scale above them shrinks to nothing.
+    scales |= {
+        name: scale.clamp(max=NARROW) for name, scale in scales.items() if not priors.latents[name].is_real
+    }
     # Adam's steps are all of one size, which is too much for a weight that every sentence bears on.
-    units = {name: scale.sqrt() if scale.numel() > FEW else torch.ones(()) for name, scale in scales.items()}
+    units = {
+        name: scale.sqrt() if scale.numel() > FEW and priors.latents[name].is_real else torch.ones(())
+        for name, scale in scales.items()
+    }
 
     def guide(*_: object) -> None:
         for name, latent in priors.latents.items():
