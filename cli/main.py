@@ -119,4 +119,6 @@ def main() -> None:
         with stopping_cleanly():
             lsrl(prog_name="lsrl")
     finally:
-        gc.freeze()
+        # That spares the last scan too. But triton, which torch's optimisers load, would then report leaks.
+        if "triton" not in sys.modules:
+            gc.freeze()

@@ -13,7 +13,7 @@ DEVICE = "cpu"
 
 CHAINS = 4
 DRAWS = 200
-SVI_STEPS = 100
+SVI_STEPS = 200
 EFFECT_METHOD = "auto"
 EFFECT_METHODS = ("auto", "nuts", "langevin", "laplace")
 

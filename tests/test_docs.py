@@ -20,6 +20,7 @@ PAGES = {path.name: path for path in (ROOT / "README.md", *sorted((ROOT / "docs"
 NEED_REAL_DATA = ("corpora.md", "induction.md", "languages.md")
 # These are the benchmark and what it runs. .ci/run has the commands that install, lint and test.
 TOO_LONG = ("results.md", "performance.md")
+FEW_DRAWS = ("--chains", 2, "--draws", 20, "--svi-steps", 10)
 BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -48,7 +49,7 @@ def test_the_commands_run(page, lsrl, request, monkeypatch):
         else:
             for line in block.replace("\\\n", " ").splitlines():
                 if line.startswith("lsrl ") and not set(line) & set("|>*$"):
-                    lsrl(*shlex.split(line, comments=True)[1:])
+                    lsrl(*shlex.split(line, comments=True)[1:], *FEW_DRAWS * ("--effect" in line))
                 elif not line.startswith(("make ", ".ci/", ". ")):
                     subprocess.run(["bash", "-o", "pipefail", "-c", line], check=True, capture_output=True)
 

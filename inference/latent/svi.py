@@ -19,7 +19,8 @@ FEW = 32
 # How much wider than a site's prior its guide may be.
 WIDEST = 1.1
 NARROW = 0.1
-FIRST_RATE, LAST_RATE = 0.2, 0.03
+# Adam's rate falls from the first to the second over the number of steps, so a longer fit ends more finely.
+FIRST_RATE, LAST_STRIDE = 0.2, 1.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +92,10 @@ def fit_guide(priors: Priors, likelihood: CorpusLikelihood, start: Point, steps:
         ).exp()
 
     with own_state(seed), pyro.validation_enabled(False):
-        schedule = {"optimizer": torch.optim.Adam, "gamma": (LAST_RATE / FIRST_RATE) ** (1 / steps)}
+        schedule = {
+            "optimizer": torch.optim.Adam,
+            "gamma": min(LAST_STRIDE / steps / FIRST_RATE, 1) ** (1 / steps),
+        }
         # A short memory, since the first gradients of a scale are far larger than the later ones.
         adam = {"lr": FIRST_RATE, "betas": (0.8, 0.95), "fused": True}
         optimiser = pyro.optim.ExponentialLR(schedule | {"optim_args": adam})

@@ -6,14 +6,16 @@ NUTS moves z, and a Metropolis step then changes the chart. All charts have the 
 weights follow the posterior whichever modes were found.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import scipy.optimize
 import torch
-from pyro.infer import NUTS
+from pyro.infer import HMC, NUTS
 
 from lsrl_ppl.inference.learner.summed import Likelihood
 from lsrl_ppl.inference.scope import own_state
@@ -24,8 +26,10 @@ SEARCHES = 6
 WARM_UP = 60
 # A mode this many nats below the best holds next to none of the posterior.
 NEGLIGIBLE_MODE = 8
-# A tree of depth d takes up to 2^d - 1 gradients. One mode is so nearly round that a short path crosses it.
-DEPTH, ONE_MODE_DEPTH = 6, 3
+# A tree of depth d takes up to 2^d - 1 gradients.
+DEPTH = 6
+# One mode is so nearly round that a quarter turn makes a fresh draw, in fewer steps than a tree needs.
+QUARTER_TURN = 1.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +46,20 @@ class Chains:
     energy: np.ndarray
 
 
-class _Kernel(NUTS):
+class _Hmc(HMC):
     """Pyro's, which keeps the kinetic energy with which its last trajectory set out."""
 
     def _sample_r(self, name: str) -> Any:
         momentum, unscaled = super()._sample_r(name)
         self.kinetic = float(self._kinetic_energy(unscaled))
         return momentum, unscaled
+
+
+class _Nuts(_Hmc, NUTS):
+    pass
+
+
+Kernel = Callable[..., _Hmc]
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +106,8 @@ def sample_chains(
     """`prior` and `start` cover all of w. Chains begin in different modes, if there are several."""
     rows, rng = likelihood.features, np.random.default_rng(seed)
     target = _Target(likelihood, prior.mean[rows].astype(float), np.sqrt(prior.variance[rows]).astype(float))
-    found = _sample(target, _charts(target, target.flat(start[rows]), rng), chains, draws, DEPTH, rng)
+    charts = _charts(target, target.flat(start[rows]), rng)
+    found = _sample(target, charts, chains, draws, partial(_Nuts, max_tree_depth=DEPTH), rng)
     return replace(found, pointwise=found.pointwise.astype(np.float32))
 
 
@@ -110,14 +122,15 @@ def sample_one_mode(
 ) -> Chains:
     target = _Target(likelihood, prior.mean, np.sqrt(prior.variance))
     chart = _Chart(target.flat(mode), target.axes(target.flat(mode)))
-    return _sample(target, [chart], chains, draws, ONE_MODE_DEPTH, np.random.default_rng(seed))
+    kernel = partial(_Hmc, trajectory_length=QUARTER_TURN)
+    return _sample(target, [chart], chains, draws, kernel, np.random.default_rng(seed))
 
 
 def _sample(
-    target: _Target, charts: list[_Chart], chains: int, draws: int, depth: int, rng: np.random.Generator
+    target: _Target, charts: list[_Chart], chains: int, draws: int, kind: Kernel, rng: np.random.Generator
 ) -> Chains:
     found = [
-        _chain(target, charts, chain % len(charts), draws, depth, rng)
+        _chain(target, charts, chain % len(charts), draws, kind, rng)
         for chain in track(range(chains), "NUTS")
     ]
     samples, diverging, kinetic = map(np.array, zip(*found, strict=True))
@@ -154,7 +167,7 @@ def _charts(target: _Target, start: np.ndarray, rng: np.random.Generator) -> lis
 
 
 def _chain(
-    target: _Target, charts: list[_Chart], current: int, draws: int, depth: int, rng: np.random.Generator
+    target: _Target, charts: list[_Chart], current: int, draws: int, kind: Kernel, rng: np.random.Generator
 ) -> tuple[list[np.ndarray], np.ndarray, list[float]]:
     """The point before the first draw and then the draws; which diverged; and each one's kinetic energy."""
 
@@ -164,7 +177,7 @@ def _chain(
         # The value is the energy, and autograd finds the gradient that is already known.
         return energy + (z - z.detach()) @ torch.from_numpy(gradient @ chart.axes)
 
-    kernel = _Kernel(potential_fn=potential, step_size=0.3, adapt_mass_matrix=False, max_tree_depth=depth)
+    kernel = kind(potential_fn=potential, step_size=0.3, adapt_mass_matrix=False)
     params = kernel.initial_params = {"z": torch.from_numpy(rng.normal(size=target.mean.size))}
     samples, kinetic = [], []
     with own_state(int(rng.integers(2**31))):

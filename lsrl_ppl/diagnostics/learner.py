@@ -37,6 +37,8 @@ OUTSIDE = "none"
 RARE = "(other)"
 CURVES = 10
 WORST = 8
+# In nats a sentence. The falling rate alone lifts a settled ELBO by about half of this.
+MOST_GAIN = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,8 +187,8 @@ class RunDiagnosis:
             return
         *_, earlier, later = np.array_split(posterior.svi.guide.elbo, 5)
         gain = (later.mean() - earlier.mean()) / posterior.training_set.compiled.usable.sum()
-        verdict = "levelled off" if gain < 0.1 else "was still rising; raise --svi-steps"
-        yield Finding("svi", bool(gain < 0.1), f"The ELBO of the posterior over all weights {verdict}.")
+        verdict = "levelled off" if gain < MOST_GAIN else "was still rising; raise --svi-steps"
+        yield Finding("svi", bool(gain < MOST_GAIN), f"The ELBO of the posterior over all weights {verdict}.")
         if posterior.main is None:
             yield Finding(
                 "posterior",

@@ -65,7 +65,7 @@ def _beyond_nuts(one: Posterior, other: Posterior) -> str | None:
 
 def _unfit(*samples: Sampled) -> str | None:
     if not all(each.mixing.sound for each in samples):
-        return "the NUTS chains are not sound"
+        return "the chains are not sound"
     return "too many sentences sway the posterior" if max(s.swaying for s in samples) > MAX_SWAYING else None
 
 

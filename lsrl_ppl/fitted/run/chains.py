@@ -1,4 +1,4 @@
-"""The checks of NUTS chains, which ArviZ computes."""
+"""The checks of chains, which ArviZ computes."""
 
 import warnings
 from collections.abc import Sequence
@@ -58,10 +58,10 @@ class Mixing:
                 else f"{len(unmixed)} of the {len(self.rhat)} features"
             )
             return (
-                f"The NUTS chains disagree on {which}, where the feedback has "
+                f"The chains disagree on {which}, where the feedback has "
                 f"rival explanations or --draws is too low: {figures}."
             )
-        return f"The NUTS chains {'diverged' if self.divergences else 'mixed well'}: {figures}."
+        return f"The chains {'diverged' if self.divergences else 'mixed well'}: {figures}."
 
 
 def psis_loo(log_likelihood: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

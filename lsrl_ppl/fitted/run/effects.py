@@ -31,7 +31,7 @@ CHEAP, MOST_THINNING = 20_000, 3
 LEAST_ESS, MOST_DIVERGENCES = 10, 0.01
 # Under any other feedback the mode fits the scenes' distractors, and its curvature overstates what is known.
 UNAMBIGUOUS = ("gold", "full")
-# The least log odds with which a rival starts, so that early chance does not undo them.
+# The log odds with which a rival starts, so that early chance does not undo them.
 RIVAL_START = 1.0
 
 
@@ -175,16 +175,17 @@ def _with_rivals(
 
 
 def has_rival(training_set: TrainingSet, contrast: Contrast, mean: float) -> bool:
-    """Whether a learner that starts with the opposite effect keeps its sign, and is not clearly worse."""
+    """Whether a learner that starts with the opposite sign learns more of it, and is not clearly worse."""
     fit = training_set.reference_fit
     shifts = np.zeros_like(fit.u), np.zeros_like(fit.w)
     for site, places, coefficients in contrast.terms:
         if isinstance(site, str):
             return False
         shifts[site].ravel()[places.numpy()] += coefficients.numpy()
-    step = np.float32(-np.copysign(max(abs(mean), RIVAL_START), mean) / sum((own**2).sum() for own in shifts))
+    step = np.float32(-np.copysign(RIVAL_START, mean) / sum((own**2).sum() for own in shifts))
     rival = training_set.fit_from(step * shifts[0], step * shifts[1])
-    if float(contrast(Values(torch.from_numpy(rival.u), torch.from_numpy(rival.w), {}))) * mean > 0:
+    ends = float(contrast(Values(torch.from_numpy(rival.u), torch.from_numpy(rival.w), {})))
+    if ends * np.sign(mean) > -RIVAL_START:
         return False
     return clear_sign(training_set.pointwise(fit) - training_set.pointwise(rival)) <= 0
 

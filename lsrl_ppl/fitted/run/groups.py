@@ -43,7 +43,7 @@ def noun_groups(sampled: Sampled, training_set: NounTraining) -> dict[str, xr.Da
 
 def cross_fit_groups(fit: CrossFit, roles: list[str]) -> dict[str, xr.Dataset]:
     groups = nuts_groups(
-        fit, roles, "NUTS over the focus features; all other weights are fitted to other folds"
+        fit, roles, "HMC over the focus features; all other weights are fitted to other folds"
     )
     groups["posterior"]["lapse"], groups["prior"]["lapse"] = (SAMPLE, fit.lapse), (SAMPLE, fit.prior_lapse)
     sample, sentences = _sample(fit), {"sentence": np.arange(len(fit.observed.events))}

@@ -1,7 +1,7 @@
 """The whole model's posterior on scenes that it did not hear, and the scenes that it predicts.
 
 The model has far more weights than sentences, so its fit to its own training scenes says nothing. Each
-sentence takes its scores from a fit to the other folds, and NUTS samples a few focus weights on top.
+sentence takes its scores from a fit to the other folds, and HMC samples a few focus weights on top.
 """
 
 from collections.abc import Callable, Iterator
