@@ -67,7 +67,9 @@ def effects(diagnosis: RunDiagnosis) -> Figure:
         grid = ends.min() + np.ptp(ends) * np.linspace(-0.1, 1.1, 600)
         for draws, color, label in ((effect.prior_draws, "0.6", "Prior"), (effect.draws, "C0", "Posterior")):
             # Silverman's width by the quartiles, since a prior's tails may be heavy.
-            width = max(np.ptp(np.quantile(draws, [0.25, 0.75])) * draws.size**-0.2, np.ptp(grid) / 400)
+            width = max(
+                0.67 * np.ptp(np.quantile(draws, [0.25, 0.75])) * draws.size**-0.2, np.ptp(grid) / 400
+            )
             density = np.exp(-(((grid[:, None] - draws.ravel()) / width) ** 2) / 2).mean(1)
             panel.fill_between(
                 grid, density / density.max(), color=color, alpha=0.5, linewidth=0, label=label
