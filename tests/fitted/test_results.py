@@ -59,6 +59,16 @@ def test_what_is_loaded_is_saved_again_byte_for_byte(name, request, tmp_path):
     loaded.save(tmp_path / "again", overwrite=True)
 
 
+def test_a_run_of_format_2_labels_as_it_did_when_it_was_saved():
+    """On generated speech: events, with a memory and a learned strength."""
+    run = door.load(FORMAT1.with_name("format2"))
+    labels = run.label(["The dog sees the cat.", "Did you put the cookie in the box?"])
+    assert list(labels.argument + "=" + labels.role) == ["dog=A0", "cat=A1", "you=A0", "box=A1"]
+    assert list(labels.probability) == pytest.approx([0.4327, 0.3747, 0.8947, 0.7542], abs=1e-3)
+    assert run.latents()["mean"]["strength"] == pytest.approx(-0.1474, abs=1e-3)
+    assert run.summary().loc["role_f1", "mean"] == pytest.approx(0.686, abs=1e-3)
+
+
 def test_a_run_of_format_1_is_used_and_saved_again(tmp_path):
     old = door.load(FORMAT1)
     old.save(tmp_path / "new")
