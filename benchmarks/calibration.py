@@ -58,11 +58,10 @@ def coverage(corpora):
 
 
 def against_nuts():
-    print("\n| Prior | Effect | NUTS, mean and sd | Langevin | Laplace |\n|---|---|---|---|---|")
-    for prior in EFFECTS:
-        for name, (_, samples) in posteriors(prior, 0, ("nuts", "langevin", "laplace"), (2, 150)).items():
-            cells = (f"{np.mean(sample.draws):.2f}, {np.std(sample.draws):.2f}" for sample in samples)
-            print(f"| {prior.__name__} | `{name}` |", " | ".join(cells), "|", flush=True)
+    print("\n| Effect | NUTS, mean and sd | Langevin | Laplace |\n|---|---|---|---|")
+    for name, (_, samples) in posteriors(normal, 0, ("nuts", "langevin", "laplace"), (2, 150)).items():
+        cells = (f"{np.mean(sample.draws):.2f}, {np.std(sample.draws):.2f}" for sample in samples)
+        print(f"| `{name}` |", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":
