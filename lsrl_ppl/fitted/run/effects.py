@@ -103,6 +103,9 @@ def effects_of(
     size, effects = sum(loc.numel() for loc in guide.loc.values()), {}
     if method == "auto":
         method = "nuts" if max(size, len(training_set.design.role)) <= AFFORDABLE else "langevin"
+    recipe, astray = training_set.assumptions.recipe, None
+    if recipe.memory and recipe.condition not in UNAMBIGUOUS:
+        astray = "the posterior lets remembered nouns take spoken words' labels, as the learner does not"
     prior = _prior_draws(training_set, guide, contrasts, size, seed)
     for name, found in samples_of(training_set, guide, contrasts, method, shape, seed).items():
         link = contrasts[name].link
@@ -110,7 +113,7 @@ def effects_of(
         effects[name] = Effect(
             contrasts[name].meaning,
             "NUTS" if method == "nuts" else method.capitalize(),
-            found.doubt,
+            found.doubt or astray,
             float(draws.mean()),
             (float(ends.min()), float(ends.max())),
             interval(prior[name]),
