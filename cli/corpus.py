@@ -37,7 +37,7 @@ def command(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     show(as_json, asdict(summary), _describe(summary))
 
 
-def _describe(summary: "Summary") -> str:
+def _describe(summary: Summary) -> str:
     formats = ", ".join(f"{count:,} {name}" for name, count in summary.formats.items())
     counts = [
         ("Files", f"{summary.files:,} ({formats})"),

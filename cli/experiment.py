@@ -56,7 +56,7 @@ def command(run: Path, items: Path, out: Path | None, as_json: bool, **options: 
     common.show(as_json, result, "\n".join([*lines, *[f"Saved to {out}"] * bool(out)]))
 
 
-def _beside_children(children: "Comparison") -> list[str]:
+def _beside_children(children: Comparison) -> list[str]:
     table = children.by_age()
     fit = (
         f"a temperature of {children.temperature:.1f}" if children.temperature else "chance, which fits best"

@@ -21,7 +21,7 @@ def held_out(test_files: tuple[str, ...], left_out: tuple[str, ...]) -> list[str
     return [f"Test transcripts: {', '.join(test_files)}", *unheard]
 
 
-def comparison_lines(comparison: "Comparison") -> list[str]:
+def comparison_lines(comparison: Comparison) -> list[str]:
     header = ("measure", "of", "less that of", "difference", "standard error", "95% interval", "verdict")
     rows = [
         (r.measure, r.name, r.reference, r.difference, r.standard_error, span(r.interval), r.verdict)

@@ -77,7 +77,7 @@ def command(files: tuple[Path, ...], out: Path | None, as_json: bool, **options:
         common.show(as_json, induced.record(), _text(induced, out))
 
 
-def _text(induced: "Induced", out: Path | None) -> str:
+def _text(induced: Induced, out: Path | None) -> str:
     from lsrl_ppl.fitted.roles.page import score_rows
 
     parts = []

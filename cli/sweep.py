@@ -36,7 +36,7 @@ def command(file: Path, out: Path, as_json: bool, **options: Any) -> None:
     show_grid(sweep_with_plots(file, out, **options), out, as_json)
 
 
-def show_grid(grid: "Grid", out: Path, as_json: bool) -> None:
+def show_grid(grid: Grid, out: Path, as_json: bool) -> None:
     """Print each cell's mean scores and their intervals. The exit code is 1 if any cell failed."""
     conditions = grid.conditions[:MOST_CONDITIONS]
     shown = ("role_f1", *conditions) if conditions else ("predicate", "argument_f1", "role_f1")

@@ -4,14 +4,11 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.models.learner.design import Parameters
-
-Weights = TypeVar("Weights", bound=Parameters)
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class Schedule:
         stock = self.starts[: len(self.starts) - self.own]
         return math.sqrt(max(len(stock), 1) / max(int((stock <= epoch).sum()), 1))
 
-    def run(
+    def run[Weights: Parameters](
         self, usable: np.ndarray, rng: np.random.Generator, epoch: Callable[[int, np.ndarray], Weights]
     ) -> Iterator[Weights]:
         """Yield the weights after each `epoch`, which is given its number and its order of sentences."""

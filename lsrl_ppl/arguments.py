@@ -3,17 +3,15 @@
 import inspect
 import os
 import reprlib
+from annotationlib import Format, ForwardRef
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import wraps
 from numbers import Integral, Real
 from pathlib import Path
 from types import UnionType
-from typing import IO, Any, ParamSpec, TypeVar, Union, get_args, get_origin
+from typing import IO, Any, Union, get_args, get_origin
 
 from lsrl_ppl.errors import LsrlError, unknown_name
-
-Arguments = ParamSpec("Arguments")
-Returned = TypeVar("Returned")
 
 _WIDER: dict[type, type] = {int: Integral, float: Real, Path: os.PathLike}
 _CALLED = {
@@ -37,9 +35,9 @@ _short = reprlib.Repr()
 _short.maxother = _short.maxstring = 100
 
 
-def checked(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+def checked[**Arguments, Returned](function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
     """Refuse, by its keyword, an argument of the wrong type. NumPy's scalars arrive as Python's."""
-    signature = inspect.signature(function)
+    signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
 
     @wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:
@@ -77,7 +75,7 @@ def _fits(value: Any, hint: Any) -> bool:
     kind = get_origin(hint) or hint
     if kind in (Union, UnionType):
         return any(_fits(value, option) for option in get_args(hint))
-    if kind in (Any, inspect.Parameter.empty) or isinstance(kind, str):
+    if kind in (Any, inspect.Parameter.empty) or isinstance(kind, str | ForwardRef):
         return True
     if kind is IO:
         return hasattr(value, "write") and hasattr(value, "flush")

@@ -3,7 +3,7 @@
 import html
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from lsrl_ppl.storage.file_names import legible
 from lsrl_ppl.wording import worded
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import pandas
 
 # For annotations, which must not import pandas.
-DataFrame: TypeAlias = "pandas.DataFrame"
+type DataFrame = pandas.DataFrame
 SHOWN_ROWS = 100
 
 

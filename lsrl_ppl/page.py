@@ -22,7 +22,7 @@ def render(template: str, **values: Any) -> str:
     return _templates.get_template(template).render(**values)
 
 
-def embedded(figure: "Figure") -> str:
+def embedded(figure: Figure) -> str:
     """A figure as a data URI, for an image's `src`."""
     image = io.BytesIO()
     figure.savefig(image, format="png", dpi=110)

@@ -5,15 +5,12 @@ import time
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from operator import length_hint
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 REDRAW_SECONDS = 0.2
 _showing = ContextVar("showing", default=False)
 
 
-def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
+def track[Item](items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
     """Yield `items` under a progress bar. A loop inside another shows none of its own."""
     in_notebook = hasattr("IPython" in sys.modules and sys.modules["IPython"].get_ipython(), "kernel")
     if _showing.get() or not (in_notebook or sys.stderr.isatty()):
@@ -26,7 +23,7 @@ def track(items: Iterable[Item], description: str, total: int | None = None) -> 
         _showing.set(False)
 
 
-def _in_terminal(items: Iterable[Item], description: str, total: int | None) -> Iterable[Item]:
+def _in_terminal[Item](items: Iterable[Item], description: str, total: int | None) -> Iterable[Item]:
     import rich.console
     import rich.progress
 
@@ -34,7 +31,7 @@ def _in_terminal(items: Iterable[Item], description: str, total: int | None) -> 
     return rich.progress.track(items, description, total=total, console=console, transient=True)
 
 
-def _in_notebook(items: Iterable[Item], description: str, total: int | None) -> Iterator[Item]:
+def _in_notebook[Item](items: Iterable[Item], description: str, total: int | None) -> Iterator[Item]:
     """Plain HTML, since rich's bars need ipywidgets there."""
     from IPython.display import display
 

@@ -36,7 +36,7 @@ class ModelFile:
     location: str = field(default="", repr=False)
 
     @classmethod
-    def find(cls, model: "str | Path | ModelFile | None") -> "ModelFile":
+    def find(cls, model: str | Path | ModelFile | None) -> ModelFile:
         """The model at a path, or the shipped model of that name."""
         if model is None or isinstance(model, ModelFile):
             # A copy runs afresh, since the files that it reads may have changed.
@@ -53,7 +53,7 @@ class ModelFile:
         return cls.shipped(str(model))
 
     @classmethod
-    def shipped(cls, name: str) -> "ModelFile":
+    def shipped(cls, name: str) -> ModelFile:
         return cls(name, shipped_models()[name].read_text(encoding="utf-8"))
 
     @property
@@ -81,13 +81,13 @@ class ModelFile:
         """Refuse a model that exists only in memory."""
         _ = self.source
 
-    def agrees_with(self, other: "ModelFile", piece: str) -> bool:
+    def agrees_with(self, other: ModelFile, piece: str) -> bool:
         """Whether both files define the piece by the same code. Neither is run."""
         from lsrl_ppl.models.dependencies import statements_behind
 
         try:
             return statements_behind(self.source, [piece]) == statements_behind(other.source, [piece])
-        except (SyntaxError, LsrlError):
+        except SyntaxError, LsrlError:
             return self == other
 
     @cached_property

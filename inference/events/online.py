@@ -36,7 +36,7 @@ class _Pass(NamedTuple):
     ties: np.random.Generator
 
     @classmethod
-    def of(cls, steps: Pair, ties: np.random.Generator) -> "_Pass":
+    def of(cls, steps: Pair, ties: np.random.Generator) -> _Pass:
         return cls(steps, (np.full_like(steps[0], FIRST_SQUARE), np.full_like(steps[1], FIRST_SQUARE)), ties)
 
 

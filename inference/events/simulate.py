@@ -19,7 +19,7 @@ class SceneCounts:
     labels: np.ndarray
 
     @classmethod
-    def of(cls, scenes: EventScenes) -> "SceneCounts":
+    def of(cls, scenes: EventScenes) -> SceneCounts:
         events = np.diff(scenes.event_start)
         return cls(events, _summed(_label_counts(scenes), events))
 

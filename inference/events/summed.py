@@ -40,7 +40,7 @@ class EventLikelihood(Likelihood):
     work: Work
     dropped: np.ndarray  # what dropping took from each sentence's value
 
-    def pruned(self, w: np.ndarray) -> "EventLikelihood":
+    def pruned(self, w: np.ndarray) -> EventLikelihood:
         """Without the candidates and pairs that are negligible at these weights."""
         w = np.vstack([w, self.w[len(w) :]], dtype=np.float32)
         lattice, sentences, fit = self.lattice, self.sentences, (self.u, w, self.q)

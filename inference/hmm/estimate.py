@@ -25,7 +25,7 @@ class Estimate:
     draws: dict[str, torch.Tensor] = field(default_factory=dict)
     counts: tuple[torch.Tensor, ...] = ()
 
-    def on_cpu(self) -> "Estimate":
+    def on_cpu(self) -> Estimate:
         totals, spreads = (
             {place: value.cpu() for place, value in kind.items()} for kind in (self.totals, self.spreads)
         )

@@ -79,9 +79,7 @@ class Trace:
     draws: dict[int, list[Draws]]
 
     @classmethod
-    def of(
-        cls, sites: dict[str, Site], data: Observations, verbs: Sequence[int], prefix: str = ""
-    ) -> "Trace":
+    def of(cls, sites: dict[str, Site], data: Observations, verbs: Sequence[int], prefix: str = "") -> Trace:
         """Take the sites that the search consumes out of `sites`."""
         latent = {name.rpartition("/")[0]: name for name, site in sites.items() if not site["is_observed"]}
 

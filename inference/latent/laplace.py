@@ -66,7 +66,7 @@ class Laplace:
         return self.likelihood.inputs(self.values(at))
 
     @cached_property
-    def _around_mode(self) -> "_Around":
+    def _around_mode(self) -> _Around:
         scaled = {name: moved for name in self.stand_in.shared if (moved := self._scaled_by(name)).any()}
         is_free = ~self._marks(*scaled)
         few = [name for name in scaled if self.guide.loc[name].numel() <= MOST_SCALES]

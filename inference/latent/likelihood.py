@@ -60,7 +60,7 @@ class Tilts:
     @classmethod
     def of(
         cls, lattice_at: LatticeAt, start: Mapping[str, torch.Tensor], values: Callable[[Any], np.ndarray]
-    ) -> "Tilts":
+    ) -> Tilts:
         """A factor must be linear in the sites, so a few evaluations give it for all their values.
 
         That is checked by each sentence's `values` under a lattice.
@@ -140,7 +140,9 @@ class CorpusLikelihood:
         if some != EVERY or w.size < WORTH_THREADS:
             return tuple(of(some))
         with ThreadPoolExecutor(min(torch.get_num_threads(), 2)) as pool:
-            return tuple(map(operator.iadd, *pool.map(of, (slice(0, None, 2), slice(1, None, 2)))))
+            return tuple(
+                map(operator.iadd, *pool.map(of, (slice(0, None, 2), slice(1, None, 2))), strict=True)
+            )
 
 
 def pulled_back(

@@ -35,7 +35,7 @@ class StandIn:
     shared: frozenset[str]
 
     @classmethod
-    def of(cls, priors: Priors, guide: Guide) -> "StandIn":
+    def of(cls, priors: Priors, guide: Guide) -> StandIn:
         sites, reach = quadratic(priors, guide), _reach(priors, guide)
         real = {name for name, latent in priors.latents.items() if latent.is_real}
         own = [name for name in reach if 0 < reach[name] <= guide.loc[name].numel() and name in real]

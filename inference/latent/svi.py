@@ -33,7 +33,7 @@ class Guide:
     elbo: np.ndarray
 
     @classmethod
-    def unfitted(cls, priors: Priors) -> "Guide":
+    def unfitted(cls, priors: Priors) -> Guide:
         scale = {name: torch.ones_like(start) for name, start in priors.start.items()}
         return cls(priors.start, scale, priors.parameters, np.empty(0))
 

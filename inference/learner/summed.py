@@ -52,7 +52,7 @@ class RoleLikelihood(Likelihood):
     @classmethod
     def of(
         cls, lattice: Lattice, u: np.ndarray, templates: np.ndarray, dropped: float = DROPPED
-    ) -> "RoleLikelihood":
+    ) -> RoleLikelihood:
         """Keep the role features of the marked `templates`."""
         scores = _structure_scores(lattice, u, work_for(lattice))
         sentence = _owners(lattice.structure_start)

@@ -25,7 +25,7 @@ class Dialogue:
     packed: bytes
 
     @classmethod
-    def of(cls, utterances: Sequence[Said]) -> "Dialogue":
+    def of(cls, utterances: Sequence[Said]) -> Dialogue:
         return cls(zlib.compress(json.dumps(utterances).encode(), 1))
 
     @property

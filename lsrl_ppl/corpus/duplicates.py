@@ -35,7 +35,7 @@ class Fingerprinted(NamedTuple):
     prints: np.ndarray
 
     @classmethod
-    def of(cls, transcript: Transcript) -> "Fingerprinted":
+    def of(cls, transcript: Transcript) -> Fingerprinted:
         return cls(transcript, fingerprints(transcript.text))
 
     def telling(self) -> np.ndarray:

@@ -78,7 +78,7 @@ def _utterance(sentence: Sentence) -> Iterator[str]:
     spoken = "".join(token if token in CLITICS else f" {token}" for token in sentence.tokens[:-1])
     yield from (f"<w>{escape(word)}</w>" for word in spoken.split())
     yield f'<t type="{_TERMINATORS[sentence.words[-1]]}"/>'
-    leaves = "".join(map("({} {})".format, sentence.tags, sentence.tokens))
+    leaves = "".join(map("({} {})".format, sentence.tags, sentence.tokens, strict=True))
     yield f"<parse>(S1(S{escape(leaves)}))</parse><props>"
     for proposition in sentence.propositions:
         yield f"<proposition lemma={quoteattr(proposition.lemma)}>"

@@ -29,7 +29,7 @@ class Hearing:
     dialogue: bool = field(default=False, repr=False)
 
     @classmethod
-    def of(cls, speakers: Speakers = None, language: str | None = None, dialogue: bool = False) -> "Hearing":
+    def of(cls, speakers: Speakers = None, language: str | None = None, dialogue: bool = False) -> Hearing:
         given = [speakers] if isinstance(speakers, str) else list(speakers or ())
         names = {folded(name) for each in given for name in each.split(",")} - {""}
         if given and not names:
@@ -78,7 +78,7 @@ class Heard:
     other_languages: tuple[str, ...] = ()
 
     @classmethod
-    def saved_in(cls, record: Mapping[str, Any]) -> "Heard":
+    def saved_in(cls, record: Mapping[str, Any]) -> Heard:
         """Format 1 has none of the fields."""
         return cls(
             tuple(record.get("speakers", cls.speakers)),

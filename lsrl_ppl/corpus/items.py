@@ -39,7 +39,7 @@ class Scene:
     def __str__(self) -> str:
         return self.kind or " ".join([*map("=".join, self.named), *self.bare])
 
-    def is_like(self, other: "Scene") -> bool:
+    def is_like(self, other: Scene) -> bool:
         return set(str(self).split()) == set(str(other).split())
 
 
@@ -65,7 +65,7 @@ class Item:
         return frozenset(word for word, _ in (*self.target.named, *self.distractor.named))
 
     @classmethod
-    def of(cls, cells: Mapping[str, str], place: str, language: str) -> "Item":
+    def of(cls, cells: Mapping[str, str], place: str, language: str) -> Item:
         try:
             for column in (column for column in REQUIRED if not cells.get(column)):
                 raise LsrlError(f"`{column}` is empty")

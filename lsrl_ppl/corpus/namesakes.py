@@ -8,11 +8,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import PurePath
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from lsrl_ppl.corpus.transcript import Transcript
-
-Thing = TypeVar("Thing", bound=Hashable)
 
 
 class _Child(NamedTuple):
@@ -31,7 +29,9 @@ def told_apart(transcripts: Sequence[Transcript]) -> tuple[Transcript, ...]:
     return tuple(replace(t, unique_name=names[t], unique_child=child_names[children[t]]) for t in transcripts)
 
 
-def _unique(things: Iterable[Thing], names_of: Callable[[Thing], Iterator[str]]) -> dict[Thing, str]:
+def _unique[Thing: Hashable](
+    things: Iterable[Thing], names_of: Callable[[Thing], Iterator[str]]
+) -> dict[Thing, str]:
     """Namesakes go on to their next names until they differ, and are numbered if those run out."""
     offers = {thing: names_of(thing) for thing in things}
     names = {thing: next(offer) for thing, offer in offers.items()}

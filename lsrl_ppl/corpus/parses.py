@@ -42,7 +42,7 @@ class Parses:
     have_roles: bool = False
 
     @classmethod
-    def of(cls, entries: Sequence[Tiers | Rows], have_roles: bool = False) -> "Parses":
+    def of(cls, entries: Sequence[Tiers | Rows], have_roles: bool = False) -> Parses:
         return (
             cls(zlib.compress(json.dumps(entries).encode(), 1), len(entries), have_roles)
             if entries

@@ -40,7 +40,11 @@ def _plain(hint: Any, values: Sequence[Any]) -> Iterable[Any]:
 
 def _restored(hint: Any, values: Sequence[Any]) -> Iterable[Any]:
     if values and isinstance(hint, type) and is_dataclass(hint):
-        return map(hint, *map(_restored, _hints(hint).values(), zip(*values, strict=True)))
+        return map(
+            hint,
+            *map(_restored, _hints(hint).values(), zip(*values, strict=True), strict=False),
+            strict=False,
+        )
     if get_origin(hint) is not tuple:
         return values
     return map(tuple, values) if get_args(hint)[0] in (str, int) else _each_item(_restored, hint, values)

@@ -69,7 +69,7 @@ class Repertoire:
     chance: np.ndarray
 
     @classmethod
-    def of(cls, codes: np.ndarray) -> "Repertoire":
+    def of(cls, codes: np.ndarray) -> Repertoire:
         """From the code of each utterance, in order."""
         order = np.argsort(codes, kind="stable")
         # Neither a passage that was copied nor a phrase that is said again at once shows a habit.

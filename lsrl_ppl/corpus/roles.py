@@ -75,7 +75,7 @@ class Roles:
         mapping: RoleMap | None = None,
         babysrl: bool = False,
         sample: bool = False,
-    ) -> "Roles":
+    ) -> Roles:
         """The training labels' roles, commonest first, after the chapter's 19 if most labels are those.
 
         In `babysrl` a verb's other PropBank labels are slips, and are left out unless `mapping` names them.
@@ -97,7 +97,7 @@ class Roles:
         _refuse_typos(counts, mapped)
         return cls(names, tuple(roles.items()), sample)
 
-    def meeting(self, sentences: Iterable[Sentence], mapping: RoleMap, babysrl: bool) -> "Roles":
+    def meeting(self, sentences: Iterable[Sentence], mapping: RoleMap, babysrl: bool) -> Roles:
         """The same roles, with the labels that are new in these test sentences, as `of` would take them."""
         new = [label for label in label_counts(sentences) if label not in self._role_of]
         roles = _unmapped(new, babysrl) | _mapped(new, mapping, sample=True)
@@ -147,7 +147,7 @@ class Roles:
             )
         raise unknown_name("role", name, self.names)
 
-    def or_none(self) -> "Roles":
+    def or_none(self) -> Roles:
         """With a last column for having no role."""
         return replace(self, names=(*self.names, "none"))
 

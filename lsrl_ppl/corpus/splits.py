@@ -47,10 +47,10 @@ class Split:
     tenths: tuple[Transcript, ...] = ()
 
     @classmethod
-    def holding_out(cls, held: Collection[Transcript], transcripts: Sequence[Transcript]) -> "Split":
+    def holding_out(cls, held: Collection[Transcript], transcripts: Sequence[Transcript]) -> Split:
         return cls(tuple(t for t in transcripts if t not in held), tuple(t for t in transcripts if t in held))
 
-    def announced(self) -> "Split":
+    def announced(self) -> Split:
         """Itself, after a note on each tenth."""
         for held in map(list, corpora_in(replace(t, copies=()) for t in self.tenths).values()):
             which = (

@@ -17,14 +17,14 @@ class Text:
     offsets: np.ndarray
 
     @classmethod
-    def of(cls, utterances: Iterable[Sequence[str]]) -> "Text":
+    def of(cls, utterances: Iterable[Sequence[str]]) -> Text:
         listed = list(utterances)
         index: dict[str, int] = defaultdict(count().__next__)
         ids = np.fromiter(map(index.__getitem__, chain.from_iterable(listed)), np.int32)
         return cls(tuple(index), ids, offsets_of(np.fromiter(map(len, listed), np.int64)))
 
     @classmethod
-    def join(cls, texts: Iterable["Text"]) -> "Text":
+    def join(cls, texts: Iterable[Text]) -> Text:
         index: dict[str, int] = defaultdict(count().__next__)
         ids, lengths = [np.empty(0, np.int32)], [np.empty(0, np.int64)]
         for text in texts:
@@ -43,7 +43,7 @@ class Text:
         for start, end in zip(self.offsets[:-1].tolist(), self.offsets[1:].tolist(), strict=True):
             yield tuple(map(self.types.__getitem__, self.ids[start:end].tolist()))
 
-    def take(self, utterances: np.ndarray) -> "Text":
+    def take(self, utterances: np.ndarray) -> Text:
         """The utterances at these indices, in this order."""
         starts = self.offsets[utterances]
         lengths = self.offsets[utterances + 1] - starts

@@ -54,7 +54,7 @@ class Transcript:
     bad_lines: tuple[BadLine, ...] = ()
     collection: str = ""
     format: str = ""
-    copies: tuple["Transcript", ...] = ()
+    copies: tuple[Transcript, ...] = ()
     heard: Heard = Heard()
     turns: tuple[tuple[Speaker, int], ...] = ()
     parses: Parses = Parses()
@@ -99,7 +99,7 @@ class Transcript:
         return self.heard.language
 
     @property
-    def editions(self) -> tuple["Transcript", ...]:
+    def editions(self) -> tuple[Transcript, ...]:
         return self, *self.copies
 
     @cached_property

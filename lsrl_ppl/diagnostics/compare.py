@@ -34,9 +34,7 @@ class Difference:
     verdict: str | None
 
     @classmethod
-    def of(
-        cls, measure: str, name: str, reference: str, estimate: Estimate, observations: int
-    ) -> "Difference":
+    def of(cls, measure: str, name: str, reference: str, estimate: Estimate, observations: int) -> Difference:
         verdict = None
         if estimate.interval:
             above, below = ("less steady", "steadier") if measure == SPREAD else ("better", "worse")
@@ -77,7 +75,7 @@ class Comparison(Result):
     def _remarks(self) -> tuple[str, ...]:
         return self.notes + self.refused
 
-    def __add__(self, other: "Comparison") -> "Comparison":
+    def __add__(self, other: Comparison) -> Comparison:
         return Comparison(
             self.differences + other.differences,
             tuple(dict.fromkeys(self.refused + other.refused)),

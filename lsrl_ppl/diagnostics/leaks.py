@@ -30,7 +30,7 @@ def heard_by(hmm: FittedHmm, transcripts: Sequence[Transcript]) -> list[str]:
     return [transcript.title for transcript in _heard(_text_of(hmm), hmm.inputs, transcripts)]
 
 
-def heard_by_run(run: "Run", transcripts: Sequence[Transcript]) -> list[Transcript]:
+def heard_by_run(run: Run, transcripts: Sequence[Transcript]) -> list[Transcript]:
     """Those that the run trained on or its HMMs heard, so that the rest would pass `check_run`."""
     sources = [(_training_of(run), run.training_inputs), *((_text_of(hmm), hmm.inputs) for hmm in run.hmms)]
     rest = list(transcripts)
@@ -40,7 +40,7 @@ def heard_by_run(run: "Run", transcripts: Sequence[Transcript]) -> list[Transcri
     return [transcript for transcript in transcripts if transcript not in rest]
 
 
-def check_run(run: "Run", test: Sequence[Transcript], allow_test_text: bool = False) -> None:
+def check_run(run: Run, test: Sequence[Transcript], allow_test_text: bool = False) -> None:
     """Stop if a finished run trained on the scored sentences, or its HMMs heard them."""
     if heard := _heard(_training_of(run), run.training_inputs, test):
         _stop(
@@ -56,7 +56,7 @@ def _text_of(hmm: FittedHmm) -> Repertoire | LongUtterances:
     return LongUtterances(hmm.signatures) if hmm.utterances is None else Repertoire.of(hmm.utterances)
 
 
-def _training_of(run: "Run") -> Repertoire:
+def _training_of(run: Run) -> Repertoire:
     return Repertoire.of(codes_of(Text.of(sentence.words for sentence in run.training)))
 
 

@@ -61,7 +61,7 @@ class RunDiagnosis:
         sampler: SamplerSettings,
         training_set: TrainingSet | None,
         contrasts: Mapping[str, Contrast],
-    ) -> "RunDiagnosis":
+    ) -> RunDiagnosis:
         """A run without feedback has no `training_set`."""
         if training_set is None:
             return cls(name, run, None, np.empty(0))

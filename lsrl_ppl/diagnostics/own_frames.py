@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.languages import ENGLISH
@@ -23,8 +23,6 @@ MIN_AGENTS_MARKED = 0.5
 _MARKER_TAGS = ("ADP", "PART", "IN", "TO")
 _CONJUNCTION_TAGS = ("CCONJ", "CONJ", "CC")
 
-Item = TypeVar("Item", str, tuple[str, ...])
-
 
 @dataclass(frozen=True)
 class Stimuli:
@@ -34,7 +32,7 @@ class Stimuli:
     nouns: tuple[str, ...]
     verbs: tuple[str, ...]
 
-    def announced(self, place: str = "") -> "Stimuli":
+    def announced(self, place: str = "") -> Stimuli:
         lines = [*self.templates, ("nouns", " ".join(self.nouns)), ("verbs", " ".join(self.verbs))]
         listed = "\n".join(f"  {name}: {text}" for name, text in lines)
         _log.warning("Probes from the training sentences%s:\n%s", f" of {place}" * bool(place), listed)
@@ -152,6 +150,6 @@ def _verbs(uses: Sequence[_Use], training: Sequence[Sentence]) -> tuple[str, ...
     return tuple(verbs.values())[:VERBS]
 
 
-def _commonest(items: Iterable[Item]) -> list[Item]:
+def _commonest[Item: (str, tuple[str, ...])](items: Iterable[Item]) -> list[Item]:
     counts = Counter(items)
     return sorted(counts, key=lambda item: (-counts[item], item))

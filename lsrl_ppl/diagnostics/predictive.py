@@ -28,7 +28,7 @@ class SceneCheck:
     drawn: np.ndarray
 
     @classmethod
-    def of(cls, roles: Sequence[str], observed: SceneCounts, drawn: SceneCounts) -> "SceneCheck":
+    def of(cls, roles: Sequence[str], observed: SceneCounts, drawn: SceneCounts) -> SceneCheck:
         def totals(counts: SceneCounts) -> np.ndarray:
             labels = counts.labels.sum(-2).reshape(-1, len(roles))
             events = counts.events.reshape(len(labels), -1)

@@ -97,7 +97,7 @@ class Preferences(Result):
     against: str | None = None
 
     @classmethod
-    def of(cls, learners: Learners, items: tuple[Item, ...], young: bool = False) -> "Preferences":
+    def of(cls, learners: Learners, items: tuple[Item, ...], young: bool = False) -> Preferences:
         choices, names = choices_of(learners, items, young), [item.condition for item in items]
         samples = {
             name: sample_of(choices.probability[np.equal(names, name)], learners.trained)

@@ -62,7 +62,7 @@ class Comparison:
     agreement: dict[str, Estimate]
 
     @classmethod
-    def of(cls, samples: Mapping[str, Sample], studies: Sequence[Study] = ()) -> "Comparison":
+    def of(cls, samples: Mapping[str, Sample], studies: Sequence[Study] = ()) -> Comparison:
         """The intervals are a jackknife's, over whole papers and over the HMMs or one HMM's runs."""
         studies = studies or published()
         by_run = np.array(

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
@@ -306,7 +307,7 @@ def _summary(docstring: str | None) -> str:
 
 
 def _call(function: Callable) -> str:
-    parameters = list(inspect.signature(function).parameters)
+    parameters = list(inspect.signature(function, annotation_format=Format.STRING).parameters)
     return function.__name__ + ("" if parameters == ["reading"] else f"({', '.join(parameters)})")
 
 

@@ -1,10 +1,11 @@
 """The options that `train` and `develop` share, and their checks before any work."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from lsrl_ppl import defaults
 from lsrl_ppl.corpus import wordlists
@@ -32,7 +33,6 @@ from lsrl_ppl.fitted.run.recipe import Recipe
 from lsrl_ppl.fitted.run.result import WordLists
 from lsrl_ppl.models.files import ModelFile
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 # Keywords that take more than their field keeps.
 _ALSO = {"features": str | Sequence[str] | None, "settings": Settings | Recipe}
 
@@ -57,7 +57,7 @@ class TrainingOptions:
         return bound_corpus(corpus, self.encoding, Hearing.of(self.speakers, self.language, dialogue))
 
     @classmethod
-    def of(cls, keywords: Mapping[str, Any]) -> "TrainingOptions":
+    def of(cls, keywords: Mapping[str, Any]) -> TrainingOptions:
         own = [option.name for option in fields(cls)]
         for name in keywords.keys() - {*own, *SETTING_TYPES}:
             raise unknown_name("keyword", name, [*SETTING_TYPES, *own])
@@ -78,9 +78,9 @@ def _as_settings(settings: Settings | Recipe) -> Settings:
     return Settings(**{name: value for name, value in vars(settings).items() if value != usual[name]})
 
 
-def with_training_options(function: Function) -> Function:
+def with_training_options[Function: Callable[..., Any]](function: Function) -> Function:
     """Show each option and setting in the signature, in place of `**keywords`."""
-    signature = inspect.signature(function)
+    signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
     added = (
         inspect.Parameter(
             option.name,
@@ -112,7 +112,7 @@ class Preparation:
     idle: Mapping[str, str]
 
     @classmethod
-    def of(cls, options: TrainingOptions, saved: int, to_fit: int = 1, **fixed: Any) -> "Preparation":
+    def of(cls, options: TrainingOptions, saved: int, to_fit: int = 1, **fixed: Any) -> Preparation:
         """For runs on so many `saved` HMMs, or with none on so many `to_fit`. `fixed` are settings too."""
         model = ModelFile.find(options.model)
         model.require("learner", "hmm")

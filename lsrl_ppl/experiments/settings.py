@@ -56,7 +56,7 @@ class Settings:
             )
 
     @classmethod
-    def of(cls, values: Mapping[str, Any]) -> "Settings":
+    def of(cls, values: Mapping[str, Any]) -> Settings:
         for name in values.keys() - SETTING_TYPES.keys():
             raise unknown_name("setting", name, SETTING_TYPES)
         return cls(**values)

@@ -47,7 +47,7 @@ class Speech:
     @classmethod
     def for_testing(
         cls, transcripts: Sequence[Transcript], splits: Sequence[Split], allow_test_text: bool = False
-    ) -> "Speech":
+    ) -> Speech:
         """Without the test recordings. It stops if the rest still holds the scored sentences."""
         kept = without_tests(transcripts, splits)
         for parts in splits:

@@ -31,7 +31,7 @@ class Measured:
     @classmethod
     def of(
         cls, run: Run, extras: Collection[str], stimuli: Stimuli | None = None, items: tuple[Item, ...] = ()
-    ) -> "Measured":
+    ) -> Measured:
         """The scores, and the `probe` and the `baselines` if they are among `extras`.
 
         The probe is in English, unless there are other `stimuli`. Any `items` add each condition's

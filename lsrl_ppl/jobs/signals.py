@@ -31,7 +31,7 @@ def stopping_cleanly() -> Iterator[None]:
             raise KeyboardInterrupt
         repeat(number)
 
-    def unraisable(event: "sys.UnraisableHookArgs") -> None:
+    def unraisable(event: sys.UnraisableHookArgs) -> None:
         """An interrupt inside a finaliser or a C callback is dropped, so it is sent again."""
         if received and event.exc_type is KeyboardInterrupt:
             repeat(next(iter(received)))

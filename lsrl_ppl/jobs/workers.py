@@ -68,7 +68,7 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[R
         yield lambda tasks: _on_cluster(tasks, client)
 
 
-def _locally(tasks: Mapping[str, Task], jobs: int | None) -> Generator[tuple[str, Any], None, None]:
+def _locally(tasks: Mapping[str, Task], jobs: int | None) -> Generator[tuple[str, Any]]:
     # joblib renews a worker whose memory has grown, and loses nothing by it.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
     count = max(1, min(jobs or joblib.cpu_count(), len(tasks)))

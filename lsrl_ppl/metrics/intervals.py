@@ -40,7 +40,7 @@ class Estimate:
     standard_error: float | None = None
     interval: Interval | None = None
 
-    def within(self, low: float, high: float) -> "Estimate":
+    def within(self, low: float, high: float) -> Estimate:
         """With its interval cut to the values that are possible."""
         cut = self.interval and (max(self.interval[0], low), min(self.interval[1], high))
         return replace(self, interval=cut)

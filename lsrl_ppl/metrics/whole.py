@@ -33,7 +33,7 @@ class WholeScores:
         readings: Sequence[Sequence[Sequence[Prediction]]],
         training: Sequence[Sentence],
         sample: Callable[[np.ndarray], Sample],
-    ) -> "WholeScores":
+    ) -> WholeScores:
         """`readings` are each run's predictions for each sentence."""
         judge = _Judge(_commonest_by_side(training))
         tallies = [judge.tallies(sentence, own) for sentence, *own in zip(sentences, *readings, strict=True)]

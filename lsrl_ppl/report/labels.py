@@ -60,7 +60,7 @@ def label_text(
     language: str | None = None,
     encoding: str = defaults.ENCODING,
     overwrite: bool = False,
-) -> "DataFrame | None":
+) -> DataFrame | None:
     """Who did what to whom in `text`: a string, a list of them, a corpus or a Path ("-" is standard input).
 
     It gives a DataFrame, or else writes to `out`, a path or an open file, in constant memory.

@@ -27,7 +27,7 @@ def locked(target: Path) -> Iterator[None]:
     with ExitStack() as held:
         try:
             held.enter_context(_system_lock(path) if _has_flock(target.parent) else _lease(path))
-        except (filelock.Timeout, FileNotFoundError, FileExistsError):
+        except filelock.Timeout, FileNotFoundError, FileExistsError:
             raise LsrlError(f"{target}: another command is writing this output") from None
         yield
 

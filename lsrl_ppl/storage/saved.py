@@ -97,7 +97,7 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
-def write_arrays(path: Path, arrays: Mapping[str, "np.ndarray"]) -> None:
+def write_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
     import numpy as np
     import safetensors.numpy
 
@@ -105,7 +105,7 @@ def write_arrays(path: Path, arrays: Mapping[str, "np.ndarray"]) -> None:
     path.write_bytes(safetensors.numpy.save({k: np.asarray(v, order="C") for k, v in arrays.items()}))
 
 
-def read_arrays(path: Path) -> dict[str, "np.ndarray"]:
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
     import safetensors.numpy
 
     # Through bytes, since safetensors opens only paths that are UTF-8.

@@ -5,17 +5,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.storage.outputs import new_folder
 from lsrl_ppl.storage.saved import opened
 
-Step = TypeVar("Step")
-
 
 @dataclass(frozen=True)
-class Steps(Generic[Step]):
+class Steps[Step]:
     """Each step is a saved folder of `kind` under `root`. Name it after all that determines it."""
 
     root: Path

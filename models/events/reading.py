@@ -37,7 +37,7 @@ class EventReading(Reading):
         turn: Turn,
         is_predicate: torch.Tensor,
         labels: list[torch.Tensor],
-    ) -> "EventReading":
+    ) -> EventReading:
         space, heard, roles = design.space, design.space.heard, design.roles
         tokens = space.argument_parts.argument.index
         arguments = EveryWord(

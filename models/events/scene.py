@@ -61,7 +61,7 @@ class EventScenes:
         view: View,
         animate: frozenset[str] = frozenset(),
         remembered: Sequence[Mapping[str, int]] = (),
-    ) -> "EventScenes":
+    ) -> EventScenes:
         swapping, dropping, padding = np.random.default_rng(settings.scene_seed).spawn(3)
         starts = offsets_of(np.array([len(sentence.words) for sentence in sentences]))
         true = [

@@ -51,7 +51,7 @@ class EventSpace:
     words: np.ndarray
     candidates: np.ndarray
 
-    def without(self, sentences: np.ndarray) -> "EventSpace":
+    def without(self, sentences: np.ndarray) -> EventSpace:
         """The space in which the marked sentences have no words."""
         kept = (
             tokens[~sentences[self.heard.sentence_of[tokens]]] for tokens in (self.words, self.candidates)

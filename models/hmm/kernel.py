@@ -12,7 +12,6 @@ node's expected state counts. Only the block of A that a parent and child can us
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -27,8 +26,6 @@ from lsrl_ppl.models.hmm.threads import in_threads
 FLOOR = {torch.float32: 1e-14, torch.float64: 1e-100}
 WIDTH = 16
 
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True)
 class Parameters:
@@ -42,7 +39,7 @@ class Parameters:
     emissions: tuple[torch.Tensor, ...]
 
     @classmethod
-    def of(cls, tensors: Sequence[torch.Tensor]) -> "Parameters":
+    def of(cls, tensors: Sequence[torch.Tensor]) -> Parameters:
         return cls(tensors[0], tensors[1], tuple(tensors[2:]))
 
     def __iter__(self) -> Iterator[torch.Tensor]:
@@ -68,7 +65,7 @@ def expected_counts(
 
     def count(sweep: _Sweep, tree: PrefixTree) -> tuple[Rows, torch.Tensor, list[Rows]]:
         values, (flow, visits) = sweep.forward(tree), sweep.backward(tree, weights)
-        return values, flow, list(map(sum_groups, visits, tree.by_word, tree.word_starts))
+        return values, flow, list(map(sum_groups, visits, tree.by_word, tree.word_starts, strict=True))
 
     blocks = _Blocks(parameters, batch)
     pointwise = as_rows(blocks.moves.new_empty(len(batch), dtype=torch.float64))
@@ -202,7 +199,7 @@ class _Sweep:
         return list(map(as_rows, moves.new_zeros(sum(rows)).index_add_(0, last, own)[:, None].split(rows)))
 
 
-def _each_tree(
+def _each_tree[Result](
     blocks: _Blocks, batch: Batch, work: Callable[[_Sweep, PrefixTree], Result]
 ) -> Iterator[tuple[PrefixTree, Result]]:
     """Each tree's result, in order. The products are too small to share, so CPU threads take a tree each."""

@@ -51,7 +51,7 @@ class Layout:
         states: Mapping[str, int],
         function_words: frozenset[str],
         word_class: Callable[[str, str], str],
-    ) -> "Layout":
+    ) -> Layout:
         """Keep the words seen twice or more. Those seen once teach the HMM what new words are like."""
         words: dict[str, list[str]] = {name: [] for name in states}
         counts = np.bincount(text.ids, minlength=len(text.types))

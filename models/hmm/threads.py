@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import TypeVar
 
 import torch
 from threadpoolctl import ThreadpoolController
@@ -13,14 +12,12 @@ from threadpoolctl import ThreadpoolController
 # Each thread has its own buffers, and more than this only wait for the interpreter.
 MAX_THREADS = 8
 
-Piece = TypeVar("Piece")
-Result = TypeVar("Result")
 
 # The libraries' thread counts belong to the process, so callers take turns to change them.
 _turn = threading.RLock()
 
 
-def in_threads(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Iterator[Result]:
+def in_threads[Piece, Result](work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Iterator[Result]:
     """Each piece's result, in order. It takes as many threads as torch may, and each piece runs on one."""
     with _turn, _serial_libraries() as threads:
         if min(threads, len(pieces)) <= 1:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,8 +12,6 @@ from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.models.induction.keys import Key
 
 MAX_KEYS_OF_A_VERB = 3000
-
-Name = TypeVar("Name", bound=Hashable)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +53,7 @@ class Observations:
         occurrence: Sequence[int] | np.ndarray,
         keys: Sequence[Key],
         fillers: Mapping[str, Sequence[str]],
-    ) -> "Observations":
+    ) -> Observations:
         """`lemmas` has an entry for each occurrence of a verb, and the rest one for each argument."""
         verbs, verb = numbered(lemmas)
         key_names, key = numbered(keys)
@@ -131,7 +128,7 @@ class VerbPair:
         return counts
 
 
-def numbered(items: Sequence[Name]) -> tuple[tuple[Name, ...], np.ndarray]:
+def numbered[Name: Hashable](items: Sequence[Name]) -> tuple[tuple[Name, ...], np.ndarray]:
     """The distinct items, most frequent first, and each item's index among them."""
     counts = Counter(items)
     # Ties go by name, so that the order of the input changes nothing.

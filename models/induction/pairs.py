@@ -30,7 +30,7 @@ class KeyPairs:
         return len(self.first)
 
     @classmethod
-    def of(cls, data: Observations) -> "KeyPairs":
+    def of(cls, data: Observations) -> KeyPairs:
         first, second, _ = data.key_pairs
         relation = numbered([key.relation for key in data.keys])[1]
         word = numbered([key.word for key in data.keys])[1]

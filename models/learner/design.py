@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,7 +17,6 @@ UNSEEN = "<unseen>"
 # The row of a part to which a template does not apply. The learners hold it at zero.
 BLANK = 0
 # The space of either structure: it has `predicate_parts` and `argument_parts`.
-AnySpace = TypeVar("AnySpace", bound=Any)
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ class EventParameters(Parameters):
 
 
 @dataclass(frozen=True, eq=False)
-class Design(Generic[AnySpace]):
+class Design[AnySpace: Any]:
     """Rows of u for each predicate part and argument part, and of w for the latter: [parts, templates]."""
 
     space: AnySpace
@@ -64,7 +63,7 @@ class Design(Generic[AnySpace]):
     role: torch.Tensor
 
     @classmethod
-    def of(cls, space: AnySpace, templates: Templates, names: FeatureNames | Roles) -> "Design":
+    def of(cls, space: AnySpace, templates: Templates, names: FeatureNames | Roles) -> Design:
         """Number the features as in `names`, or afresh if it has only the roles."""
         grow = isinstance(names, Roles)
         names = FeatureNames({UNSEEN: 0}, {UNSEEN: 0}, names) if isinstance(names, Roles) else names
@@ -81,7 +80,7 @@ class Design(Generic[AnySpace]):
     def roles(self) -> Roles:
         return self.names.roles
 
-    def with_unseen(self, templates: Templates) -> "Design":
+    def with_unseen(self, templates: Templates) -> Design:
         """With a row for each template's unseen features, after all the others."""
 
         def extended(index: dict[str, int], group: Sequence[Template]) -> dict[str, int]:

@@ -36,7 +36,7 @@ class Templates:
     argument: tuple[Template, ...] = ()
     predicate: tuple[Template, ...] = ()
 
-    def __add__(self, other: "Templates") -> "Templates":
+    def __add__(self, other: Templates) -> Templates:
         return Templates(
             self.role + other.role, self.argument + other.argument, self.predicate + other.predicate
         )

@@ -40,7 +40,7 @@ class Labels:
         wanted = {name.lower() for name in ([names] if isinstance(names, str) else names)}
         return torch.tensor([name in wanted for name in self.names])[self.ids]
 
-    def map(self, function: Callable[[str], object]) -> "Labels":
+    def map(self, function: Callable[[str], object]) -> Labels:
         """Apply a function of one string to each."""
         index: dict[str, int] = {}
         numbers = [index.setdefault(str(function(name)), len(index)) for name in self.names]
@@ -60,7 +60,7 @@ class Memory:
     recency: np.ndarray
     order: np.ndarray
     mentions: np.ndarray
-    earlier: "Heard | None"
+    earlier: Heard | None
     source: np.ndarray
 
 
@@ -174,7 +174,7 @@ class Heard:
 
     # Not cached: a reference cycle would keep each batch of a stream alive until the collector ran.
     @property
-    def tokens(self) -> "Token":
+    def tokens(self) -> Token:
         """Every token, in order."""
         return Token(self, torch.arange(self.edge))
 
@@ -264,7 +264,7 @@ class Token:
         return self._column("mentions")
 
     @cached_property
-    def source(self) -> "Token":
+    def source(self) -> Token:
         """A remembered noun in the utterance where it was last heard. A spoken word has the edge."""
         memory = self.heard.memory
         earlier = memory.earlier or self.heard
@@ -301,26 +301,26 @@ class Token:
         return Labels(ids, (*map(str.lower, tags.types), EDGE))
 
     @cached_property
-    def previous(self) -> "Token":
+    def previous(self) -> Token:
         return Token(self.heard, self._column("previous"))
 
     @cached_property
-    def next(self) -> "Token":
+    def next(self) -> Token:
         return Token(self.heard, self._column("next"))
 
     @property
-    def end(self) -> "Token":
+    def end(self) -> Token:
         """The sentence's last token."""
         return Token(self.heard, self._column("end"))
 
-    def first_after(self, test: torch.Tensor) -> "Token":
+    def first_after(self, test: torch.Tensor) -> Token:
         """The nearest later token in the sentence that passes `test`, a truth value for every token."""
         every, edge = self.heard.tokens, self.heard.edge
         nearest = torch.where(test, every.index, edge).flip(0).cummin(0).values.flip(0).roll(-1)
         inside = (nearest > every.index) & (nearest <= every.end.index)
         return Token(self.heard, padded(torch.where(inside, nearest, edge).numpy(), edge).take(self.index))
 
-    def last_before(self, test: torch.Tensor) -> "Token":
+    def last_before(self, test: torch.Tensor) -> Token:
         """The nearest earlier token in the sentence that passes `test`, a truth value for every token."""
         every = self.heard.tokens
         latest = torch.where(test, every.index, -1).cummax(0).values.roll(1)

@@ -60,7 +60,7 @@ class Reading(Situated):
         predicate: torch.Tensor,
         parts: list[torch.Tensor],
         labels: list[torch.Tensor],
-    ) -> "Reading":
+    ) -> Reading:
         space, heard, tokens = design.space, design.space.heard, design.space.argument_parts.argument.index
         labels = labels + [torch.zeros((), dtype=torch.long)] * (SLOTS - len(labels))
         arguments = tuple(

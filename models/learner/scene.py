@@ -61,7 +61,7 @@ class Scenes:
         roles: Roles,
         settings: SceneSettings,
         animate: frozenset[str],
-    ) -> "Scenes":
+    ) -> Scenes:
         starts = offsets_of(np.array([len(sentence.words) for sentence, _ in examples]))
         labels = np.zeros((len(examples), len(roles)), np.int64)
         head_role, span_role = np.full((2, starts[-1]), NO_ROLE)

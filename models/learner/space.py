@@ -104,7 +104,7 @@ class Space:
     candidates: np.ndarray
     most: int
 
-    def without(self, sentences: np.ndarray) -> "Space":
+    def without(self, sentences: np.ndarray) -> Space:
         """The space in which the marked sentences have no candidates."""
         return Space(
             self.heard, self.candidates[~sentences[self.heard.sentence_of[self.candidates]]], self.most

@@ -132,7 +132,9 @@ def test_the_seed_alone_decides_and_the_gpus_random_numbers_are_left_alone(small
     one = fit_hmm(small_corpus, **options)
     assert torch.equal(torch.cuda.get_rng_state(), before)
     torch.rand(5, device="cuda")
-    assert all(map(torch.equal, one.estimate.mean, fit_hmm(small_corpus, **options).estimate.mean))
+    assert all(
+        map(torch.equal, one.estimate.mean, fit_hmm(small_corpus, **options).estimate.mean, strict=True)
+    )
 
 
 @NEEDS_GPU

@@ -124,7 +124,7 @@ def test_threads_change_no_bit_and_each_has_blas_to_itself(cells, monkeypatch):
             results.append([pointwise, *counts])
     finally:
         torch.set_num_threads(usual)
-    assert during == {1} and all(map(torch.equal, *results))
+    assert during == {1} and all(map(torch.equal, *results, strict=True))
 
 
 def test_the_observed_site_is_pyros_enumerated_hmm():

@@ -31,7 +31,7 @@ SCALE = 0.5
 states, feedback = 7, "none"
 
 
-def role_prior(weights: "Unknown") -> torch.Tensor:  # noqa: F821
+def role_prior(weights: Unknown) -> torch.Tensor:  # noqa: F821
     return pyro.sample("w", dist.Normal(weights.full(0.0, {}), SCALE).to_event(2))
 
 

@@ -48,7 +48,7 @@ class Cache:
             if content[:4] != _crc(content[4:]):
                 return None
             transcripts = _unpack(content[4:], path, dialogue)
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             return None
         if dialogue and any(found.transcript.dialogue is None for found in transcripts):
             return None

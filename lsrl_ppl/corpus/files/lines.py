@@ -3,16 +3,14 @@
 import io
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 from lsrl_ppl.errors import LsrlError
 
 MAX_LINE_CHARACTERS = 1_000_000
 
-Item = TypeVar("Item")
 
-
-def peek(items: Iterable[Item], count: int) -> tuple[list[Item], Iterator[Item]]:
+def peek[Item](items: Iterable[Item], count: int) -> tuple[list[Item], Iterator[Item]]:
     """The first items, and all of them again. An error among the first still comes in its turn."""
     rest, head = iter(items), list[Item]()
     try:

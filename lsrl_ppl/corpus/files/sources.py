@@ -39,11 +39,11 @@ class EncodedPath:
     hearing: Hearing = BY_DEFAULT
 
     @classmethod
-    def of(cls, path: AnyPath, encoding: str = "utf-8", hearing: Hearing = BY_DEFAULT) -> "EncodedPath":
+    def of(cls, path: AnyPath, encoding: str = "utf-8", hearing: Hearing = BY_DEFAULT) -> EncodedPath:
         """A path that is already bound stays as it is."""
         return path if isinstance(path, cls) else cls(os.fspath(path), encoding, hearing)
 
-    def __truediv__(self, name: str) -> "EncodedPath":
+    def __truediv__(self, name: str) -> EncodedPath:
         return replace(self, path=str(Path(self.path, name)))
 
     def __fspath__(self) -> str:

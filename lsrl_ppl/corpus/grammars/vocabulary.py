@@ -6,12 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
 from random import Random
-from typing import Generic, TypeVar
-
-Item = TypeVar("Item")
 
 
-class Weighted(Generic[Item]):
+class Weighted[Item]:
     """Items to draw from, by weight."""
 
     def __init__(self, weights: dict[Item, float]) -> None:
@@ -22,7 +19,7 @@ class Weighted(Generic[Item]):
         return self.items[bisect(self.totals, random.random() * self.totals[-1])]
 
 
-def zipfian(items: list[Item]) -> Weighted[Item]:
+def zipfian[Item](items: list[Item]) -> Weighted[Item]:
     return Weighted({item: 1 / rank for rank, item in enumerate(items, 2)})
 
 

@@ -109,7 +109,7 @@ def _frames(block: Block, marks: Column, rolesets: Column, columns: list[Column]
     ]
     if len(labels) < len(predicates) or any(labels[len(predicates) :]):
         raise BadSentence(block.lines[0], "the role columns do not match the predicates")
-    return tuple(map(Frame, predicates, labels, map(rolesets.__getitem__, predicates)))
+    return tuple(map(Frame, predicates, labels, map(rolesets.__getitem__, predicates), strict=False))
 
 
 def _tree(block: Block, scheme: str, *columns: Column) -> DependencyTree:

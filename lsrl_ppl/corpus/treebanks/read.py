@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
-from typing import Generic, TypeVar
 
 from lsrl_ppl.corpus.files.sources import Paths, Source, encoded, walk
 from lsrl_ppl.corpus.transcript import BadLine
@@ -27,8 +26,6 @@ _FORMATS = "CoNLL-U, Universal Propositions or CoNLL-2009, with tabs between col
 _MOST_LISTED = 10
 _TRANSCRIPTS = (".cha", ".xml")
 
-Item = TypeVar("Item")
-
 
 @dataclass(frozen=True)
 class _File:
@@ -39,7 +36,7 @@ class _File:
 
 
 @dataclass(frozen=True)
-class _Read(Generic[Item]):
+class _Read[Item]:
     items: tuple[Item, ...]
     positions: tuple[int, ...]
     bad_lines: tuple[BadLine, ...]
@@ -113,7 +110,7 @@ def _starts_as_table(content: bytes) -> bool:
     return first.startswith(b"1\t") and first.count(b"\t") >= 9
 
 
-def _sentences(file: _File, parse: Callable[[rows.Block], Item]) -> _Read[Item]:
+def _sentences[Item](file: _File, parse: Callable[[rows.Block], Item]) -> _Read[Item]:
     items, positions, bad_lines = [], [], []
     whole = True
     for position, block in enumerate(rows.blocks(file.text)):

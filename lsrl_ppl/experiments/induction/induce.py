@@ -40,7 +40,7 @@ class Parallel:
     alignments: AnyPath | None = None
     more_second: Paths = ()
 
-    def bound(self, encoding: str, hearing: Hearing) -> "Parallel":
+    def bound(self, encoding: str, hearing: Hearing) -> Parallel:
         first, second = encoded([self.first, self.second], encoding, hearing)
         alignments = EncodedPath.of(self.alignments, encoding) if self.alignments else None
         return Parallel(first, second, alignments, encoded(self.more_second, encoding, hearing))
@@ -98,7 +98,7 @@ def label(
     return Induced(options, (roles,), stored.model, using=stored.name)
 
 
-def _learn(language: Language, options: Options) -> "tuple[SearchSpace, Solution]":
+def _learn(language: Language, options: Options) -> tuple[SearchSpace, Solution]:
     from lsrl_ppl.inference.induction.parity import checked_space
     from lsrl_ppl.inference.induction.search import search
 

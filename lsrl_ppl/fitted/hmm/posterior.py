@@ -30,7 +30,7 @@ def draw_parameter(hmm: FittedHmm, place: int, rng: np.random.Generator) -> np.n
     return values / values.sum(-1, keepdims=True)
 
 
-def hmm_groups(hmm: FittedHmm, states: Sequence[State], seed: int) -> dict[str, "xr.Dataset"]:
+def hmm_groups(hmm: FittedHmm, states: Sequence[State], seed: int) -> dict[str, xr.Dataset]:
     """The estimate and, but for EM, draws from the posterior. Emissions are of the commonest words.
 
     The draws include the model file's own small sites, such as `content.concentration`.

@@ -181,7 +181,7 @@ class FittedHmm(Result):
         write_json(folder / "hmm.json", record)
 
     @classmethod
-    def read(cls, folder: Path) -> "FittedHmm":
+    def read(cls, folder: Path) -> FittedHmm:
         record, arrays = read_json(folder / "hmm.json"), read_arrays(folder / "hmm.safetensors")
         blocks = tuple(
             Block(block["name"], block["states"], tuple(block["words"])) for block in record["blocks"]
@@ -226,7 +226,7 @@ class FittedHmm(Result):
         )
 
 
-def load_hmm(path: "str | Path | FittedHmm") -> FittedHmm:
+def load_hmm(path: str | Path | FittedHmm) -> FittedHmm:
     """Open a saved HMM. No code that was saved with it runs."""
     if isinstance(path, FittedHmm):
         return path

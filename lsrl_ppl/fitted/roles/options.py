@@ -1,11 +1,10 @@
 """What to induce roles with, and the pieces of a model file that go with it."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
-
-from annotationlib import Format
 
 from lsrl_ppl import defaults
 from lsrl_ppl.errors import LsrlError, unknown_name
@@ -96,7 +95,7 @@ class Options:
         with self.model.blamed():
             return {str(name): list(map(str, map(view, arguments))) for name, view in views.items()}
 
-    def program(self) -> "Induction":
+    def program(self) -> Induction:
         # Imported here because the baselines and labelling need no torch.
         from lsrl_ppl.models.induction.program import Induction
 
@@ -117,6 +116,6 @@ def _takes(function: Any, inputs: int) -> bool:
     try:
         # A model file's annotations may name what it imports only for a type checker.
         inspect.signature(function, annotation_format=Format.STRING).bind(*range(inputs))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return True

@@ -46,7 +46,7 @@ class LanguageRoles:
             rows[bank] += [
                 (*language.arguments[index][:3], self.labels[index]) for index in range(start, end)
             ]
-        return list(map(with_roles, language.banks, rows))
+        return list(map(with_roles, language.banks, rows, strict=False))
 
     def texts(self) -> dict[str, str]:
         """This language's part of the saved folder."""

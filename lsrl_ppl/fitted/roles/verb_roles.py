@@ -23,7 +23,7 @@ class VerbRoles:
     adverbials: frozenset[str]
 
     @classmethod
-    def of(cls, data: Observations, partition: np.ndarray, adverbials: frozenset[str]) -> "VerbRoles":
+    def of(cls, data: Observations, partition: np.ndarray, adverbials: frozenset[str]) -> VerbRoles:
         roles: dict[str, tuple[tuple[Key, ...], ...]] = {}
         for verb, name in enumerate(data.verbs):
             members: dict[int, tuple[Key, ...]] = {}
@@ -42,7 +42,7 @@ class VerbRoles:
         return cls(roles, companions, adverbials)
 
     @classmethod
-    def read(cls, content: bytes) -> "VerbRoles":
+    def read(cls, content: bytes) -> VerbRoles:
         saved = json.loads(content)
         return cls(
             {

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -31,8 +31,6 @@ from lsrl_ppl.models.learner.shared import fixed
 from lsrl_ppl.models.pieces import Step, pieces_of
 from lsrl_ppl.models.trial import NOUN_FIELDS, SCENE_FIELDS, fields_read
 
-Program = TypeVar("Program", Learner, EventLearner)
-
 
 @dataclass(frozen=True)
 class Assumptions:
@@ -51,7 +49,7 @@ class Assumptions:
     plain_priors: bool = True
 
     @classmethod
-    def of(cls, recipe: Recipe, model: ModelFile) -> "Assumptions":
+    def of(cls, recipe: Recipe, model: ModelFile) -> Assumptions:
         if recipe.condition not in (conditions := conditions_of(model, recipe.events)):
             if recipe.condition in CONDITIONS:
                 raise LsrlError(
@@ -70,7 +68,7 @@ class Assumptions:
         data: Mapping[str, Any],
         path: str,
         plain_priors: bool,
-    ) -> "Assumptions":
+    ) -> Assumptions:
         """From the `data` that was saved of some of the model's `pieces`."""
         return cls(recipe, model, _program(recipe, model, data), tuple(pieces), path, plain_priors)
 
@@ -109,7 +107,7 @@ class Assumptions:
             recipe.epochs, stages, recipe.averaged, recipe.in_order, len(self.program.role_features)
         )
 
-    def as_marginal(self) -> "Assumptions":
+    def as_marginal(self) -> Assumptions:
         """The same model, trained by the marginal learner on its usual schedule."""
         usual: Any = {
             "epochs": LEARNERS["marginal"].epochs,
@@ -146,7 +144,7 @@ class Assumptions:
             return Design.of(space.without(too_long), self.program.templates, names), too_long
 
 
-def with_values(program: Program, values: Mapping[str, Any]) -> Program:
+def with_values[Program: (Learner, EventLearner)](program: Program, values: Mapping[str, Any]) -> Program:
     """With its constraints' latent variables at these `values`, and the stock priors, for reading."""
     standing = (
         tuple(fixed(constraint, values) for constraint in program.standing) if values else program.standing
@@ -197,7 +195,7 @@ def _program(recipe: Recipe, model: ModelFile, pieces: Mapping[str, Any]) -> Lea
     )
 
 
-def _learner(
+def _learner[Program: (Learner, EventLearner)](
     kind: type[Program], model: ModelFile, stock: Templates, normalised: bool, pieces: Mapping[str, Any]
 ) -> Program:
     try:

@@ -23,7 +23,7 @@ class Mixing:
     divergences: int
 
     @classmethod
-    def of(cls, features: Sequence[str], chains: Chains) -> "Mixing":
+    def of(cls, features: Sequence[str], chains: Chains) -> Mixing:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             import arviz

@@ -31,7 +31,7 @@ class Frames:
     passed: np.ndarray
 
     @classmethod
-    def of(cls, assumptions: Assumptions, roles: Roles, counts: Counts) -> "Frames":
+    def of(cls, assumptions: Assumptions, roles: Roles, counts: Counts) -> Frames:
         assumptions.require("frames")
         table = torch.tensor(np.array([*counts.values()] or [np.zeros(len(roles) + 1)]), dtype=torch.float64)
         prior = assumptions.program.frame_prior

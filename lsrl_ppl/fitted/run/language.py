@@ -29,7 +29,7 @@ class KnownLanguage:
     common: frozenset[str]
 
     @classmethod
-    def of(cls, heard: Heard, hmm: FittedHmm) -> "KnownLanguage":
+    def of(cls, heard: Heard, hmm: FittedHmm) -> KnownLanguage:
         counts = {
             word: count
             for block, emitted in zip(hmm.layout.blocks, hmm.estimate.counts, strict=True)

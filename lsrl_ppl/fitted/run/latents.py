@@ -61,7 +61,7 @@ def neutral(priors: Priors) -> tuple[Prior, Prior]:
     return Prior(u, np.ones_like(u)), Prior(w, np.ones_like(w))
 
 
-def fit_sites(training_set: "TrainingSet", steps: int | None = None, seed: int = 0) -> Guide:
+def fit_sites(training_set: TrainingSet, steps: int | None = None, seed: int = 0) -> Guide:
     """SVI from where the online learner ends. From anywhere else it would find one of the poor modes."""
     priors, fit = training_set.priors, training_set.reference_fit
     unfitted = Guide.unfitted(priors)
@@ -71,7 +71,7 @@ def fit_sites(training_set: "TrainingSet", steps: int | None = None, seed: int =
     return fit_guide(priors, training_set.site_likelihood(), start, steps or steps_for(priors), seed)
 
 
-def settled(training_set: "TrainingSet") -> "TrainingSet":
+def settled(training_set: TrainingSet) -> TrainingSet:
     """With the program's own sites fitted. The fit does not depend on the runs' seed."""
     priors = training_set.priors
     if not priors.unusual:

@@ -66,7 +66,7 @@ def read_outcomes(folder: Path, learners: Sequence[Trained]) -> tuple[Outcome, .
         return map(tuple, by_run)
 
     several, rest = whole(folder / "several_verbs.jsonl"), whole(folder / "rest.jsonl")
-    return tuple(map(Outcome, learners, map(tuple, single), several, rest))
+    return tuple(map(Outcome, learners, map(tuple, single), several, rest, strict=False))
 
 
 def _read_lines(path: Path) -> list[dict[str, Any]]:

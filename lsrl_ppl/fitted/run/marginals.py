@@ -39,7 +39,7 @@ class MeanField:
     sites: dict[str, Moments]
 
     @classmethod
-    def of(cls, training_set: TrainingSet, steps: int, seed: int) -> "MeanField":
+    def of(cls, training_set: TrainingSet, steps: int, seed: int) -> MeanField:
         """Each site adds the square of what one standard deviation of it does. For a Normal that is exact."""
         priors, guide = training_set.priors, fit_sites(training_set, steps, seed)
         median = guide.median(priors)

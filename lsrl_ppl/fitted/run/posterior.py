@@ -73,7 +73,7 @@ class Posterior:
     @classmethod
     def of(
         cls, training_set: TrainingSet, sampler: SamplerSettings, contrasts: Mapping[str, Contrast]
-    ) -> "Posterior":
+    ) -> Posterior:
         svi = MeanField.of(training_set, sampler.svi_steps, sampler.seed)
         effects = effects_of(training_set, svi.guide, contrasts, sampler.method, sampler.shape, sampler.seed)
         if isinstance(training_set, EventTraining):

@@ -29,7 +29,7 @@ class Predicates:
     readings: Callable[[int], Readings]
 
     @classmethod
-    def of(cls, decoder: Decoder, trained: Trained) -> "Predicates":
+    def of(cls, decoder: Decoder, trained: Trained) -> Predicates:
         recipe, decoded = decoder.assumptions.recipe, decoder.decode(trained)
         merits = decoder.merits(decoded)
         if not recipe.algorithm.probabilistic:

@@ -56,7 +56,7 @@ class Decoder(ABC):
     @staticmethod
     def of(
         assumptions: Assumptions, classes: WordClasses, names: FeatureNames, sentences: Sequence[Sentence]
-    ) -> "Decoder":
+    ) -> Decoder:
         # Imported here, since only the event structure needs numba to read.
         if assumptions.recipe.events:
             from lsrl_ppl.fitted.run.events.decoder import EventDecoder

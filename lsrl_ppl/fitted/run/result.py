@@ -63,7 +63,7 @@ class Summary:
     sd: float | None
 
     @classmethod
-    def of(cls, by_run: Sequence[float] | np.ndarray) -> "Summary":
+    def of(cls, by_run: Sequence[float] | np.ndarray) -> Summary:
         return cls(float(np.mean(by_run)), float(np.std(by_run, ddof=1)) if len(by_run) > 1 else None)
 
 
@@ -81,13 +81,13 @@ class Outcome:
     rest: tuple[tuple[Prediction, ...], ...]
 
     @classmethod
-    def of(cls, trained: Trained, decoder: Decoder, chosen: Selection) -> "Outcome":
+    def of(cls, trained: Trained, decoder: Decoder, chosen: Selection) -> Outcome:
         """The `decoder` holds the chosen annotated sentences."""
         decoded, rest = decoder.decode(trained), len(chosen.test) + len(chosen.others)
         single, whole = decoder.single(trained, decoded), decoder.whole(trained, decoded)
         return cls(trained, tuple(single[: len(chosen.test)]), tuple(whole[rest:]), tuple(whole[:rest]))
 
-    def at(self, test: Sequence[int], several: Sequence[int], rest: Sequence[int]) -> "Outcome":
+    def at(self, test: Sequence[int], several: Sequence[int], rest: Sequence[int]) -> Outcome:
         """With only the readings at these places."""
         return Outcome(
             self.trained,
@@ -187,13 +187,13 @@ class Run(Result):
     @checked
     def learn(
         self,
-        speech: "Source | Iterable[Path]",
+        speech: Source | Iterable[Path],
         *,
         epochs: int | None = None,
         speakers: Speakers = None,
         language: str | None = None,
         encoding: str = defaults.ENCODING,
-    ) -> "Run":
+    ) -> Run:
         """A new run that has also heard `speech`. A string is text, and a Path names a file."""
         from lsrl_ppl.fitted.run.learning import go_on
         from lsrl_ppl.fitted.run.new_speech import new_speech
@@ -203,7 +203,7 @@ class Run(Result):
     @checked
     def label(
         self,
-        text: "Source",
+        text: Source,
         *,
         member: int | None = None,
         speakers: Speakers = None,
@@ -218,7 +218,7 @@ class Run(Result):
         return label_frame(labelled, columns_of(learners))
 
     @checked
-    def explain(self, sentence: str, *, member: int | None = None) -> "Explanation":
+    def explain(self, sentence: str, *, member: int | None = None) -> Explanation:
         """The reading that `label` gives, its nearest rivals, and the features that decided."""
         from lsrl_ppl.fitted.run.labels import explain, readers_of
 
@@ -308,7 +308,7 @@ class Run(Result):
         return self.inputs[len(self.training_inputs) :]
 
     @cached_property
-    def children(self) -> dict[str, "Run"]:
+    def children(self) -> dict[str, Run]:
         """For each child, the run with only that child's test sentences. Format 1 names no child."""
         places: dict[str, tuple[list[int], ...]] = defaultdict(lambda: ([], [], []))
         for side, sentences in enumerate((self.test, self.several, self.others)):
@@ -316,7 +316,7 @@ class Run(Result):
                 places[sentence.child][side].append(place)
         return {child: self._at(*places[child]) for child in sorted(places) if child}
 
-    def _at(self, test: list[int], several: list[int], others: list[int]) -> "Run":
+    def _at(self, test: list[int], several: list[int], others: list[int]) -> Run:
         rest = [*test, *(len(self.test) + place for place in others)]
         own = replace(
             self,
@@ -351,7 +351,7 @@ class Run(Result):
         values = missing_values(self.annotated, readings, [latest[each.classes] for each in self.learners])
         return {name: sample_of(own, self.learners) for name, own in values.items()}
 
-    def training_set(self) -> "TrainingSet":
+    def training_set(self) -> TrainingSet:
         """The training sentences compiled afresh, with the first run's HMM and noun states."""
         # Imported here so that labelling does not wait for numba.
         from lsrl_ppl.fitted.run.training_set import TrainingSet
@@ -384,7 +384,9 @@ class Run(Result):
         """The same for the sentences with several verbs, where `predicate` is an F1 too."""
         golds = [sentence.predicates for sentence in self.several]
         tally_of = partial(tally_whole, roles=self.roles)
-        return np.stack([list(map(tally_of, outcome.several, golds)) for outcome in self.outcomes], 1)
+        return np.stack(
+            [list(map(tally_of, outcome.several, golds, strict=True)) for outcome in self.outcomes], 1
+        )
 
     @property
     def learners(self) -> list[Trained]:

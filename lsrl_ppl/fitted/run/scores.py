@@ -22,7 +22,7 @@ class Scores(Result):
     left_out: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, run: Run, transcripts: Sequence[Transcript], left_out: Sequence[Transcript] = ()) -> "Scores":
+    def of(cls, run: Run, transcripts: Sequence[Transcript], left_out: Sequence[Transcript] = ()) -> Scores:
         chosen = Selection.for_scoring(transcripts, run.assumptions, run.roles)
         outcomes: dict[int, Outcome] = {}
         learners = sorted(enumerate(run.learners), key=lambda pair: id(pair[1].classes))

@@ -47,7 +47,7 @@ class Selection:
         return *self.test, *self.others, *self.several
 
     @classmethod
-    def of(cls, parts: Split, assumptions: Assumptions, needs_test: bool = True) -> "Selection":
+    def of(cls, parts: Split, assumptions: Assumptions, needs_test: bool = True) -> Selection:
         """Unless the caller `needs_test`, a corpus with no annotation may give no test sentences."""
         recipe, everything = assumptions.recipe, (*parts.train, *parts.test)
         heard = sorted(parts.train, key=lambda t: t.age or 0) if recipe.in_order else parts.train
@@ -91,7 +91,7 @@ class Selection:
     @classmethod
     def for_scoring(
         cls, transcripts: Sequence[Transcript], assumptions: Assumptions, known: Roles
-    ) -> "Selection":
+    ) -> Selection:
         """New test sentences for a run that has the `known` roles. It has no training sentences."""
         source = assumptions.recipe.roles_from or "labels"
         check_source(transcripts, source)
@@ -112,7 +112,7 @@ class Selection:
     @classmethod
     def for_learning(
         cls, transcripts: Sequence[Transcript], assumptions: Assumptions, known: Roles
-    ) -> "Selection":
+    ) -> Selection:
         """New training sentences for a run that has the `known` roles. It has no test sentences."""
         recipe = assumptions.recipe
         source = recipe.roles_from or "labels"
@@ -139,7 +139,7 @@ class Selection:
         skipped: dict[str, int],
         training: list[Sentence],
         test: list[Sentence],
-    ) -> "Selection":
+    ) -> Selection:
         simple = [sentence for sentence in test if sentence.is_simple]
         several = [sentence for sentence in test if len(sentence.predicates) > 1]
         others = [sentence for sentence in test if len(sentence.predicates) < 2 and not sentence.is_simple]

@@ -49,7 +49,7 @@ class TrainingSet(ABC):
         sentences: Sequence[Sentence],
         roles: Roles,
         animate: frozenset[str],
-    ) -> "TrainingSet":
+    ) -> TrainingSet:
         from lsrl_ppl.fitted.run.events.training import event_training
         from lsrl_ppl.fitted.run.nouns.training import noun_training
 

@@ -31,7 +31,7 @@ class WordClasses:
     counts: np.ndarray
 
     @classmethod
-    def of(cls, hmm: FittedHmm, text: Text, seeds: frozenset[str], rule: str = "share") -> "WordClasses":
+    def of(cls, hmm: FittedHmm, text: Text, seeds: frozenset[str], rule: str = "share") -> WordClasses:
         """Find the noun states in unlabelled `text`."""
         state, content = hmm.tag(text), hmm.layout.is_content(text)
         is_seed = np.array([word in seeds for word in text.types])[text.ids]

@@ -99,7 +99,8 @@ def as_brackets(conversation):
         return f"{word}/{tag}" if label == "_" else f"[{label} {word}/{tag}]"
 
     return "".join(
-        f"{' '.join(map(written, t.words, t.tags, t.labels))} {t.end}\n" for t in parents(conversation)
+        f"{' '.join(map(written, t.words, t.tags, t.labels, strict=True))} {t.end}\n"
+        for t in parents(conversation)
     )
 
 

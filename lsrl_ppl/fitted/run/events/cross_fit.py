@@ -42,7 +42,7 @@ class CrossFit(Sampled):
     lapse: np.ndarray
 
     @classmethod
-    def of(cls, training_set: EventTraining, chains: int, draws: int, seed: int) -> "CrossFit":
+    def of(cls, training_set: EventTraining, chains: int, draws: int, seed: int) -> CrossFit:
         compiled, scenes, space = training_set.compiled, training_set.scenes, training_set.design.space
         within_limits = np.flatnonzero(~scenes.too_large & (space.sizes > 0))
         model = held_out_likelihood(

@@ -41,7 +41,7 @@ class EventDecoder(Decoder):
             """The arguments of these pairs, a tuple for each chosen candidate."""
             roles = map(self.design.roles.names.__getitem__, decoded.roles[parts].tolist())
             stated = [] if decoded.chances is None else [decoded.chances[parts].clip(max=1).round(4).tolist()]
-            arguments = tuple(map(kind, first, roles, *more, *stated))
+            arguments = tuple(map(kind, first, roles, *more, *stated, strict=True))
             starts, ends = (
                 np.searchsorted(owner[parts], chosen, side).tolist() for side in ("left", "right")
             )
@@ -63,5 +63,6 @@ class EventDecoder(Decoder):
                 dealt(said, LabelledArgument, position[token[said]].tolist()),
                 stated.tolist(),
                 dealt(unsaid, ImplicitArgument, nouns, recency[token[unsaid]].tolist()),
+                strict=True,
             )
         )

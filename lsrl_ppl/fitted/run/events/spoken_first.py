@@ -22,10 +22,14 @@ class SpokenFirst(CorpusLikelihood):
     said: np.ndarray
 
     @classmethod
-    def of(cls, joint: CorpusLikelihood, rows: int) -> "SpokenFirst":
-        def kernel(lattice: EventLattice, u: np.ndarray, w: np.ndarray, into: Pair, some: slice = EVERY) -> np.ndarray:
+    def of(cls, joint: CorpusLikelihood, rows: int) -> SpokenFirst:
+        def kernel(
+            lattice: EventLattice, u: np.ndarray, w: np.ndarray, into: Pair, some: slice = EVERY
+        ) -> np.ndarray:
             # A sentence that has no reading without memory teaches the spoken words nothing.
-            return np.nan_to_num(joint.kernel(without_memory(lattice), u, w, into, some), nan=np.nan, neginf=0.0)
+            return np.nan_to_num(
+                joint.kernel(without_memory(lattice), u, w, into, some), nan=np.nan, neginf=0.0
+            )
 
         said = np.bincount(without_memory(joint.tilts.lattice).role_features.ravel(), minlength=rows) > 0
         return cls(joint.tilts, joint.kernel, CorpusLikelihood(joint.tilts, kernel), said)

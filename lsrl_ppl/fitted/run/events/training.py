@@ -47,7 +47,9 @@ class EventTraining(TrainingSet):
         assert isinstance(fit, EventParameters)
         q, ones = self.compiled.q(fit.evenness), (np.ones_like(fit.u), np.ones_like(fit.w))
 
-        def kernel(lattice: EventLattice, u: np.ndarray, w: np.ndarray, into: Pair, some: slice = EVERY) -> np.ndarray:
+        def kernel(
+            lattice: EventLattice, u: np.ndarray, w: np.ndarray, into: Pair, some: slice = EVERY
+        ) -> np.ndarray:
             own, work = order[some].copy(), work_for(lattice, len(q))
             if not self._remembers:
                 return add_gradient(lattice, own, (u, w), q, into, ones, work)
@@ -64,10 +66,10 @@ class EventTraining(TrainingSet):
         joint = self.corpus_likelihood
         return SpokenFirst.of(joint, len(self.design.names.role)) if self._remembers else joint
 
-    def without(self, held_out: np.ndarray) -> "EventTraining":
+    def without(self, held_out: np.ndarray) -> EventTraining:
         """The same set, where neither the learners nor the prior's own sites hear the marked sentences."""
 
-        def masked(own: Any) -> "EventTraining":
+        def masked(own: Any) -> EventTraining:
             return replace(own, compiled=replace(own.compiled, usable=own.compiled.usable & ~held_out))
 
         # Settling may compile the program afresh, and the mask is then lost.

@@ -28,7 +28,7 @@ class VerbRates:
     by_state: np.ndarray
 
     @classmethod
-    def of(cls, space: Space, chosen: np.ndarray, usable: np.ndarray, same_as: Sequence[int]) -> "VerbRates":
+    def of(cls, space: Space, chosen: np.ndarray, usable: np.ndarray, same_as: Sequence[int]) -> VerbRates:
         """Count the `chosen` candidates.
 
         A sentence heard once for each of its verbs counts as its `same_as`.
