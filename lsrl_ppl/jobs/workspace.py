@@ -15,7 +15,7 @@ from lsrl_ppl.storage.outputs import write_json
 from lsrl_ppl.storage.ownership import check_place, is_litter
 from lsrl_ppl.storage.result_files import ResultFiles
 from lsrl_ppl.storage.saved import FORMAT, UNREADABLE, WORKSPACE, read_json
-from lsrl_ppl.storage.steps import Step, Steps
+from lsrl_ppl.storage.steps import Steps
 
 _GRID_FILES = ("results.csv", "summary.csv", "failures.csv", "scores.png", "probe.png", "experiment.png")
 # Known before the work starts, so that a file of the user's with such a name is found early.
