@@ -27,7 +27,7 @@ MARKS = {True: "ok  ", False: "BAD ", None: "    "}
     default=defaults.EFFECT_METHOD,
     help="How effects are found: auto takes NUTS for a small model, and else Langevin dynamics.",
 )
-@click.option("--chains", type=click.IntRange(2, 32), default=defaults.CHAINS, help="NUTS chains.")
+@click.option("--chains", type=click.IntRange(2, 32), default=defaults.CHAINS, help="Chains to sample.")
 @click.option(
     "--draws", type=click.IntRange(20, 20_000), default=defaults.DRAWS, help="Draws kept from each chain."
 )

@@ -81,7 +81,7 @@ class Workspace:
         )
         return self._finish(steps, tasks, description)
 
-    def _finish(
+    def _finish[Step](
         self, steps: Steps[Step], tasks: Mapping[str, Task], description: str
     ) -> tuple[dict[str, Step | Failure], int]:
         results: dict[str, Step | Failure] = {

@@ -74,6 +74,7 @@ def effects(diagnosis: RunDiagnosis) -> Figure:
             panel.fill_between(
                 grid, density / density.max(), color=color, alpha=0.5, linewidth=0, label=label
             )
+            panel.plot(grid, density / density.max(), color=color, linewidth=1, zorder=3)
         panel.plot(effect.interval, [-0.12] * 2, color="C0", label="95% interval")
         panel.plot(effect.mean, -0.12, "o", color="C0", markersize=4)
         panel.axvline(0, color="0.3", linewidth=0.8)

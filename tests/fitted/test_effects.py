@@ -61,6 +61,14 @@ def test_a_planted_effect_is_found_and_noise_is_not_by_either_method(train, stru
     assert ((sampled.high - sampled.low) / width).between(0.7, 1.6).all()
 
 
+def test_laplace_is_doubted_where_its_mode_misleads(train):
+    for options, cause in (
+        ({"condition": "set"}, "ambiguous"),
+        ({"features": "all", "utterances": 60}, "more features"),
+    ):
+        assert cause in train(**options).effects("coin", method="laplace", **QUICK).doubt["coin"]
+
+
 def test_a_twin_feature_widens_the_interval_since_either_may_be_the_cause(train, run):
     twin = train(OWN + "role_features.append(lambda part: animate(part))")
     alone, shared = (own.effects("animate", method="laplace", **QUICK).iloc[0] for own in (run, twin))
@@ -87,6 +95,7 @@ def test_a_contrast_given_by_its_terms_is_the_named_one(run):
         ("animate@A0:A0", "against itself"),
         ({"c": {"animate=yes": 1}}, "pair it with a role"),
         ({"c": {}}, "no term"),
+        ({("animate=yes", "A0"): 1}, "should be a name"),
     ],
 )
 def test_a_wrong_effect_is_refused_by_name(run, effect, message):

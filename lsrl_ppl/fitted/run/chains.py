@@ -48,7 +48,7 @@ class Mixing:
     @property
     def verdict(self) -> str:
         figures = (
-            f"R-hat is at most {max(self.rhat.values()):.2f} and ESS at least "
+            f"the worst R-hat is {max(self.rhat.values()):.2f} and the worst ESS "
             f"{min(self.ess.values()):.0f}, with {self.divergences} divergences"
         )
         if unmixed := self.unmixed:

@@ -140,8 +140,11 @@ def samples_of(
         normal = np.random.default_rng(seed).permutation(_quantiles(shape[0] * shape[1])).reshape(shape)
         with pyro.validation_enabled(False):
             found = {name: laplace.marginal(function) for name, function in functions.items()}
-        is_ambiguous = training_set.assumptions.recipe.condition not in UNAMBIGUOUS
-        doubt = "the Laplace approximation is too narrow under ambiguous feedback" if is_ambiguous else None
+        doubt = None
+        if training_set.assumptions.recipe.condition not in UNAMBIGUOUS:
+            doubt = "the Laplace approximation is too narrow under ambiguous feedback"
+        elif len(training_set.design.names.role) > training_set.compiled.usable.sum():
+            doubt = "with more features than sentences, Laplace's mode lies nearer zero than the posterior"
         return {
             name: Sample(mean + sd * normal, None, doubt if is_settled else "its solver did not settle")
             for name, (mean, sd, is_settled) in found.items()
