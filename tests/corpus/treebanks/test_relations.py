@@ -74,7 +74,9 @@ def test_spacys_trees_give_the_trees_and_roles_of_ud(tmp_path):
 def test_a_gold_role_on_a_preposition_moves_to_its_noun(tmp_path):
     rows = sentence(*TREES[1][:2]).split("\n")
     gold = ("send.01\tV", "_\tA1", "_\tA2", "_\t_")
-    (bank,) = read_treebanks(saved(tmp_path, "".join(map("{}\t{}\n".format, rows, gold, strict=True))))
+    (bank,) = read_treebanks(
+        saved(tmp_path, "".join(map("{}\t{}\n".format, rows[: len(gold)], gold, strict=True)))
+    )
     assert bank.frames[0][0].roles == ((0, "V"), (1, "A1"), (3, "A2"))
 
 
