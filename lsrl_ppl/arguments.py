@@ -53,6 +53,8 @@ def checked[**Arguments, Returned](function: Callable[Arguments, Returned]) -> C
                 raise LsrlError(f"`{name}` takes {_described(hint)}; got {_shown(value, hint)}")
         return function(*bound.args, **bound.kwargs)
 
+    # Without it, `inspect.signature` would evaluate annotations whose names are imported only for mypy.
+    call.__signature__ = signature  # type: ignore[attr-defined]
     return call
 
 

@@ -20,6 +20,7 @@ PAGES = {path.name: path for path in (ROOT / "README.md", *sorted((ROOT / "docs"
 NEED_REAL_DATA = ("corpora.md", "induction.md", "languages.md")
 # These are the benchmark and what it runs. .ci/run has the commands that install, lint and test.
 TOO_LONG = ("results.md", "performance.md")
+FEW_PASSES = "--passes 6"
 FEW_DRAWS = ("--chains", 2, "--draws", 20, "--svi-steps", 10)
 BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
@@ -47,6 +48,10 @@ def test_the_commands_run(page, lsrl, request, monkeypatch):
         elif language == "python":
             exec(block, {})
         else:
+            # Fewer runs and passes, since the stand-in's figures mean nothing.
+            block = re.sub(r"--runs \d\d+", "--runs 8", block).replace(
+                "fit DATA/childes ", f"fit DATA/childes {FEW_PASSES} "
+            )
             for line in block.replace("\\\n", " ").splitlines():
                 if line.startswith("lsrl ") and not set(line) & set("|>*$"):
                     lsrl(*shlex.split(line, comments=True)[1:], *FEW_DRAWS * ("--effect" in line))

@@ -20,7 +20,7 @@ def contrasts_for(training_sets: Mapping[str, TrainingSet], wanted: Wanted) -> d
         return {name: own.of_model() or own.of_word_order() for name, own in known.items()}
     found: dict[str, dict[str, Contrast]] = {name: {} for name in known}
     for effect, terms in by_name(wanted).items():
-        refusals = [LsrlError(f"--effect '{effect}' needs a run that has feedback")]
+        refusals = [LsrlError(f"the effect '{effect}' needs a run that has feedback")]
         for name, own in known.items():
             try:
                 found[name] |= own.of({effect: terms})

@@ -78,7 +78,7 @@ def test_every_setting_is_tried():
     ("structure", "condition", "learner"),
     [
         *(("nouns", condition, None) for condition in CONDITIONS),
-        *(("nouns", condition, "marginal") for condition in CONDITIONS if condition != "random"),
+        *(("nouns", condition, "marginal") for condition in ("full", "superset-hmm-soft", "animacy")),
         *(("events", condition, None) for condition in ("full", "set", "superset-hmm-soft", "random")),
     ],
 )

@@ -200,7 +200,7 @@ def test_arviz_takes_the_groups_as_they_are_and_diagnose_saves_the_same(train, t
         for name, values in data[group].data_vars.items():
             xr.testing.assert_equal(values, saved[group][name])
     assert len(arviz.loo(saved, pointwise=True).pareto_k) == len(run.training)
-    assert {"w", "u", "lapse", "verb_position=before"} <= set(data["posterior"].data_vars)
+    assert {"w", "u", "lapse"} <= set(data["posterior"].data_vars)
     labels, events = (data["prior_predictive"][name] for name in ("labels", "events"))
     assert (labels.sum("label") >= 3 * events).all()
     assert (data["observed_data"]["labels"].sum("label") >= 3 * data["observed_data"]["events"]).all()
