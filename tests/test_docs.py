@@ -48,10 +48,11 @@ def test_the_commands_run(page, lsrl, request, monkeypatch):
         elif language == "python":
             exec(block, {})
         else:
-            # Fewer runs and passes, since the stand-in's figures mean nothing.
+            # Fewer runs, passes and sentences, since no figure is checked here.
             block = re.sub(r"--runs \d\d+", "--runs 8", block).replace(
                 "fit DATA/childes ", f"fit DATA/childes {FEW_PASSES} "
             )
+            block = re.sub(r"en_ewt_pb(/train-\*\.conllu| (?=--second))", "en_ewt_pb/dev.conllu ", block)
             for line in block.replace("\\\n", " ").splitlines():
                 if line.startswith("lsrl ") and not set(line) & set("|>*$"):
                     lsrl(*shlex.split(line, comments=True)[1:], *FEW_DRAWS * ("--effect" in line))

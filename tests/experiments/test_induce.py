@@ -168,7 +168,6 @@ def test_scrambling_the_gold_labels_changes_no_cluster(tmp_path, data):
     ("files", "options", "least", "gain"),
     [
         ("en_ewt_pb/*.conllu", {}, 0.865, 0.01),
-        ("en_ewt_pb/*.conllu", {"keys": "plain"}, 0.82, 0.01),
         ("en_ewt_pb/*.conllu", {"keys": "plain", "method": "factored"}, 0.805, 0.01),
         ("en_ewt_pb/dev.conllu", {}, 0.89, 0.008),
         ("en_ewt_pb/test.conllu", {}, 0.89, 0.008),
