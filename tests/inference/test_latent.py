@@ -18,6 +18,8 @@ from lsrl_ppl.inference.latent.nuts import sample_functions
 from lsrl_ppl.inference.latent.priors import Priors
 from lsrl_ppl.inference.latent.solver import solve
 from lsrl_ppl.inference.latent.svi import Guide, fit_guide
+from lsrl_ppl.inference.scope import own_state
+from lsrl_ppl.inference.traces import CHECK_SEED
 
 SIZE = 40
 RNG = np.random.default_rng(0)
@@ -36,7 +38,9 @@ LIKELIHOOD = CorpusLikelihood(Tilts(None), regression)
 
 
 def priors_of(role_prior):
-    return Priors(lambda: (pyro.sample("u", dist.Normal(torch.zeros(2), 1.0).to_event(1)), role_prior()))
+    # As in training. A site's median is found by sampling, and would else vary with the tests before.
+    with own_state(CHECK_SEED):
+        return Priors(lambda: (pyro.sample("u", dist.Normal(torch.zeros(2), 1.0).to_event(1)), role_prior()))
 
 
 def normal(scale=1.0, mean=0.0):
@@ -98,7 +102,7 @@ def test_nuts_samples_the_whole_program(monkeypatch):
 def test_langevin_matches_the_exact_posterior_of_a_weight_and_of_a_learned_scale():
     def sampled(role_prior, function):
         priors, guide = fitted(role_prior, 60)
-        draws = langevin_draws(priors, LIKELIHOOD, guide, {"it": function}, (2, 500), 0)
+        draws = langevin_draws(priors, LIKELIHOOD, guide, {"it": function}, (2, 2000), 0)
         assert draws.divergences < 10
         return draws.values["it"].mean(), draws.values["it"].std()
 
