@@ -53,7 +53,8 @@ def langevin_draws(
             for name, speed in momentum.items():
                 speed.add_(force[name].nan_to_num_(), alpha=step)
                 if max(map(abs, speed.aminmax())) > RUNAWAY + step * 4:
-                    is_runaway, _ = True, speed.clamp_(-RUNAWAY, RUNAWAY)
+                    is_runaway = True
+                    speed.clamp_(-RUNAWAY, RUNAWAY)
                 point[name].addcmul_(guide.scale[name], speed, value=step / 2)
                 speed.mul_(kept).add_(torch.randn_like(speed), alpha=(1 - kept**2) ** 0.5)
                 point[name].addcmul_(guide.scale[name], speed, value=step / 2)

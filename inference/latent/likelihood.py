@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -11,6 +10,7 @@ import torch
 
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.latent.priors import Values
+from lsrl_ppl.models.hmm.threads import in_threads
 
 MAX_STRENGTHS = 24
 # The likelihood is smooth in a strength on a scale of 1, and exact to about a thousandth of a nat.
@@ -139,10 +139,8 @@ class CorpusLikelihood:
 
         if some != EVERY or w.size < WORTH_THREADS:
             return tuple(of(some))
-        with ThreadPoolExecutor(min(torch.get_num_threads(), 2)) as pool:
-            return tuple(
-                map(operator.iadd, *pool.map(of, (slice(0, None, 2), slice(1, None, 2))), strict=True)
-            )
+        first, second = in_threads(of, (slice(0, None, 2), slice(1, None, 2)))
+        return tuple(map(operator.iadd, first, second, strict=True))
 
 
 def pulled_back(

@@ -6,10 +6,9 @@ are one structure. Merging them leaves a much smaller lattice for the same likel
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from lsrl_ppl.corpus.text import offsets_of
 from lsrl_ppl.inference.learner.labelings import compiled
@@ -37,9 +36,6 @@ class Likelihood(ABC):
     @abstractmethod
     def evaluate(self, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each sentence's log-likelihood, and the gradient of their sum, for w [features, roles]."""
-
-    def __call__(self, w: torch.Tensor) -> torch.Tensor:
-        return _Total.apply(w, self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,18 +72,6 @@ class RoleLikelihood(Likelihood):
         self.work.ready[:] = False
         values = _pointwise(self.lattice, np.zeros(0, np.float32), w, self.work)
         return values, _gradient(self.lattice.role_features, self.work, np.zeros(w.shape))
-
-
-class _Total(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, w: torch.Tensor, likelihood: Likelihood) -> torch.Tensor:
-        values, gradient = likelihood.evaluate(w.detach().numpy())
-        ctx.gradient = torch.from_numpy(gradient).to(w)
-        return w.new_tensor(values.sum())
-
-    @staticmethod
-    def backward(ctx: Any, scale: torch.Tensor) -> tuple[torch.Tensor, None]:
-        return scale * ctx.gradient, None
 
 
 class _Readings(NamedTuple):

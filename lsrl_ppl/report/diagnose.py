@@ -62,7 +62,7 @@ class Diagnosis(Result):
 
     def effects(self) -> DataFrame:
         """A row for each effect of each run."""
-        return effect_table(self._effects).assign(run=[run for run, own in self.by_run.items() for _ in own])
+        return effect_table(self._effects).assign(run=self._effect_runs)
 
     @property
     def _effects(self) -> dict[str, Effect]:
@@ -72,6 +72,10 @@ class Diagnosis(Result):
             found |= {f"{run}: {name}" if name in found else name: effect for name, effect in own.items()}
         return found
 
+    @property
+    def _effect_runs(self) -> list[str]:
+        return [run for run, own in self.by_run.items() for _ in own]
+
     def _headline(self) -> str:
         verdicts = [found.sound for subject in self.subjects for found in subject.findings]
         return f"Diagnosis: {counted(verdicts.count(True), 'check')} sound, {verdicts.count(False)} not"
@@ -80,10 +84,9 @@ class Diagnosis(Result):
         return super()._repr_html_() + (self.comparison._repr_html_() if self.comparison.differences else "")
 
     def record(self) -> dict[str, Any]:
-        runs = [run for run, own in self.by_run.items() for _ in own]
         effects = {
             name: effect.record() | {"run": run}
-            for (name, effect), run in zip(self._effects.items(), runs, strict=True)
+            for (name, effect), run in zip(self._effects.items(), self._effect_runs, strict=True)
         }
         return {"effects": effects, "subjects": list(map(asdict, self.subjects)), **asdict(self.comparison)}
 

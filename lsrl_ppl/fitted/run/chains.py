@@ -1,8 +1,10 @@
 """The checks of chains, which ArviZ computes."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -12,6 +14,16 @@ from lsrl_ppl.inference.learner.nuts import Chains
 MAX_RHAT = 1.05
 MIN_ESS = 100
 MAX_PARETO_K = 0.7
+
+
+@contextmanager
+def _quiet_arviz() -> Iterator[Any]:
+    """Its warnings are left out, since the findings say the same."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        import arviz
+
+        yield arviz
 
 
 @dataclass(frozen=True)
@@ -24,10 +36,7 @@ class Mixing:
 
     @classmethod
     def of(cls, features: Sequence[str], chains: Chains) -> Mixing:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            import arviz
-
+        with _quiet_arviz() as arviz:
             draws = xr.Dataset({"w": (("chain", "draw", "feature", "role"), chains.w.astype(float))})
             rhat = np.nan_to_num(arviz.rhat(draws)["w"].values, nan=99, posinf=99).max(1)
             ess = np.nan_to_num(arviz.ess(draws)["w"].values).min(1)
@@ -78,10 +87,7 @@ def psis_loo(log_likelihood: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return values, k
     draws = xr.Dataset({"y": (("chain", "draw", "observation"), log_likelihood[..., varies].astype(float))})
     tree = xr.DataTree.from_dict({"posterior": draws, "log_likelihood": draws})
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        import arviz
-
+    with _quiet_arviz() as arviz:
         found = arviz.loo(tree, pointwise=True, reff=1.0)
     values[varies], k[varies] = found.elpd_i, found.pareto_k
     return values, np.where(np.isnan(k), np.inf, k)
@@ -89,10 +95,7 @@ def psis_loo(log_likelihood: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def least_ess(draws: np.ndarray) -> float:
     """Of one number's [chains, draws]: the lesser of its mean's and its spread's."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        import arviz
-
+    with _quiet_arviz() as arviz:
         both = np.stack([draws, np.abs(draws - np.median(draws))], -1)
         data = xr.Dataset({"x": (("chain", "draw", "part"), both)})
         return float(np.nan_to_num(arviz.ess(data)["x"].values.min()))

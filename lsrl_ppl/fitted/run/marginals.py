@@ -9,6 +9,7 @@ import torch
 import xarray as xr
 
 from lsrl_ppl.fitted.run.effects import Effect
+from lsrl_ppl.fitted.run.groups import SAMPLE
 from lsrl_ppl.fitted.run.latents import MOST_KEPT, fit_sites
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.inference.latent.svi import Guide
@@ -16,7 +17,6 @@ from lsrl_ppl.inference.scope import own_state
 
 # The features furthest from zero are exported: so many as moments, and so many as draws.
 MOMENTS, DRAWN = 2000, 100
-SAMPLE = ("chain", "draw")
 BY_SVI = {"method": "independent draws from mean-field SVI, whose intervals are too narrow"}
 
 

@@ -99,11 +99,10 @@ class TrainingSet(ABC):
         fitting = replace(self, assumptions=self.assumptions.as_marginal(), compiled=compiled)
         return deque(fitting.epochs(0), maxlen=1)[0]
 
-    def pointwise(self, fit: Parameters) -> np.ndarray:
-        """Each usable sentence's log-likelihood."""
-        return self.kernel()(
-            self.compiled.lattice, fit.u, fit.w, (np.zeros_like(fit.u), np.zeros_like(fit.w))
-        )
+    def pointwise(self, fit: Parameters, lattice: Any = None) -> np.ndarray:
+        """Each usable sentence's log-likelihood, under the set's own lattice or another."""
+        lattice = self.compiled.lattice if lattice is None else lattice
+        return self.kernel()(lattice, fit.u, fit.w, (np.zeros_like(fit.u), np.zeros_like(fit.w)))
 
     @cached_property
     def corpus_likelihood(self) -> CorpusLikelihood:
@@ -114,7 +113,7 @@ class TrainingSet(ABC):
         tilts = Tilts.of(
             lambda values: self.compile(with_values(self.assumptions.program, values)).lattice,
             {name: named[name] for name in priors.strengths},
-            lambda lattice: kernel(lattice, fit.u, fit.w, (np.zeros_like(fit.u), np.zeros_like(fit.w))),
+            lambda lattice: self.pointwise(fit, lattice),
         )
         return CorpusLikelihood(tilts, kernel)
 
