@@ -18,7 +18,7 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
         )
 
     pyro = fastest(lambda: process("import pyro"), 5)
-    yield "`lsrl --help`", f"{seconds('--help') / pyro:.2f}x `import pyro` ({pyro:.2f} s)", "at most 0.2x"
+    yield "`lsrl --help`", f"{seconds('--help') / pyro:.2f}x `import pyro` ({pyro:.2f} s)"
     (scratch / "one.txt").write_text("Adam krads Mommy.\n")
     for learner, condition in (("latent-classifier", "superset-hmm"), ("marginal", "superset-hmm-soft")):
         training = (
@@ -35,15 +35,10 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
             "--overwrite",
         )
         one, twenty = (seconds(*training, "--runs", runs, repeats=2) for runs in (1, 20))
-        yield (
-            f"20 runs of `{learner}`",
-            f"{twenty / one:.1f}x one run ({twenty:.1f} s against {one:.1f} s)",
-            "at most 5x",
-        )
+        yield (f"20 runs of `{learner}`", f"{twenty / one:.1f}x one run ({twenty:.1f} s against {one:.1f} s)")
         yield (
             "... and `lsrl label` on one sentence with them",
             f"{seconds('label', run, scratch / 'one.txt') / pyro:.2f}x `import pyro`",
-            "at most 1.5x",
         )
     times = {
         "`lsrl hmm fit` on Adam alone; on `childes/`": (
@@ -63,4 +58,4 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
         ),
     }
     for work, values in times.items():
-        yield work, "; ".join(f"{value:.1f} s" for value in values), ""
+        yield work, "; ".join(f"{value:.1f} s" for value in values)

@@ -29,32 +29,28 @@ SEEDS = range(3)
 def measure(data: Path, scratch: Path) -> Iterator[Row]:
     blas = ThreadpoolController().select(user_api="blas").info()
     kernels = {f"{each['internal_api']} {each.get('architecture', '')}" for each in blas}
-    yield "BLAS, with the kernels that it chose", ", ".join(sorted(kernels)), ""
+    yield "BLAS, with the kernels that it chose", ", ".join(sorted(kernels))
     text = Speech.for_testing(read_corpus(data / "childes").transcripts, []).text
     ours, parameters, prepared = _em_pass(text, Hmm(), split=True)
-    yield "EM pass, 80 states, function-word split", f"{ours:.2f} s for {len(prepared.text.ids):,} tokens", ""
+    yield "EM pass, 80 states, function-word split", f"{ours:.2f} s for {len(prepared.text.ids):,} tokens"
     peers = {
         "dynamax": hmm_peers.dynamax_seconds,
         "hmmlearn": hmm_peers.hmmlearn_seconds,
         "Pyro enumeration": hmm_peers.pyro_seconds,
     }
-    for (name, peer), target in zip(peers.items(), ("20x; aim 30x", "100x", "500x"), strict=True):
+    for name, peer in peers.items():
         seconds = peer(parameters, prepared.whole)
-        yield f"... against {name}", f"{seconds / ours:,.0f}x ({seconds:.1f} s)", target
+        yield f"... against {name}", f"{seconds / ours:,.0f}x ({seconds:.1f} s)"
 
     ours, parameters, prepared = _em_pass(text, Hmm(), split=False)
     seconds, products = (
         hmm_peers.hmmlearn_seconds(parameters, prepared.whole),
         hmm_peers.products_seconds(prepared.whole),
     )
-    yield "The same without the split, against hmmlearn", f"{seconds / ours:.0f}x ({ours:.2f} s)", "60x"
-    yield (
-        "... against three dense products a token",
-        f"{ours / products:.2f}x their {products:.2f} s",
-        "at most 1.5x",
-    )
+    yield "The same without the split, against hmmlearn", f"{seconds / ours:.0f}x ({ours:.2f} s)"
+    yield ("... against three dense products a token", f"{ours / products:.2f}x their {products:.2f} s")
     wide = _em_pass(text, Hmm({"punctuation": 20, "function": 120, "content": 180}), split=True, repeats=2)[0]
-    yield "EM pass, 320 states, function-word split", f"{wide:.2f} s", ""
+    yield "EM pass, 320 states, function-word split", f"{wide:.2f} s"
     cost = process(
         LSRL,
         "hmm",
@@ -68,14 +64,13 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
         "--out",
         scratch / "em",
     )
-    yield "Peak memory of `lsrl hmm fit --method em`", f"{cost.megabytes:,.0f} MB", "under 1,500 MB"
+    yield "Peak memory of `lsrl hmm fit --method em`", f"{cost.megabytes:,.0f} MB"
 
     shares = sorted(_svi_share(text, seed) for seed in SEEDS)
     listed = ", ".join(f"{share:.2f}" if share < np.inf else "never" for share in shares)
     yield (
         "SVI's time to the held-out likelihood of 50 batch VB passes, as a share of theirs",
         f"median {np.median(shares):.2f} (three starts: {listed})",
-        "at most 0.17",
     )
 
 

@@ -26,16 +26,16 @@ THREADS = [count for count in (1, 2, 4, 8) if count <= (os.cpu_count() or 1)]
 
 def measure(data: Path, scratch: Path) -> Iterator[Row]:
     if not torch.cuda.is_available():
-        yield "The HMM on a GPU", "skipped: no CUDA device", ""
+        yield "The HMM on a GPU", "skipped: no CUDA device"
         return
-    yield "GPU", f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}", ""
+    yield "GPU", f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}"
     text = Speech.for_testing(read_corpus(data / "childes").transcripts, []).text
     for states in (80, 320):
         program = Hmm({name: count * states // 80 for name, count in Hmm().states.items()})
         (here, exact), (there, found) = (_em_pass(text, program, device) for device in ("cpu", "cuda"))
         np.testing.assert_allclose(found, exact, rtol=1e-5)
         gap = f"log-likelihoods of five passes within {np.abs(found / exact - 1).max():.0e}"
-        yield f"EM pass, {states} states", f"{_beside(here, there, 3)}; {gap}", ""
+        yield f"EM pass, {states} states", f"{_beside(here, there, 3)}; {gap}"
     for name, method, passes in (("The default fit", "vb", None), ("A fit of 50 EM passes", "em", 50)):
         fits: dict[str, FittedHmm] = {}
         here, there = (
@@ -49,7 +49,6 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
         yield (
             name,
             f"{times}; perplexity {found:.2f} against {exact:.2f}; {same:.2%} of held-out tags equal",
-            "",
         )
 
 

@@ -42,19 +42,11 @@ def measure(data: Path, folder: Path) -> list[Row]:
     )
     memory = runs[0][2].megabytes
     return [
-        ("`conllu.parse` on EWT", f"{parse:.1f} s", ""),
-        (
-            "`induce()` on EWT, after imports",
-            f"{function:.1f} s, {function / parse:.1f}x the parse",
-            "3x at most",
-        ),
-        ("`lsrl induce --out` on EWT", f"{command:.1f} s, {command / parse:.1f}x the parse", "3x at most"),
-        ("Time on ten times EWT", f"{large.seconds:.1f} s, {large.seconds / command:.1f}x", "10x at most"),
-        (
-            "Memory on ten times EWT",
-            f"{large.megabytes:,.0f} MB, {large.megabytes / memory:.1f}x",
-            "10x at most",
-        ),
+        ("`conllu.parse` on EWT", f"{parse:.1f} s"),
+        ("`induce()` on EWT, after imports", f"{function:.1f} s, {function / parse:.1f}x the parse"),
+        ("`lsrl induce --out` on EWT", f"{command:.1f} s, {command / parse:.1f}x the parse"),
+        ("Time on ten times EWT", f"{large.seconds:.1f} s, {large.seconds / command:.1f}x"),
+        ("Memory on ten times EWT", f"{large.megabytes:,.0f} MB, {large.megabytes / memory:.1f}x"),
     ]
 
 

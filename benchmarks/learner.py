@@ -57,7 +57,6 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
         yield (
             f"One `{learner}` run with its set-up, against per-sentence Pyro",
             f"{theirs / ours:.0f}x ({ours:.2f} s against {theirs:.0f} s)",
-            "100x",
         )
 
     for learner in ("latent-classifier", "marginal"):
@@ -71,7 +70,6 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
             yield (
                 f"`train()` with the slowest of four kinds of factor, `{learner}`, `{condition}`",
                 f"{max(others) / stock:.1f}x the stock model's {stock:.2f} s",
-                "at most 2x",
             )
 
 

@@ -14,8 +14,4 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
             fastest(lambda own=(*command, *model): process(LSRL, *own, "--out", scratch / "pooled"), 2)
             for model in ((), ("--model", "by-verb"))
         )
-        yield (
-            f"`--model by-verb`, {structure}",
-            f"{pooled / stock:.1f}x the stock {stock:.1f} s",
-            "at most 10x",
-        )
+        yield (f"`--model by-verb`, {structure}", f"{pooled / stock:.1f}x the stock {stock:.1f} s")

@@ -34,14 +34,12 @@ def measure(data: Path, scratch: Path) -> list[Row]:
         (
             "Reading all of childes/",
             f"{first.seconds:.1f} s, {first.seconds / peer.seconds:.2f}x pylangacq's {peer.seconds:.1f} s",
-            "at most 1.5x",
         ),
-        ("Peak memory in that reading", f"{first.megabytes:.0f} MB", "under 500 MB"),
-        ("Reading it again", f"{first.seconds / again:.0f}x as fast ({again:.2f} s)", "at least 10x"),
+        ("Peak memory in that reading", f"{first.megabytes:.0f} MB"),
+        ("Reading it again", f"{first.seconds / again:.0f}x as fast ({again:.2f} s)"),
         (
             f"Reading {SCALE} times its tokens, as one text file",
             f"{large.seconds / small.seconds:.1f}x as long ({large.seconds:.0f} s, {large.megabytes:.0f} MB)",
-            f"about {SCALE}x",
         ),
     ]
 

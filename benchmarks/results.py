@@ -29,4 +29,4 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
         )
         seconds = fastest(run, 1)
         if block.startswith("lsrl reproduce"):
-            yield "All of `lsrl reproduce`", f"{seconds:.0f} s", "aim: under 15 hmmlearn passes"
+            yield "All of `lsrl reproduce`", f"{seconds:.0f} s"

@@ -13,7 +13,7 @@ NAMES = ("hmm", "hmm_gpu", "learner", "priors", "commands", "reading", "inductio
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(NAMES):
         sys.exit(f"{__doc__}\nNames: {', '.join(NAMES)}")
-    print("| Work | Measured | Target |\n|---|---|---|")
+    print("| Work | Measured |\n|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[2:] or NAMES:
             for row in import_module(name).measure(Path(sys.argv[1]), Path(scratch)):

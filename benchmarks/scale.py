@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
 
-from reading import SCALE, scaled_text
+from reading import scaled_text
 from timing import LSRL, Row, fitted_hmm, process
 
 from lsrl_ppl.corpus.read import read_corpus
@@ -23,7 +23,6 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
         work,
         f"{large.seconds / small.seconds:.1f}x the time of a tenth "
         f"({large.seconds:.0f} s), {large.megabytes:,.0f} MB",
-        f"at most {SCALE}x; under 4,000 MB",
     )
 
     run, costs = scratch / "labeller", []
@@ -45,5 +44,4 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
     yield (
         "`lsrl label` on a million sentences",
         f"{costs[1].seconds:.0f} s, {costs[1].megabytes:.0f} MB ({costs[0].megabytes:.0f} MB on a tenth)",
-        "constant memory",
     )

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-Row = tuple[str, str, str]
+Row = tuple[str, str]  # the work, and what was measured
 
 LSRL = "from lsrl_ppl.cli.main import main; main()"
 # A child process inherits its parent's peak in getrusage, so each reads its own on the way out.
