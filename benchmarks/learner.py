@@ -11,7 +11,7 @@ from pyro.infer import TraceEnum_ELBO, infer_discrete
 from timing import Row, fastest, fitted_hmm
 
 from lsrl_ppl.corpus.read import read_corpus
-from lsrl_ppl.corpus.splits import split
+from lsrl_ppl.corpus.recordings.splits import split
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
 from lsrl_ppl.fitted.hmm.result import load_hmm

@@ -9,10 +9,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import lsrl_ppl as lsrl
-from lsrl_ppl.corpus.duplicates import is_same_recording
-from lsrl_ppl.corpus.labelled_trees import with_labels
-from lsrl_ppl.corpus.splits import is_test_transcript
+from lsrl_ppl.corpus.recordings.duplicates import is_same_recording
+from lsrl_ppl.corpus.recordings.splits import is_test_transcript
 from lsrl_ppl.corpus.transcript import Transcript
+from lsrl_ppl.corpus.treebanks.labelled_trees import with_labels
 from lsrl_ppl.corpus.treebanks.layouts import Parsed
 from lsrl_ppl.corpus.trees import trees_of
 from lsrl_ppl.fitted.run.annotation import Annotator

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from lsrl_ppl.corpus.files.sources import read_text, walk
-from lsrl_ppl.corpus.tokens import is_punctuation, normalise, split_words
+from lsrl_ppl.corpus.spelling.tokens import is_punctuation, normalise, split_words
 from lsrl_ppl.corpus.wordlists import LISTS
 
 FUNCTION_TAGS = ("TO", "IN", "EX", "POS", "WDT", "PDT", "WRB", "MD", "CC", "DT", "RP", "UH")

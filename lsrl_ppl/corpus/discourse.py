@@ -8,14 +8,14 @@ from itertools import islice
 
 import numpy as np
 
-from lsrl_ppl.corpus.dialogue import Said
 from lsrl_ppl.corpus.files.limits import MAX_SENTENCE_TOKENS
+from lsrl_ppl.corpus.packed import Said
 from lsrl_ppl.corpus.readers.chat_words import chat_words
 from lsrl_ppl.corpus.readers.collector import Malformed
 from lsrl_ppl.corpus.readers.labels import SAME_UTTERANCE, likeness
 from lsrl_ppl.corpus.sentence import GoldArgument, MissingArgument, Proposition, Sentence, Words
 from lsrl_ppl.corpus.speakers import speaker_of
-from lsrl_ppl.corpus.tokens import is_punctuation, utterance
+from lsrl_ppl.corpus.spelling.tokens import is_punctuation, utterance
 from lsrl_ppl.corpus.transcript import Transcript
 from lsrl_ppl.errors import LsrlError
 

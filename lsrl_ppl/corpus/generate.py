@@ -10,9 +10,9 @@ from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.grammars import speech as grammar
 from lsrl_ppl.corpus.hearing import Hearing
 from lsrl_ppl.corpus.readers.collector import DAYS_IN_MONTH, Collector
+from lsrl_ppl.corpus.recordings.splits import GENERATED, GENERATED_TEST_AGES
 from lsrl_ppl.corpus.sentence import Sentence
-from lsrl_ppl.corpus.splits import GENERATED, GENERATED_TEST_AGES
-from lsrl_ppl.corpus.tokens import CLITICS
+from lsrl_ppl.corpus.spelling.tokens import CLITICS
 from lsrl_ppl.corpus.transcript import Corpus, Transcript
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.storage.outputs import new_file

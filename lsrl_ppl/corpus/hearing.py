@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lsrl_ppl import defaults
-from lsrl_ppl.corpus.languages import ENGLISH, language_code
 from lsrl_ppl.corpus.speakers import GROUPS, Speaker, folded, listed, names_of, of_unknown_age
+from lsrl_ppl.corpus.spelling.languages import ENGLISH, language_code
 from lsrl_ppl.errors import LsrlError
 
 # Roles, codes and groups. A string may hold several, with commas between.

@@ -8,8 +8,8 @@ from difflib import get_close_matches
 
 from lsrl_ppl.corpus.files.tables import DELIMITERS, MISSING, Row, headed, rows
 from lsrl_ppl.corpus.sentence import Sentence
-from lsrl_ppl.corpus.stems import stem
-from lsrl_ppl.corpus.tokens import is_punctuation, split_sentences, split_words
+from lsrl_ppl.corpus.spelling.stems import stem
+from lsrl_ppl.corpus.spelling.tokens import is_punctuation, split_sentences, split_words
 from lsrl_ppl.errors import LsrlError
 
 REQUIRED = ("condition", "sentence", "target", "distractor")

@@ -9,14 +9,14 @@ from dataclasses import replace
 
 from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
-from lsrl_ppl.corpus.duplicates import Fingerprinted, recordings
 from lsrl_ppl.corpus.files.cache import Cache
 from lsrl_ppl.corpus.files.sources import AnyPath, EncodedPath, Paths, Source, encoded, matches, walk
 from lsrl_ppl.corpus.hearing import BY_DEFAULT, Hearing, Speakers, choice_among
-from lsrl_ppl.corpus.languages import ENGLISH
-from lsrl_ppl.corpus.namesakes import told_apart
 from lsrl_ppl.corpus.readers.collector import NOT_A_PARENT, NOT_CHOSEN, NotACorpus
 from lsrl_ppl.corpus.readers.formats import Format, format_of, true_format
+from lsrl_ppl.corpus.recordings.duplicates import Fingerprinted, recordings
+from lsrl_ppl.corpus.recordings.namesakes import told_apart
+from lsrl_ppl.corpus.spelling.languages import ENGLISH
 from lsrl_ppl.corpus.transcript import Corpus, Transcript
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.progress import track

@@ -16,7 +16,7 @@ from lsrl_ppl.corpus.readers.collector import Collector, Malformed, reason_to_sk
 from lsrl_ppl.corpus.readers.formats import FORMATS, PLAIN_TEXT, true_format
 from lsrl_ppl.corpus.readers.plain import LOOKAHEAD, Turn, sections
 from lsrl_ppl.corpus.sentence import Sentence, Words
-from lsrl_ppl.corpus.tokens import split_sentences
+from lsrl_ppl.corpus.spelling.tokens import split_sentences
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.errors import LsrlError
 

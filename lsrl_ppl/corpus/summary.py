@@ -8,9 +8,9 @@ from lsrl_ppl import defaults
 from lsrl_ppl.corpus.files.sources import Paths
 from lsrl_ppl.corpus.hearing import Speakers
 from lsrl_ppl.corpus.read import read_corpus
+from lsrl_ppl.corpus.recordings.splits import default_split
 from lsrl_ppl.corpus.roles import label_counts
 from lsrl_ppl.corpus.speakers import by_role
-from lsrl_ppl.corpus.splits import default_split
 from lsrl_ppl.corpus.transcript import BadLine, Corpus
 from lsrl_ppl.corpus.trees import unaligned_in
 

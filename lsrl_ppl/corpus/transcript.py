@@ -8,9 +8,8 @@ from functools import cached_property
 from itertools import chain, repeat
 from operator import attrgetter
 
-from lsrl_ppl.corpus.dialogue import Dialogue
 from lsrl_ppl.corpus.hearing import Heard
-from lsrl_ppl.corpus.parses import Parses
+from lsrl_ppl.corpus.packed import Dialogue, Parses
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.speakers import Speaker
 from lsrl_ppl.corpus.text import Text
@@ -145,7 +144,7 @@ class Corpus(Result):
 
     def summary(self) -> DataFrame:
         """For each transcript, the counts that `lsrl corpus` totals. `test` marks the default split."""
-        from lsrl_ppl.corpus.splits import default_split
+        from lsrl_ppl.corpus.recordings.splits import default_split
         from lsrl_ppl.corpus.summary import summary_of
 
         trained = set(default_split(self.transcripts).train)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from lsrl_ppl.corpus.parses import Rows, Tiers
+from lsrl_ppl.corpus.packed import Rows, Tiers
 from lsrl_ppl.corpus.readers.chat_words import word_reader, written_words
-from lsrl_ppl.corpus.tokens import TERMINATORS, is_punctuation, utterance
+from lsrl_ppl.corpus.spelling.tokens import TERMINATORS, is_punctuation, utterance
 from lsrl_ppl.corpus.transcript import BadLine, Transcript
 from lsrl_ppl.corpus.treebanks import layouts, relations, rows, tiers
 from lsrl_ppl.corpus.treebanks.layouts import Parsed

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from lsrl_ppl.corpus import word_column
 from lsrl_ppl.corpus.files.sources import AnyPath, EncodedPath, read_text
-from lsrl_ppl.corpus.languages import ENGLISH
-from lsrl_ppl.corpus.tokens import is_punctuation, split_words
+from lsrl_ppl.corpus.lists import word_column
+from lsrl_ppl.corpus.spelling.languages import ENGLISH
+from lsrl_ppl.corpus.spelling.tokens import is_punctuation, split_words
 from lsrl_ppl.errors import LsrlError
 
 LISTS = Path(__file__).parent / "lists"

@@ -15,7 +15,7 @@ from scipy.special import expit
 from lsrl_ppl.corpus.items import RELATION, THING, Item, Scene
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Sentence
-from lsrl_ppl.corpus.stems import stem
+from lsrl_ppl.corpus.spelling.stems import stem
 from lsrl_ppl.diagnostics.novel_verbs import NOUN_TAG
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.frames import Counts, count_roles, decoders, frames_of

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import cycle, permutations, product
 
 from lsrl_ppl.corpus.items import Item
-from lsrl_ppl.corpus.languages import ENGLISH
+from lsrl_ppl.corpus.spelling.languages import ENGLISH
 
 NOUNS = ("boy", "girl", "bunny", "duck", "dog", "baby")
 VERBS = ("tulk", "wemp", "snarp", "dask", "frelt", "plonch", "grend")

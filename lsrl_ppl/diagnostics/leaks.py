@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lsrl_ppl.corpus.recurrence import LEAK_ODDS, LongUtterances, Repertoire, codes_of
-from lsrl_ppl.corpus.splits import Split
+from lsrl_ppl.corpus.recordings.recurrence import LEAK_ODDS, LongUtterances, Repertoire, codes_of
+from lsrl_ppl.corpus.recordings.splits import Split
+from lsrl_ppl.corpus.spelling.tokens import is_punctuation
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.corpus.tokens import is_punctuation
 from lsrl_ppl.corpus.transcript import Transcript
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm

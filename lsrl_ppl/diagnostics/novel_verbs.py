@@ -9,7 +9,7 @@ from itertools import chain, cycle, islice, permutations
 import numpy as np
 
 from lsrl_ppl.corpus.sentence import Sentence
-from lsrl_ppl.corpus.tokens import split_words, tokenise
+from lsrl_ppl.corpus.spelling.tokens import split_words, tokenise
 from lsrl_ppl.diagnostics.own_frames import Stimuli
 from lsrl_ppl.display import DataFrame, Result, counted, ends, frame
 from lsrl_ppl.errors import LsrlError

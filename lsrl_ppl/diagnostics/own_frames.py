@@ -8,10 +8,10 @@ from itertools import product
 from typing import NamedTuple
 
 from lsrl_ppl.corpus import wordlists
-from lsrl_ppl.corpus.languages import ENGLISH
-from lsrl_ppl.corpus.own_lists import MIN_FUNCTION_SHARE
+from lsrl_ppl.corpus.lists.own_lists import MIN_FUNCTION_SHARE
 from lsrl_ppl.corpus.roles import Roles, label_counts
 from lsrl_ppl.corpus.sentence import NOUN_TAGS, GoldArgument, Sentence
+from lsrl_ppl.corpus.spelling.languages import ENGLISH
 
 _log = logging.getLogger(__name__)
 

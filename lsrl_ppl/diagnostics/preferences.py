@@ -11,7 +11,7 @@ import numpy as np
 
 from lsrl_ppl.corpus.files.sources import EncodedPath, read_text
 from lsrl_ppl.corpus.items import Item, read_items
-from lsrl_ppl.corpus.languages import ENGLISH
+from lsrl_ppl.corpus.spelling.languages import ENGLISH
 from lsrl_ppl.diagnostics.choice import Choices, choices_of
 from lsrl_ppl.diagnostics.classic import SHIPPED, shipped_items
 from lsrl_ppl.diagnostics.studies import Comparison

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from lsrl_ppl.corpus.items import Item
-from lsrl_ppl.corpus.own_lists import OwnLists
+from lsrl_ppl.corpus.lists.own_lists import OwnLists
 from lsrl_ppl.corpus.read import Corpora, as_corpora
-from lsrl_ppl.corpus.splits import Split
+from lsrl_ppl.corpus.recordings.splits import Split
 from lsrl_ppl.corpus.transcript import Transcript
 from lsrl_ppl.diagnostics.preferences import ItemSource, item_inputs
 from lsrl_ppl.errors import LsrlError

@@ -8,9 +8,9 @@ from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.hearing import Hearing, Speakers
-from lsrl_ppl.corpus.own_lists import OwnLists
+from lsrl_ppl.corpus.lists.own_lists import OwnLists
 from lsrl_ppl.corpus.read import Corpora, as_corpus, bound_corpus
-from lsrl_ppl.corpus.splits import Split, default_split
+from lsrl_ppl.corpus.recordings.splits import Split, default_split
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.leaks import check_language

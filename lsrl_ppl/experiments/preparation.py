@@ -10,10 +10,10 @@ from typing import Any
 from lsrl_ppl import defaults
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.hearing import Hearing, Speakers
-from lsrl_ppl.corpus.languages import ENGLISH
-from lsrl_ppl.corpus.own_lists import OwnLists
+from lsrl_ppl.corpus.lists.own_lists import OwnLists
 from lsrl_ppl.corpus.read import Corpora, as_corpus, bound_corpus
-from lsrl_ppl.corpus.splits import Split, split
+from lsrl_ppl.corpus.recordings.splits import Split, split
+from lsrl_ppl.corpus.spelling.languages import ENGLISH
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.diagnostics.leaks import check_hmm, check_training
 from lsrl_ppl.errors import LsrlError, unknown_name

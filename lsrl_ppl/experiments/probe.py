@@ -9,7 +9,7 @@ from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.files.sources import AnyPath, read_text
-from lsrl_ppl.corpus.tokens import split_words
+from lsrl_ppl.corpus.spelling.tokens import split_words
 from lsrl_ppl.corpus.wordlists import WordList, Words
 from lsrl_ppl.diagnostics.novel_verbs import (
     ENGLISH_STIMULI,

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from lsrl_ppl.corpus.read import NOT_A_CORPUS
-from lsrl_ppl.corpus.splits import Split
+from lsrl_ppl.corpus.recordings.splits import Split
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.settings import Settings

@@ -10,7 +10,7 @@ from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.hearing import Hearing, Speakers
 from lsrl_ppl.corpus.read import Corpora, as_corpus, bound_corpus
-from lsrl_ppl.corpus.splits import (
+from lsrl_ppl.corpus.recordings.splits import (
     WHERE_ANNOTATED,
     Split,
     corpora_in,

@@ -9,7 +9,7 @@ import numpy as np
 
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
-from lsrl_ppl.corpus.own_lists import OwnLists
+from lsrl_ppl.corpus.lists.own_lists import OwnLists
 from lsrl_ppl.corpus.read import Corpora
 from lsrl_ppl.display import counted
 from lsrl_ppl.experiments.preparation import Preparation, TrainingOptions, with_training_options

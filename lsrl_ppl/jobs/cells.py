@@ -8,12 +8,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from lsrl_ppl import __version__
-from lsrl_ppl.corpus.duplicates import is_same_recording
 from lsrl_ppl.corpus.hearing import Heard
 from lsrl_ppl.corpus.items import Item
-from lsrl_ppl.corpus.languages import ENGLISH
-from lsrl_ppl.corpus.own_lists import OwnLists
-from lsrl_ppl.corpus.splits import Split, is_test_transcript
+from lsrl_ppl.corpus.lists.own_lists import OwnLists
+from lsrl_ppl.corpus.recordings.duplicates import is_same_recording
+from lsrl_ppl.corpus.recordings.splits import Split, is_test_transcript
+from lsrl_ppl.corpus.spelling.languages import ENGLISH
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Transcript, heard_in, inputs_of
 from lsrl_ppl.diagnostics.choice import check_roles

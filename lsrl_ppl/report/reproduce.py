@@ -11,7 +11,7 @@ from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.hearing import Hearing, Speakers
 from lsrl_ppl.corpus.read import Corpora, as_corpora, bound_corpus
-from lsrl_ppl.corpus.splits import split
+from lsrl_ppl.corpus.recordings.splits import split
 from lsrl_ppl.diagnostics.leaks import check_training
 from lsrl_ppl.experiments.reproduce.published import TABLES
 from lsrl_ppl.experiments.reproduce.run import FULL, METHODS, QUICK, Reproduction, Score, reproduce_in

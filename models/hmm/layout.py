@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from lsrl_ppl.corpus.spelling.tokens import is_punctuation
 from lsrl_ppl.corpus.text import Text, offsets_of
-from lsrl_ppl.corpus.tokens import is_punctuation
 from lsrl_ppl.errors import LsrlError
 
 UNKNOWN = "<unknown>"

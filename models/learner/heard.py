@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 import torch
 
+from lsrl_ppl.corpus.spelling.tokens import is_punctuation
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.corpus.tokens import is_punctuation
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.models.learner.origins import Origins
 

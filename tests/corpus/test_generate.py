@@ -4,8 +4,8 @@ import pytest
 
 from lsrl_ppl.corpus.generate import generate, write_generated
 from lsrl_ppl.corpus.read import read_corpus
-from lsrl_ppl.corpus.splits import split
-from lsrl_ppl.corpus.tokens import tokenise
+from lsrl_ppl.corpus.recordings.splits import split
+from lsrl_ppl.corpus.spelling.tokens import tokenise
 from lsrl_ppl.corpus.wordlists import function_words, seed_nouns
 from lsrl_ppl.errors import LsrlError
 

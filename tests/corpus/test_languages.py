@@ -1,6 +1,6 @@
 import pytest
 
-from lsrl_ppl.corpus.languages import language_code
+from lsrl_ppl.corpus.spelling.languages import language_code
 from lsrl_ppl.errors import LsrlError
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsrl_ppl.corpus.tokens import split_sentences, split_words, tokenise, words_of
+from lsrl_ppl.corpus.spelling.tokens import split_sentences, split_words, tokenise, words_of
 
 SPELLINGS = [
     ("fra", "L’enfant n'a qu'un chat", "l' enfant n' a qu' un chat"),

@@ -9,7 +9,7 @@ from corpus_samples import CHAT, HEAD, SAMPLES, SPEECH, SRL_CHAT, TEXT, speech, 
 
 from lsrl_ppl.cli.main import lsrl
 from lsrl_ppl.corpus.read import COPY, EXCLUDED, NOT_A_CORPUS, as_corpus, read_corpus
-from lsrl_ppl.corpus.splits import split
+from lsrl_ppl.corpus.recordings.splits import split
 from lsrl_ppl.errors import LsrlError
 
 STORY = [f"the dog saw {count} little birds today" for count in range(10, 50)]

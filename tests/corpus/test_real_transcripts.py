@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from lsrl_ppl.corpus.read import COPY, read_corpus
-from lsrl_ppl.corpus.splits import is_test_transcript, split
+from lsrl_ppl.corpus.recordings.splits import is_test_transcript, split
+from lsrl_ppl.corpus.spelling.tokens import CLITICS, is_punctuation
 from lsrl_ppl.corpus.summary import summarise
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.corpus.tokens import CLITICS, is_punctuation
 from lsrl_ppl.corpus.wordlists import LISTS
 
 

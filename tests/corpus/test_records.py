@@ -1,9 +1,9 @@
 import json
 from dataclasses import dataclass
 
-from lsrl_ppl.corpus import records
+from lsrl_ppl.corpus.files import records
+from lsrl_ppl.corpus.files.records import as_records, as_rows, from_records, from_rows
 from lsrl_ppl.corpus.generate import generate
-from lsrl_ppl.corpus.records import as_records, as_rows, from_records, from_rows
 from lsrl_ppl.corpus.sentence import GoldArgument, Proposition, Sentence
 
 

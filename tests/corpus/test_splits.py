@@ -4,7 +4,7 @@ import pytest
 from corpus_samples import CHAT, CSV, TEXT, conllu, read_one, treebank, write, write_treebanks
 
 from lsrl_ppl.corpus.read import as_corpus, read_corpus
-from lsrl_ppl.corpus.splits import is_test_transcript, split
+from lsrl_ppl.corpus.recordings.splits import is_test_transcript, split
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Corpus, Transcript
 from lsrl_ppl.errors import LsrlError

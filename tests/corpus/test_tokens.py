@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsrl_ppl.corpus.tokens import is_punctuation, normalise, split_sentences, tokenise, words_of
+from lsrl_ppl.corpus.spelling.tokens import is_punctuation, normalise, split_sentences, tokenise, words_of
 
 
 @pytest.mark.parametrize(

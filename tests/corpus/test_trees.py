@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from parsed_samples import NAMES, THINGS, chat, treebank
 
-from lsrl_ppl.corpus.own_lists import OwnLists
-from lsrl_ppl.corpus.parses import Parses, Tiers
+from lsrl_ppl.corpus.lists.own_lists import OwnLists
+from lsrl_ppl.corpus.packed import Parses, Tiers
 from lsrl_ppl.corpus.read import read_corpus
 from lsrl_ppl.corpus.treebanks import grasp
 from lsrl_ppl.corpus.treebanks.relations import is_known

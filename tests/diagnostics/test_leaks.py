@@ -7,9 +7,9 @@ from random import Random
 import pytest
 
 from lsrl_ppl.corpus.generate import generate
-from lsrl_ppl.corpus.recurrence import codes_of
+from lsrl_ppl.corpus.recordings.recurrence import codes_of
+from lsrl_ppl.corpus.recordings.splits import Split, split
 from lsrl_ppl.corpus.sentence import Proposition, Sentence
-from lsrl_ppl.corpus.splits import Split, split
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Corpus, Transcript
 from lsrl_ppl.diagnostics.leaks import check_speech, check_training, heard_by

@@ -11,7 +11,7 @@ import pytest
 import torch
 
 import lsrl_ppl
-from lsrl_ppl.corpus.stems import stem
+from lsrl_ppl.corpus.spelling.stems import stem
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.frames import shared_beta
 from lsrl_ppl.models.learner.frames import frame_prior, verb_frames

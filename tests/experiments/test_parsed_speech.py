@@ -10,8 +10,8 @@ from corpus_samples import write
 from parsed_samples import NAMES, chat, treebank
 
 import lsrl_ppl
+from lsrl_ppl.corpus.recordings.splits import split
 from lsrl_ppl.corpus.roles import Roles
-from lsrl_ppl.corpus.splits import split
 from lsrl_ppl.diagnostics.own_frames import is_english, own_stimuli
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.develop import develop

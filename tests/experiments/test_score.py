@@ -11,7 +11,7 @@ from pandas.testing import assert_frame_equal
 
 import lsrl_ppl as door
 from lsrl_ppl.corpus.generate import generate
-from lsrl_ppl.corpus.parses import Parses
+from lsrl_ppl.corpus.packed import Parses
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.report import report_of

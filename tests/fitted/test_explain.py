@@ -8,7 +8,7 @@ import torch
 from pyro import poutine
 
 import lsrl_ppl as lsrl
-from lsrl_ppl.corpus.tokens import tokenise
+from lsrl_ppl.corpus.spelling.tokens import tokenise
 from lsrl_ppl.fitted.run.predict import Decoder
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.learner.space import structures

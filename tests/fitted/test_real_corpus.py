@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from lsrl_ppl.corpus.read import read_corpus
-from lsrl_ppl.corpus.recurrence import codes_of, signatures
+from lsrl_ppl.corpus.recordings.recurrence import codes_of, signatures
+from lsrl_ppl.corpus.recordings.splits import split
 from lsrl_ppl.corpus.roles import CHAPTER_ROLES
-from lsrl_ppl.corpus.splits import split
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.diagnostics.leaks import check_training, heard_by
 from lsrl_ppl.errors import LsrlError

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from lsrl_ppl.corpus.generate import generate
+from lsrl_ppl.corpus.recordings.splits import is_test_transcript
 from lsrl_ppl.corpus.roles import CHAPTER_ROLES
 from lsrl_ppl.corpus.sentence import GoldArgument, Proposition
-from lsrl_ppl.corpus.splits import is_test_transcript
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.errors import LsrlError

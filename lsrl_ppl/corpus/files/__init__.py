@@ -1,1 +1,1 @@
-"""From paths to text: folders, zips, tables, XML and the cache."""
+"""From paths to text: folders, zips, tables, XML. And sentences kept on disk, as in the cache."""

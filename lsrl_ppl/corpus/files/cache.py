@@ -21,12 +21,11 @@ from pathlib import Path
 import numpy as np
 import regex
 
-from lsrl_ppl.corpus.dialogue import Dialogue
-from lsrl_ppl.corpus.duplicates import Fingerprinted
 from lsrl_ppl.corpus.files import limits
+from lsrl_ppl.corpus.files.records import as_rows, from_rows
 from lsrl_ppl.corpus.hearing import Heard
-from lsrl_ppl.corpus.parses import Parses
-from lsrl_ppl.corpus.records import as_rows, from_rows
+from lsrl_ppl.corpus.packed import Dialogue, Parses
+from lsrl_ppl.corpus.recordings.duplicates import Fingerprinted
 from lsrl_ppl.corpus.speakers import Speaker
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import BadLine, Transcript

@@ -7,7 +7,7 @@ from lsrl_ppl.corpus.grammars import vocabulary
 from lsrl_ppl.corpus.grammars.vocabulary import Verb, Weighted
 from lsrl_ppl.corpus.readers.labels import proposition
 from lsrl_ppl.corpus.sentence import Sentence
-from lsrl_ppl.corpus.tokens import normalise
+from lsrl_ppl.corpus.spelling.tokens import normalise
 
 Tagged = tuple[str, str]
 Spans = list[tuple[str, range]]

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from lsrl_ppl.corpus.hearing import Hearing
-from lsrl_ppl.corpus.parses import Tiers
+from lsrl_ppl.corpus.packed import Tiers
 from lsrl_ppl.corpus.readers.chat_words import chat_words
 from lsrl_ppl.corpus.readers.collector import Collector, Malformed, NotACorpus
 from lsrl_ppl.corpus.readers.labels import Annotation, keep_annotations

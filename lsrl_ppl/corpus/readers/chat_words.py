@@ -7,8 +7,6 @@ from functools import cache, lru_cache, partial
 
 import regex
 
-from lsrl_ppl.corpus.languages import ENGLISH, names_language
-from lsrl_ppl.corpus.punctuation import plain
 from lsrl_ppl.corpus.readers.collector import (
     DISFLUENT,
     FOREIGN,
@@ -17,7 +15,9 @@ from lsrl_ppl.corpus.readers.collector import (
     UNINTELLIGIBLE_FORMS,
     Malformed,
 )
-from lsrl_ppl.corpus.tokens import TERMINATORS, is_punctuation, split_words
+from lsrl_ppl.corpus.spelling.languages import ENGLISH, names_language
+from lsrl_ppl.corpus.spelling.punctuation import plain
+from lsrl_ppl.corpus.spelling.tokens import TERMINATORS, is_punctuation, split_words
 
 _BULLET = re.compile("\x15[^\x15]*\x15")
 _PRINTED_BULLET = re.compile("·[\\d_]+·|•[\\d_]*•?")

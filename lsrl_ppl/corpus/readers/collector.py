@@ -9,15 +9,14 @@ from itertools import pairwise
 import regex
 
 from lsrl_ppl import defaults
-from lsrl_ppl.corpus.dialogue import Dialogue, Said
 from lsrl_ppl.corpus.files import limits
 from lsrl_ppl.corpus.hearing import Heard, Hearing
-from lsrl_ppl.corpus.languages import language_code
-from lsrl_ppl.corpus.parses import Parses, Rows, Tiers
+from lsrl_ppl.corpus.packed import Dialogue, Parses, Rows, Said, Tiers
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.speakers import Speaker
+from lsrl_ppl.corpus.spelling.languages import language_code
+from lsrl_ppl.corpus.spelling.tokens import CLITICS, is_punctuation, utterance
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.corpus.tokens import CLITICS, is_punctuation, utterance
 from lsrl_ppl.corpus.transcript import BadLine, Transcript
 from lsrl_ppl.errors import LsrlError
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from lsrl_ppl.corpus.hearing import Hearing
-from lsrl_ppl.corpus.parses import Rows
+from lsrl_ppl.corpus.packed import Rows
 from lsrl_ppl.corpus.readers.chat_words import chat_words, terminator
 from lsrl_ppl.corpus.readers.collector import Collector, Malformed, NotACorpus
 from lsrl_ppl.corpus.readers.plain import CHAT_MARKUP
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.speakers import comments_of, speaker_in, speakers_in
-from lsrl_ppl.corpus.tokens import TERMINATORS, is_punctuation, split_words, words_of
+from lsrl_ppl.corpus.spelling.tokens import TERMINATORS, is_punctuation, split_words, words_of
 from lsrl_ppl.corpus.treebanks.layouts import CONLLU, layout
 from lsrl_ppl.corpus.treebanks.rows import BadSentence, Block, block_of, blocks, column_names
 from lsrl_ppl.errors import LsrlError

@@ -7,7 +7,7 @@ from lsrl_ppl.corpus.readers.collector import Collector
 from lsrl_ppl.corpus.roles import label_name
 from lsrl_ppl.corpus.sentence import GoldArgument, Proposition, Sentence
 from lsrl_ppl.corpus.speakers import Speaker
-from lsrl_ppl.corpus.tokens import is_punctuation
+from lsrl_ppl.corpus.spelling.tokens import is_punctuation
 
 # A sentence, and the reason for each label that had to be left out of it.
 Labelled = tuple[Sentence, list[str]]

@@ -8,7 +8,7 @@ from lsrl_ppl.corpus.files import limits
 from lsrl_ppl.corpus.readers.collector import TOO_LONG, Malformed
 from lsrl_ppl.corpus.readers.labels import Labelled, proposition
 from lsrl_ppl.corpus.sentence import Sentence
-from lsrl_ppl.corpus.tokens import words_of
+from lsrl_ppl.corpus.spelling.tokens import words_of
 
 _NODE = re.compile(r"\(\s*([^\s()]+)\s+([^\s()]+)\s*\)|\([^\s()]*|\)|[^\s()]+")
 _POINTER = re.compile(r"(\d{1,4}):(\d{1,4})")

@@ -15,7 +15,7 @@ from lsrl_ppl.corpus.readers.chat_words import chat_words
 from lsrl_ppl.corpus.readers.collector import Collector, Malformed, months
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.speakers import Speaker, speaker_of
-from lsrl_ppl.corpus.tokens import TERMINATORS, split_sentences, split_words, utterance
+from lsrl_ppl.corpus.spelling.tokens import TERMINATORS, split_sentences, split_words, utterance
 
 # So many lines decide whether a text is a dialogue.
 LOOKAHEAD = 200

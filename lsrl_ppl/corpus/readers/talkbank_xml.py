@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from lsrl_ppl.corpus.files.xml_stream import elements
 from lsrl_ppl.corpus.hearing import Hearing
-from lsrl_ppl.corpus.parses import Tiers
+from lsrl_ppl.corpus.packed import Tiers
 from lsrl_ppl.corpus.readers.chat_words import chat_words
 from lsrl_ppl.corpus.readers.collector import Collector, Malformed, months
 from lsrl_ppl.corpus.readers.labels import Annotation, keep_annotations

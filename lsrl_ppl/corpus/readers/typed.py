@@ -10,7 +10,7 @@ from lsrl_ppl.corpus.readers.labels import proposition
 from lsrl_ppl.corpus.readers.plain import spoken_by
 from lsrl_ppl.corpus.roles import is_core, is_propbank, label_name
 from lsrl_ppl.corpus.sentence import NOUN_TAGS, Sentence
-from lsrl_ppl.corpus.tokens import CLITICS, TERMINATORS, is_punctuation, split_pieces
+from lsrl_ppl.corpus.spelling.tokens import CLITICS, TERMINATORS, is_punctuation, split_pieces
 
 UNTAGGED = "X"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lsrl_ppl.corpus.tokens import is_punctuation
+from lsrl_ppl.corpus.spelling.tokens import is_punctuation
 from lsrl_ppl.corpus.treebanks.layouts import Parsed
 from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, dependents
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from lsrl_ppl.corpus.tokens import is_punctuation
+from lsrl_ppl.corpus.spelling.tokens import is_punctuation
 from lsrl_ppl.corpus.treebanks import grasp
 from lsrl_ppl.corpus.treebanks.morphology import Morpheme, morphemes
 from lsrl_ppl.corpus.treebanks.relations import is_known

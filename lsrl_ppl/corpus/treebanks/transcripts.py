@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from lsrl_ppl.corpus.files.sources import Source
 from lsrl_ppl.corpus.hearing import Hearing
-from lsrl_ppl.corpus.labelled_trees import with_labels
 from lsrl_ppl.corpus.read import read_sources
 from lsrl_ppl.corpus.transcript import Transcript
+from lsrl_ppl.corpus.treebanks.labelled_trees import with_labels
 from lsrl_ppl.corpus.treebanks.layouts import Parsed
 from lsrl_ppl.corpus.treebanks.treebank import Treebank
 from lsrl_ppl.corpus.treebanks.write import as_conllu

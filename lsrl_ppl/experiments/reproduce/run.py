@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from lsrl_ppl.corpus import wordlists
+from lsrl_ppl.corpus.recordings.splits import Split
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Sentence
-from lsrl_ppl.corpus.splits import Split
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.diagnostics.leaks import check_hmm
 from lsrl_ppl.display import DataFrame, Result, frame

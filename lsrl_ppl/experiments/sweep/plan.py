@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lsrl_ppl.corpus.items import Item
-from lsrl_ppl.corpus.own_lists import OwnLists
+from lsrl_ppl.corpus.lists.own_lists import OwnLists
 from lsrl_ppl.corpus.read import as_corpora
-from lsrl_ppl.corpus.splits import Split, split
+from lsrl_ppl.corpus.recordings.splits import Split, split
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.diagnostics.classic import SHIPPED
 from lsrl_ppl.diagnostics.leaks import check_hmm, check_training

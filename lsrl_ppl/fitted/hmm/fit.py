@@ -11,8 +11,8 @@ import torch
 
 from lsrl_ppl import __version__
 from lsrl_ppl.corpus.hearing import Heard
-from lsrl_ppl.corpus.own_lists import MIN_FUNCTION_SHARE
-from lsrl_ppl.corpus.recurrence import codes_of, signatures
+from lsrl_ppl.corpus.lists.own_lists import MIN_FUNCTION_SHARE
+from lsrl_ppl.corpus.recordings.recurrence import codes_of, signatures
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Transcript, heard_in, inputs_of, text_digest
 from lsrl_ppl.errors import LsrlError, unknown_name

@@ -8,9 +8,9 @@ from itertools import islice
 
 from lsrl_ppl.corpus.discourse import Discourse
 from lsrl_ppl.corpus.readers.labels import proposition
+from lsrl_ppl.corpus.recordings.splits import corpora_in, place_of
 from lsrl_ppl.corpus.roles import is_role_name
 from lsrl_ppl.corpus.sentence import GoldArgument, Proposition, Sentence
-from lsrl_ppl.corpus.splits import corpora_in, place_of
 from lsrl_ppl.corpus.transcript import Transcript
 from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, Frame, main_type
 from lsrl_ppl.corpus.trees import reasons_of, trees_of

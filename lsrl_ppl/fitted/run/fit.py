@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from lsrl_ppl.corpus.splits import Split
+from lsrl_ppl.corpus.recordings.splits import Split
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import heard_in, inputs_of
 from lsrl_ppl.errors import LsrlError

@@ -9,7 +9,7 @@ import torch
 
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Sentence
-from lsrl_ppl.corpus.stems import stem
+from lsrl_ppl.corpus.spelling.stems import stem
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.predict import Decoder, Trained
 from lsrl_ppl.inference.frames import shared_beta

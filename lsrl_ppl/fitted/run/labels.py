@@ -12,8 +12,8 @@ from lsrl_ppl.corpus.files.sources import EncodedPath
 from lsrl_ppl.corpus.hearing import Hearing
 from lsrl_ppl.corpus.read import bound_corpus
 from lsrl_ppl.corpus.sentence import Sentence
+from lsrl_ppl.corpus.spelling.tokens import split_sentences
 from lsrl_ppl.corpus.stream import Numbered, sentences_at, sentences_in, sentences_of
-from lsrl_ppl.corpus.tokens import split_sentences
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.display import DataFrame, frame
 from lsrl_ppl.errors import LsrlError

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.hearing import Heard
-from lsrl_ppl.corpus.languages import ENGLISH
-from lsrl_ppl.corpus.own_lists import MIN_FUNCTION_SHARE
-from lsrl_ppl.corpus.tokens import is_punctuation
+from lsrl_ppl.corpus.lists.own_lists import MIN_FUNCTION_SHARE
+from lsrl_ppl.corpus.spelling.languages import ENGLISH
+from lsrl_ppl.corpus.spelling.tokens import is_punctuation
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lsrl_ppl.corpus.recurrence import LEAK_ODDS, Repertoire, codes_of
+from lsrl_ppl.corpus.recordings.recurrence import LEAK_ODDS, Repertoire, codes_of
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Transcript, inputs_of

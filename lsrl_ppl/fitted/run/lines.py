@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from lsrl_ppl.corpus.records import as_records, from_records
+from lsrl_ppl.corpus.files.records import as_records, from_records
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.fitted.run.predict import Trained
 from lsrl_ppl.fitted.run.result import Outcome, Run

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from lsrl_ppl.corpus.recordings.splits import WHERE_ANNOTATED, Split, corpora_in, place_of
 from lsrl_ppl.corpus.roles import Roles, label_counts
 from lsrl_ppl.corpus.sentence import GoldArgument, Proposition, Sentence
-from lsrl_ppl.corpus.splits import WHERE_ANNOTATED, Split, corpora_in, place_of
 from lsrl_ppl.corpus.transcript import Transcript
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.annotation import Annotator, check_source, roles_come_from

@@ -108,7 +108,9 @@ def test_concurrent_readers_agree(tmp_path, entries):
     assert len(entries()) == 1
 
 
-@pytest.mark.parametrize("name", ["tokens.py", "readers/chat.py", "treebanks/rows.py", "files/tables.py"])
+@pytest.mark.parametrize(
+    "name", ["spelling/tokens.py", "readers/chat.py", "treebanks/rows.py", "files/tables.py"]
+)
 def test_an_edit_to_any_of_the_corpus_code_is_a_miss(tmp_path, parsed, monkeypatch, name):
     package = shutil.copytree(Path(read.__file__).parent, tmp_path / "corpus")
     monkeypatch.setattr(cache, "__file__", str(package / "files" / "cache.py"))

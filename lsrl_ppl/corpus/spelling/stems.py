@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from lsrl_ppl.corpus.languages import ENGLISH
+from lsrl_ppl.corpus.spelling.languages import ENGLISH
 
 LETTERS = 4
 _ENGLISH = re.compile(r"([^aeiouy]*[aeiouy].*?)(?:ing|ed|e|s){0,4}")

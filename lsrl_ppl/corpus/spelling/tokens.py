@@ -11,10 +11,10 @@ from itertools import chain, repeat
 
 import regex
 
-from lsrl_ppl.corpus.languages import ENGLISH
-from lsrl_ppl.corpus.orthography import orthography
-from lsrl_ppl.corpus.punctuation import ENCLOSING, LETTER, mark, plain, split_at_marks, tones_moved
 from lsrl_ppl.corpus.sentence import Sentence
+from lsrl_ppl.corpus.spelling.languages import ENGLISH
+from lsrl_ppl.corpus.spelling.orthography import orthography
+from lsrl_ppl.corpus.spelling.punctuation import ENCLOSING, LETTER, mark, plain, split_at_marks, tones_moved
 
 TERMINATORS = frozenset(".?!")
 CLITICS = frozenset({"n't", "'s", "'re", "'ll", "'m", "'d", "'ve", "'clock"})

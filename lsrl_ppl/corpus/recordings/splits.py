@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from lsrl_ppl.corpus.files.sources import matches
-from lsrl_ppl.corpus.last_tenth import LEAST_SENTENCES, cut, last_tenth
 from lsrl_ppl.corpus.readers.collector import DAYS_IN_MONTH, months
+from lsrl_ppl.corpus.recordings.last_tenth import LEAST_SENTENCES, cut, last_tenth
 from lsrl_ppl.corpus.transcript import Corpus, Transcript
 from lsrl_ppl.errors import LsrlError, unknown_name
 

@@ -9,8 +9,8 @@ from pathlib import PurePath
 
 import numpy as np
 
-from lsrl_ppl.corpus.parses import Parses
-from lsrl_ppl.corpus.tokens import is_punctuation
+from lsrl_ppl.corpus.packed import Parses
+from lsrl_ppl.corpus.spelling.tokens import is_punctuation
 from lsrl_ppl.corpus.transcript import Transcript
 from lsrl_ppl.corpus.trees import trees_of
 

@@ -9,7 +9,7 @@ from textwrap import fill
 import numpy as np
 
 from lsrl_ppl.corpus import wordlists
-from lsrl_ppl.corpus.languages import ENGLISH
+from lsrl_ppl.corpus.spelling.languages import ENGLISH
 from lsrl_ppl.corpus.transcript import Transcript, heard_in
 from lsrl_ppl.corpus.trees import trees_of
 from lsrl_ppl.corpus.wordlists import WordList

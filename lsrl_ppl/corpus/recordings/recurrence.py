@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsrl_ppl.corpus.duplicates import fingerprints
+from lsrl_ppl.corpus.recordings.duplicates import fingerprints
+from lsrl_ppl.corpus.spelling.tokens import is_punctuation
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.corpus.tokens import is_punctuation
 
 # How much better a leak must explain the shared sentences than chance does.
 LEAK_ODDS = 1000

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsrl_ppl.corpus.splits import is_test_transcript
+from lsrl_ppl.corpus.recordings.splits import is_test_transcript
+from lsrl_ppl.corpus.spelling.tokens import is_punctuation
 from lsrl_ppl.corpus.text import Text
-from lsrl_ppl.corpus.tokens import is_punctuation
 from lsrl_ppl.corpus.transcript import Transcript
 
 # Short utterances recur in every recording, so only longer ones are evidence of a copy.

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 
 from lsrl_ppl.corpus.sentence import Sentence
-from lsrl_ppl.corpus.tokens import is_punctuation
+from lsrl_ppl.corpus.spelling.tokens import is_punctuation
 from lsrl_ppl.corpus.treebanks.layouts import Parsed
 from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, Frame
 

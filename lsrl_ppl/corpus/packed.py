@@ -1,5 +1,6 @@
-"""A transcript's dependency annotation. Most commands never look at it, so it is kept as it was written."""
+"""A transcript's parses and dialogue. Few commands need them, so they are kept as written, compressed."""
 
+import hashlib
 import json
 import zlib
 from collections.abc import Iterator, Sequence
@@ -43,11 +44,7 @@ class Parses:
 
     @classmethod
     def of(cls, entries: Sequence[Tiers | Rows], have_roles: bool = False) -> Parses:
-        return (
-            cls(zlib.compress(json.dumps(entries).encode(), 1), len(entries), have_roles)
-            if entries
-            else cls()
-        )
+        return cls(_pack(entries), len(entries), have_roles) if entries else cls()
 
     def __len__(self) -> int:
         return self.count
@@ -55,3 +52,37 @@ class Parses:
     def __iter__(self) -> Iterator[Any]:
         entries = json.loads(zlib.decompress(self.packed)) if self.count else ()
         return (Tiers(*entry) if isinstance(entry[1], str) else Rows(*entry) for entry in entries)
+
+
+class Said(NamedTuple):
+    """An utterance's words, or its CHAT main tier.
+
+    One of a chosen speaker was `heard`, and if it was also `kept`, it is in the transcript's text.
+    """
+
+    text: str | Sequence[str]
+    speaker: str
+    heard: bool = False
+    kept: bool = False
+
+
+@dataclass(frozen=True)
+class Dialogue:
+    """All that is said in a transcript, by anyone. Only memory needs it."""
+
+    packed: bytes
+
+    @classmethod
+    def of(cls, utterances: Sequence[Said]) -> Dialogue:
+        return cls(_pack(utterances))
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.packed).hexdigest()
+
+    def __iter__(self) -> Iterator[Said]:
+        return map(Said._make, json.loads(zlib.decompress(self.packed)))
+
+
+def _pack(entries: Sequence[tuple[Any, ...]]) -> bytes:
+    return zlib.compress(json.dumps(entries).encode(), 1)

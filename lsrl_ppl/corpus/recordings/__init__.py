@@ -1,0 +1,1 @@
+"""Telling recordings apart, and keeping those for testing out of training."""

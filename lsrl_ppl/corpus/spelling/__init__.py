@@ -1,0 +1,1 @@
+"""From characters to words: languages, punctuation, tokens and stems."""
