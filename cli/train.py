@@ -54,7 +54,7 @@ def describe(report: dict[str, Any]) -> str:
 
 
 def _scores(report: dict[str, Any]) -> list[str]:
-    from lsrl_ppl.fitted.run.result import coverage
+    from lsrl_ppl.fitted.run.over_runs import coverage
 
     parts = {"one verb": report}
     if several := report.get("several_verbs"):

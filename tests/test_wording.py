@@ -13,7 +13,7 @@ from lsrl_ppl.diagnostics.compare import Comparison
 from lsrl_ppl.diagnostics.finding import Finding
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.train import train
-from lsrl_ppl.fitted.run.result import coverage
+from lsrl_ppl.fitted.run.over_runs import coverage
 from lsrl_ppl.jobs.workers import Task, workers
 from lsrl_ppl.storage.ownership import check_file
 from lsrl_ppl.wording import for_shell, worded

@@ -9,8 +9,9 @@ import numpy as np
 from lsrl_ppl.display import DataFrame, Result, ends, frame
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm
+from lsrl_ppl.fitted.run.over_runs import coverage, sample_of
 from lsrl_ppl.fitted.run.predict import Trained
-from lsrl_ppl.fitted.run.result import Run, coverage, sample_of
+from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.metrics import intervals
 from lsrl_ppl.metrics.intervals import Estimate, Interval
 from lsrl_ppl.wording import worded

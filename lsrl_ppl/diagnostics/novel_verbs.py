@@ -13,8 +13,8 @@ from lsrl_ppl.corpus.spelling.tokens import split_words, tokenise
 from lsrl_ppl.diagnostics.own_frames import Stimuli
 from lsrl_ppl.display import DataFrame, Result, counted, ends, frame
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.fitted.run.over_runs import coverage, intervals_of, sample_of
 from lsrl_ppl.fitted.run.predict import Decoder
-from lsrl_ppl.fitted.run.result import coverage, intervals_of, sample_of
 from lsrl_ppl.fitted.run.store import Learners
 from lsrl_ppl.metrics.intervals import Interval, Sample
 

@@ -17,7 +17,7 @@ from lsrl_ppl.diagnostics.classic import SHIPPED, shipped_items
 from lsrl_ppl.diagnostics.studies import Comparison
 from lsrl_ppl.display import DataFrame, Result, counted, frame
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.fitted.run.result import coverage, sample_of
+from lsrl_ppl.fitted.run.over_runs import coverage, sample_of
 from lsrl_ppl.fitted.run.store import Learners
 from lsrl_ppl.metrics.intervals import Estimate, Interval, Sample, share_interval, unpaired_difference
 

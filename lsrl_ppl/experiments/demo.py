@@ -12,7 +12,7 @@ from lsrl_ppl.experiments.label import label
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
 from lsrl_ppl.fitted.run.labels import Labelled
-from lsrl_ppl.fitted.run.result import Summary
+from lsrl_ppl.fitted.run.over_runs import Summary
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.progress import track
 from lsrl_ppl.storage.outputs import new_folder

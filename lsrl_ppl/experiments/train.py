@@ -17,9 +17,10 @@ from lsrl_ppl.experiments.relevance import check_given
 from lsrl_ppl.fitted.hmm.fit import fit_transcripts
 from lsrl_ppl.fitted.hmm.result import FittedHmm, HmmSettings, load_hmm
 from lsrl_ppl.fitted.run.fit import train_split
-from lsrl_ppl.fitted.run.result import NO_SCORES, Run
+from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.selection import Selection
 from lsrl_ppl.fitted.run.store import write_run
+from lsrl_ppl.fitted.run.tested import NO_SCORES
 from lsrl_ppl.storage.outputs import maybe_folder
 
 logger = logging.getLogger(__name__)

@@ -9,8 +9,9 @@ from lsrl_ppl.arguments import checked
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm, load_hmm
 from lsrl_ppl.fitted.roles.store import KIND, load_roles
-from lsrl_ppl.fitted.run.result import NO_SCORES, Run
+from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.store import load_run
+from lsrl_ppl.fitted.run.tested import NO_SCORES
 from lsrl_ppl.storage.file_names import legible
 from lsrl_ppl.storage.saved import saved_kind
 

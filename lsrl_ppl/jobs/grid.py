@@ -7,7 +7,7 @@ from typing import Any
 
 from lsrl_ppl.display import DataFrame, Result, counted, frame
 from lsrl_ppl.fitted.hmm.result import FittedHmm
-from lsrl_ppl.fitted.run.result import coverage
+from lsrl_ppl.fitted.run.over_runs import coverage
 from lsrl_ppl.jobs.cells import Cell, HmmJob, run_cells
 from lsrl_ppl.jobs.measures import EXPERIMENT, Measured
 from lsrl_ppl.jobs.workers import Failure

@@ -8,7 +8,8 @@ from lsrl_ppl.diagnostics.novel_verbs import ENGLISH_STIMULI, probe_learners
 from lsrl_ppl.diagnostics.own_frames import Stimuli
 from lsrl_ppl.diagnostics.preferences import Preferences, preference_interval
 from lsrl_ppl.fitted.run.baselines import baseline_tallies
-from lsrl_ppl.fitted.run.result import Run, Summary, intervals_of, sample_of
+from lsrl_ppl.fitted.run.over_runs import Summary, intervals_of, sample_of
+from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.store import load_learners
 from lsrl_ppl.metrics.intervals import Interval
 

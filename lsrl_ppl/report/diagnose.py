@@ -22,8 +22,8 @@ from lsrl_ppl.fitted.hmm.states import states_of
 from lsrl_ppl.fitted.load import Fits, load_named, named
 from lsrl_ppl.fitted.run.chains import Mixing
 from lsrl_ppl.fitted.run.effects import Effect, effect_table
+from lsrl_ppl.fitted.run.over_runs import coverage
 from lsrl_ppl.fitted.run.posterior import SamplerSettings
-from lsrl_ppl.fitted.run.result import coverage
 from lsrl_ppl.fitted.run.wanted import Wanted
 from lsrl_ppl.page import embedded, render
 from lsrl_ppl.report import diagnostic_plots

@@ -15,8 +15,9 @@ from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.predict import Decoder
-from lsrl_ppl.fitted.run.result import Outcome, Run, WordLists
+from lsrl_ppl.fitted.run.result import Run, WordLists
 from lsrl_ppl.fitted.run.selection import Selection
+from lsrl_ppl.fitted.run.tested import Outcome
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.inference.scope import nth_seed
@@ -84,22 +85,20 @@ def train_split(
                     }
                 learning = pool.map(training_set.learn, seeds[run::groups])
             trained = next(learning)
-            outcomes[run] = Outcome.of(trained, decoder, chosen) if decoder else Outcome(trained, (), (), ())
+            outcomes[run] = Outcome.of(trained, decoder, chosen)
     finally:
         pool.shutdown(cancel_futures=True)
-    inputs = inputs_of((*parts.train, *parts.test))
-    ordered = tuple(outcomes[run] for run in range(recipe.runs))
     return Run(
-        assumptions,
-        lists,
-        ordered,
-        training,
-        chosen.test,
-        chosen.several,
-        chosen.others,
-        dict(skipped),
-        inputs,
-        tuple(t.title for t in parts.test),
-        priors,
-        heard_in(parts.train),
+        assumptions=assumptions,
+        lists=lists,
+        outcomes=tuple(outcomes[run] for run in range(recipe.runs)),
+        training=training,
+        test=chosen.test,
+        several=chosen.several,
+        others=chosen.others,
+        skipped=dict(skipped),
+        inputs=inputs_of((*parts.train, *parts.test)),
+        test_files=tuple(t.title for t in parts.test),
+        priors=priors,
+        heard=heard_in(parts.train),
     )

@@ -17,8 +17,9 @@ from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.assumptions import with_values
 from lsrl_ppl.fitted.run.frames import BATCH, decoders
 from lsrl_ppl.fitted.run.predict import Decoder, Trained
-from lsrl_ppl.fitted.run.result import Outcome, Run
+from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.selection import Selection
+from lsrl_ppl.fitted.run.tested import Outcome
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.inference.events import online as on_events
 from lsrl_ppl.inference.learner import online as on_nouns
@@ -120,7 +121,7 @@ def _taught(run: Run, chosen: Selection, taught: Sequence[Sentence], epochs: int
         changed |= not (np.array_equal(last.u, start["u"]) and np.array_equal(last.w, start["w"]))
         trained: Trained = shared.trained(replace(old.parameters, u=last.u, w=last.w), old.seed)
         trained = replace(trained, latents=old.latents)
-        outcome = Outcome.of(trained, decoder, chosen) if decoder else Outcome(trained, (), (), ())
+        outcome = Outcome.of(trained, decoder, chosen)
         # A run of format 1 lacks some test sentences, and so has no scores on whole ones.
         outcomes[number] = outcome if run.outcomes[number].rest else replace(outcome, rest=())
         priors = own if number == 0 else priors

@@ -8,7 +8,8 @@ from typing import Any
 from lsrl_ppl.corpus.files.records import as_records, from_records
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.fitted.run.predict import Trained
-from lsrl_ppl.fitted.run.result import Outcome, Run
+from lsrl_ppl.fitted.run.result import Run
+from lsrl_ppl.fitted.run.tested import Outcome
 from lsrl_ppl.metrics.roles import ImplicitArgument, LabelledArgument, Prediction
 
 SIDES = ("training", "test", "several", "others", "listened")

@@ -3,7 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
-from lsrl_ppl.fitted.run.result import Run, Summary, intervals_of
+from lsrl_ppl.fitted.run.over_runs import Summary, intervals_of
+from lsrl_ppl.fitted.run.result import Run
 
 
 def report_of(run: Run) -> dict[str, Any]:
@@ -43,9 +44,7 @@ def _scores_of(run: Run) -> dict[str, Any]:
             "intervals": intervals_of(run.samples(run.several_tallies)),
         }
     if whole := run.whole:
-        figures = {
-            name: asdict(Summary.of(sample.by_run.clip(0, 1))) for name, sample in whole.samples.items()
-        }
+        figures = {name: asdict(Summary.of_share(sample)) for name, sample in whole.samples.items()}
         report["baselines"] = {"word_order": figures.pop("word_order")}
         report["whole"] = figures | {
             "sentences": len(run.annotated),
@@ -55,7 +54,7 @@ def _scores_of(run: Run) -> dict[str, Any]:
         }
     if run.missing:
         report["missing"] = {
-            **{name: asdict(Summary.of(sample.by_run.clip(0, 1))) for name, sample in run.missing.items()},
+            **{name: asdict(Summary.of_share(sample)) for name, sample in run.missing.items()},
             "arguments": sum(len(gold.missing) for sentence in run.annotated for gold in sentence.predicates),
             "intervals": intervals_of(run.missing),
         }

@@ -9,8 +9,9 @@ from lsrl_ppl.corpus.transcript import Transcript, inputs_of
 from lsrl_ppl.display import DataFrame, Result, counted
 from lsrl_ppl.fitted.run.predict import Decoder
 from lsrl_ppl.fitted.run.report import report_of
-from lsrl_ppl.fitted.run.result import Outcome, Run
+from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.selection import Selection
+from lsrl_ppl.fitted.run.tested import Outcome
 from lsrl_ppl.progress import track
 
 

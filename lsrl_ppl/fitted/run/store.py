@@ -128,19 +128,19 @@ def load_run(source: str | Path | Run, trust_model: bool = False) -> Run:
         priors = read_arrays(file) if file.exists() else {}
         training, test, several, others, listened = read_sentences(folder)
         return Run(
-            _assumptions(source, record, priors, trust_model),
-            WordLists(**{name: frozenset(words) for name, words in record["lists"].items()}),
-            read_outcomes(folder, list(_trained(folder, record, range(len(record["runs"]))))),
-            training,
-            test,
-            several,
-            others,
-            record["report"]["skipped"],
-            tuple(map(tuple, record["inputs"])),
-            tuple(record["report"]["test_files"]),
-            priors,
-            Heard.saved_in(record),
-            listened,
+            assumptions=_assumptions(source, record, priors, trust_model),
+            lists=WordLists(**{name: frozenset(words) for name, words in record["lists"].items()}),
+            outcomes=read_outcomes(folder, list(_trained(folder, record, range(len(record["runs"]))))),
+            training=training,
+            test=test,
+            several=several,
+            others=others,
+            skipped=record["report"]["skipped"],
+            inputs=tuple(map(tuple, record["inputs"])),
+            test_files=tuple(record["report"]["test_files"]),
+            priors=priors,
+            heard=Heard.saved_in(record),
+            listened=listened,
         )
 
 
