@@ -1,8 +1,9 @@
 """Feature templates applied to every part of some sentences, and the linear scores that follow."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,15 @@ import torch
 
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.models.learner.feature_table import FeatureTable
 from lsrl_ppl.models.learner.features import Template, Templates
 from lsrl_ppl.models.learner.heard import Labels
 
 UNSEEN = "<unseen>"
 # The row of a part to which a template does not apply. The learners hold it at zero.
 BLANK = 0
-# The space of either structure: it has `predicate_parts` and `argument_parts`.
+# For fewer parts, spelling out their features' names is quicker than making a table of all that are known.
+MANY_PARTS = 5_000
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,11 @@ class FeatureNames:
     def columns(self, w: np.ndarray) -> list[str]:
         """The names along w's last axis. Under the event structure they end with "none"."""
         return list(self.roles.or_none())[: w.shape[-1]]
+
+    @cached_property
+    def numberings(self) -> tuple[_Numbering, _Numbering]:
+        """Of u's features and of w's, kept for each further batch of sentences."""
+        return _Numbering(self.structure), _Numbering(self.role)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,15 +73,18 @@ class Design[AnySpace: Any]:
     @classmethod
     def of(cls, space: AnySpace, templates: Templates, names: FeatureNames | Roles) -> Design:
         """Number the features as in `names`, or afresh if it has only the roles."""
-        grow = isinstance(names, Roles)
-        names = FeatureNames({UNSEEN: 0}, {UNSEEN: 0}, names) if isinstance(names, Roles) else names
+        if isinstance(names, Roles):
+            names = FeatureNames({UNSEEN: 0}, {UNSEEN: 0}, names)
+            structure, role = _Numbering(names.structure, grow=True), _Numbering(names.role, grow=True)
+        else:
+            structure, role = names.numberings
         predicates, arguments = space.predicate_parts, space.argument_parts
         return cls(
             space,
             names,
-            _rows(templates.predicate, predicates, len(predicates.count), names.structure, grow),
-            _rows(templates.argument, arguments, len(arguments.pattern.ids), names.structure, grow),
-            _rows(templates.role, arguments, len(arguments.pattern.ids), names.role, grow),
+            _rows(templates.predicate, predicates, len(predicates.count), structure),
+            _rows(templates.argument, arguments, len(arguments.pattern.ids), structure),
+            _rows(templates.role, arguments, len(arguments.pattern.ids), role),
         )
 
     @property
@@ -108,11 +119,33 @@ def linear_scores(weights: torch.Tensor, features: torch.Tensor) -> torch.Tensor
     return summed.view(*features.shape[:-1], *weights.shape[1:])
 
 
-def _rows(
-    templates: Sequence[Template], part: Any, size: int, index: dict[str, int], grow: bool
-) -> torch.Tensor:
-    rows = np.zeros((len(templates), size), np.int32)
-    heard = part.predicate.heard
+class _Numbering:
+    """Gives features their rows in `index`. One that may `grow` adds those that it lacks."""
+
+    def __init__(self, index: dict[str, int], grow: bool = False) -> None:
+        self.index, self.grow, self.tables = index, grow, dict[str, FeatureTable]()
+
+    def rows(self, template: str, columns: list[Labels]) -> np.ndarray:
+        """The row of each part's combination of values."""
+        if template not in self.tables:
+            if self.grow or len(columns[0].ids) < MANY_PARTS:
+                return _spelled(template, columns, self.index, self.grow)
+            prefix, near = f"{template}=", self._by_template[template.partition("=")[0]]
+            own = {name.removeprefix(prefix): self.index[name] for name in near if name.startswith(prefix)}
+            self.tables[template] = FeatureTable(own, unseen_row(self.index, template))
+        return self.tables[template].find(columns)
+
+    @cached_property
+    def _by_template(self) -> dict[str, list[str]]:
+        names = defaultdict(list)
+        for name in self.index:
+            names[name.partition("=")[0]].append(name)
+        return names
+
+
+def _rows(templates: Sequence[Template], part: Any, size: int, numbering: _Numbering) -> torch.Tensor:
+    rows = np.full((len(templates), size), BLANK, np.int32)
+    heard, index = part.predicate.heard, numbering.index
     for template, row in zip(templates if size else (), rows, strict=False):
         heard.origins.read.clear()
         returned = template.values(part)
@@ -121,23 +154,22 @@ def _rows(
             for value in (returned if isinstance(returned, tuple) else [returned])
         ]
         own = template.applies(part).numpy() if template.applies else np.ones(size, bool)
-        row[~own] = BLANK
         # Whatever a template makes of an unknown child, age or speaker, it is no feature of its own.
         if (unknown := heard.origins.lacking()).any():
             unknown = own & unknown[heard.sentence_of[part.predicate.index.numpy()]]
-            if grow and unknown.any():
+            if numbering.grow and unknown.any():
                 index.setdefault(f"{template.name}={UNSEEN}", len(index))
             row[unknown], own = unseen_row(index, template.name), own & ~unknown
         if own.all():
-            row[:] = _numbered(template.name, columns, index, grow)
+            row[:] = numbering.rows(template.name, columns)
         elif own.any():
             columns = [Labels(column.ids[torch.from_numpy(own)], column.names) for column in columns]
-            row[own] = _numbered(template.name, columns, index, grow)
+            row[own] = numbering.rows(template.name, columns)
     return torch.from_numpy(np.ascontiguousarray(rows.T))
 
 
-def _numbered(template: str, columns: list[Labels], index: dict[str, int], grow: bool) -> np.ndarray:
-    """The row of each part's combination of values."""
+def _spelled(template: str, columns: list[Labels], index: dict[str, int], grow: bool) -> np.ndarray:
+    """The parts' rows, by the name of each combination of values that occurs."""
     key, example = _renumbered(columns[0].ids.numpy(), len(columns[0].names))
     for column in columns[1:]:
         key, example = _renumbered(
