@@ -1,6 +1,6 @@
 """The event program made ready for a corpus: its priors, its factors and its scenes, as arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -20,7 +20,7 @@ from lsrl_ppl.inference.weights import Prior, prior_of
 from lsrl_ppl.models.events.distributions import NO_ROLE_BIAS
 from lsrl_ppl.models.events.remembered import salience
 from lsrl_ppl.models.events.scene import MAX_LABELS, EventScenes
-from lsrl_ppl.models.learner.design import Design
+from lsrl_ppl.models.learner.design import Design, FeatureNames
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,13 @@ def compile_events(program: Program, design: Design, scenes: EventScenes) -> Com
 
 
 def for_reading(program: Program, design: Design, constrained: bool) -> EventLattice:
-    """With no scenes. The program is run only if it is `constrained` by standing factors."""
+    """With no scenes. The program is run only if it is `constrained` by standing factors.
+
+    Its priors must be the stock ones. No factor depends on the weights, so it is given just one row of each.
+    """
     if constrained:
-        standing = evaluate_factors(program, design, None)[0][STANDING]
+        bare = replace(design, names=FeatureNames.blank(design.roles))
+        standing = evaluate_factors(program, bare, None)[0][STANDING]
     else:
         count = np.zeros((len(design.predicate), MAX_LABELS + 1), np.float32)
         standing = Factors(count, np.empty((0, len(design.roles)), np.float32), np.empty(0, np.int64))

@@ -21,6 +21,8 @@ from lsrl_ppl.models.learner.design import Design
 from lsrl_ppl.models.learner.distributions import RoleLimit
 
 ROWS_AT_ONCE = 50_000
+# Each run of the program also makes its priors, and may pass over every token of the corpus.
+MOST_TRACES = 32
 MAX_ONCE = 8
 # When factors apply. Each table includes those before it.
 STANDING, FEEDBACK, FIRST_EPOCHS = range(3)
@@ -67,8 +69,9 @@ def _traces(
     program: Program, design: Design, scenes: EventScenes | None, pairs: bool
 ) -> Iterator[tuple[np.ndarray, Trace]]:
     size, names = len(design.role if pairs else design.predicate), None
-    for start in range(0, size, ROWS_AT_ONCE):
-        rows = np.arange(start, min(start + ROWS_AT_ONCE, size))
+    step = max(ROWS_AT_ONCE, size // MOST_TRACES + 1)
+    for start in range(0, size, step):
+        rows = np.arange(start, min(start + step, size))
         trace = traced(program, design, scenes, *alone(design, rows, pairs))
         if differing := (names := set(trace.factors[0]) if names is None else names) ^ set(trace.factors[0]):
             raise LsrlError(

@@ -22,7 +22,7 @@ class ChainSearch:
     def best(self, scores: Scores, joint: bool, soft: bool) -> Decoded:
         part = scores.part + torch.from_numpy(scores.role).amax(-1).numpy() if joint else scores.part
         totals, parts = _best_chains(self.space, scores.predicate, part)
-        return Decoded(totals, parts, scores.role[parts].argmax(-1))
+        return Decoded(totals, parts, scores.role.take(parts, axis=0).argmax(-1))
 
     def marginals(self, scores: Scores, parameters: Parameters) -> tuple[np.ndarray, np.ndarray]:
         probability, shares = _chain_marginals(self.space, scores.predicate, scores.part)

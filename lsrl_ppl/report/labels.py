@@ -45,6 +45,7 @@ GLOSSES = {
     "ARGP-OBJ": "its object",
     "ARGP-GOV": "what it places",
 }
+_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 @checked
@@ -110,14 +111,14 @@ def write_text(sentences: Iterable[Labelled], out: IO[str]) -> None:
 
 def write_jsonl(sentences: Iterable[Labelled], out: IO[str]) -> None:
     for sentence in sentences:
-        out.write(json.dumps(_record(sentence), ensure_ascii=False) + "\n")
+        out.write(_json(_record(sentence)) + "\n")
 
 
 def write_json(sentences: Iterable[Labelled], out: IO[str]) -> None:
     out.write('{"sentences": [')
     try:
         for number, sentence in enumerate(sentences):
-            out.write(("," if number else "") + "\n" + json.dumps(_record(sentence), ensure_ascii=False))
+            out.write(("," if number else "") + "\n" + _json(_record(sentence)))
     finally:
         # After a bad line, the sentences before it can still be parsed.
         out.write("\n]}\n")

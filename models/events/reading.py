@@ -41,7 +41,7 @@ class EventReading(Reading):
         space, heard, roles = design.space, design.space.heard, design.roles
         tokens = space.argument_parts.argument.index
         arguments = EveryWord(
-            Argument(heard, torch.where(label < len(roles), tokens[part], heard.edge), label, roles)
+            Argument(heard, tokens[part].masked_fill(label >= len(roles), heard.edge), label, roles)
             for part, label in zip(turn.parts, labels, strict=True)
         )
         present = sum((argument.present for argument in arguments), torch.zeros_like(sentence))

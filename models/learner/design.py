@@ -35,6 +35,10 @@ class FeatureNames:
     role: dict[str, int]
     roles: Roles
 
+    @classmethod
+    def blank(cls, roles: Roles) -> FeatureNames:
+        return cls({UNSEEN: 0}, {UNSEEN: 0}, roles)
+
     def columns(self, w: np.ndarray) -> list[str]:
         """The names along w's last axis. Under the event structure they end with "none"."""
         return list(self.roles.or_none())[: w.shape[-1]]
@@ -74,7 +78,7 @@ class Design[AnySpace: Any]:
     def of(cls, space: AnySpace, templates: Templates, names: FeatureNames | Roles) -> Design:
         """Number the features as in `names`, or afresh if it has only the roles."""
         if isinstance(names, Roles):
-            names = FeatureNames({UNSEEN: 0}, {UNSEEN: 0}, names)
+            names = FeatureNames.blank(names)
             structure, role = _Numbering(names.structure, grow=True), _Numbering(names.role, grow=True)
         else:
             structure, role = names.numberings

@@ -190,6 +190,11 @@ def padded(values: np.ndarray, edge: object) -> torch.Tensor:
     return torch.from_numpy(np.append(values, np.array(edge, values.dtype)))
 
 
+def _taken(values: torch.Tensor, index: torch.Tensor) -> torch.Tensor:
+    """As `values.take(index)`, in half the time."""
+    return values.index_select(0, index.reshape(-1)).view(index.shape)
+
+
 @dataclass(frozen=True, eq=False)
 class Token:
     """Tokens by index. Past either end of a sentence the word is `<edge>`, and tests are false."""
@@ -199,10 +204,10 @@ class Token:
 
     def __getitem__(self, values: torch.Tensor) -> torch.Tensor:
         """Look these tokens up in a tensor that has a value for every token. The edge gets zero."""
-        return torch.cat([values, values.new_zeros(1)]).take(self.index)
+        return _taken(torch.cat([values, values.new_zeros(1)]), self.index)
 
     def _column(self, name: str) -> torch.Tensor:
-        return self.heard.columns[name].take(self.index)
+        return _taken(self.heard.columns[name], self.index)
 
     @cached_property
     def word(self) -> Labels:
@@ -226,7 +231,7 @@ class Token:
     def is_content(self) -> torch.Tensor:
         return self._column("is_content")
 
-    @property
+    @cached_property
     def is_noun(self) -> torch.Tensor:
         """Whether the state is one that the seed nouns mark as a noun state."""
         return self._column("is_noun")

@@ -25,7 +25,7 @@ from lsrl_ppl.fitted.run.store import Learners, load_learners
 from lsrl_ppl.metrics.roles import Prediction
 
 # Parts grow as the square of a sentence's length, so that is what a batch is measured in.
-BATCH_SIZE = 300_000
+BATCH_SIZE = 120_000
 COLUMNS = (
     *("sentence", "line", "text", "predicate_token", "predicate", "predicate_probability"),
     *("argument_token", "argument", "role", "probability"),
