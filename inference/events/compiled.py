@@ -20,7 +20,10 @@ from lsrl_ppl.inference.weights import Prior, prior_of
 from lsrl_ppl.models.events.distributions import NO_ROLE_BIAS
 from lsrl_ppl.models.events.remembered import salience
 from lsrl_ppl.models.events.scene import MAX_LABELS, EventScenes
+from lsrl_ppl.models.hmm.threads import in_threads
 from lsrl_ppl.models.learner.design import Design, FeatureNames
+
+SENTENCES_A_THREAD = 20_000
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,9 @@ def compile_events(program: Program, design: Design, scenes: EventScenes) -> Com
     }
     trial = lattice._replace(feedback=tables[FIRST_EPOCHS], **bare)
     usable = ~scenes.too_large & (design.space.sizes > 0)
-    usable[usable] = pointwise(trial, np.flatnonzero(usable), u.mean, w.mean, scenes.frequencies) > -np.inf
+    pieces = np.array_split(np.flatnonzero(usable), 1 + len(usable) // SENTENCES_A_THREAD)
+    values = in_threads(lambda some: pointwise(trial, some, u.mean, w.mean, scenes.frequencies), pieces)
+    usable[usable] = np.concatenate(list(values)) > -np.inf
     return CompiledEvents(EventSites(u, w, factors), lattice, tables[FIRST_EPOCHS], scenes, usable)
 
 

@@ -50,7 +50,7 @@ def resumed(compiled: CompiledEvents, algorithm: Algorithm, first: int) -> Compi
     parts = lattice.part_start[candidates]
 
     def narrowed(prior: Prior, *tables: np.ndarray) -> Prior:
-        met = sum(np.bincount(table.ravel(), minlength=len(prior.mean)) for table in tables)
+        met = sum(_uses(table, len(prior.mean)) for table in tables)
         left = HALF_VARIANCE_COUNT / (HALF_VARIANCE_COUNT + met)
         return Prior(prior.mean, np.ascontiguousarray((prior.variance.T * left).T, np.float32))
 
@@ -78,7 +78,7 @@ def train(
         spoken = spoken._replace(role_features=spoken.role_features.compress(used, 1))
         schedule = replace(schedule, stages=tuple(compress(schedule.stages, used)))
         own = _steps(whole, algorithm, priors)[1] * (MEMORY_STEP if compiled.scenes.padded.any() else 1)
-        own[np.bincount(spoken.role_features.ravel(), minlength=len(own)) > 0] = own[BLANK] = 0
+        own[_uses(spoken.role_features, len(own)) > 0] = own[BLANK] = 0
         memory = _Pass.of((np.zeros_like(weights[0]), own), rng.spawn(1)[0])
     speech = _Pass.of(_steps(spoken, algorithm, priors), rng)
 
@@ -116,6 +116,13 @@ def _steps(lattice: EventLattice, algorithm: Algorithm, priors: tuple[Prior, Pri
     if not algorithm.probabilistic:
         return algorithm.u_rate * u.variance, algorithm.w_rate * w.variance
     # AdaGrad's steps are in the weights' own units, so they go with the prior's scale.
-    counts = np.bincount(lattice.role_features.ravel(), minlength=len(w.mean)).astype(np.float32)[:, None]
+    counts = _uses(lattice.role_features, len(w.mean)).astype(np.float32)[:, None]
     rates = algorithm.u_rate, algorithm.w_rate * counts / (counts + HALF_STEP_COUNT)
     return rates[0] * np.sqrt(u.variance), rates[1] * np.sqrt(w.variance)
+
+
+def _uses(table: np.ndarray, features: int) -> np.ndarray:
+    """How often each feature occurs. `np.bincount` would first copy the table at twice its size."""
+    counts = np.zeros(features, np.int64)
+    np.add.at(counts, table.ravel(), 1)
+    return counts

@@ -81,6 +81,11 @@ def decode(
     return Decoded(merit, best.parts, best.roles, probability, chances[best.parts, best.roles].astype(float))
 
 
+def best_roles(rows: torch.Tensor, w: np.ndarray, seed: int) -> np.ndarray:
+    """The role that a perceptron gives each part with these rows of w, under no standing factor."""
+    return (linear_scores(torch.from_numpy(w), rows).numpy() + _role_tie_breaks(w.shape[1], seed)).argmax(-1)
+
+
 def role_chances(
     search: Search, design: Design, scores: Scores, parameters: Parameters
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -110,7 +115,10 @@ def guess(space: Space, roles: int, seed: int) -> Decoded:
 
 def _with_tie_breaks(scores: Scores, space: Space, seed: int) -> Scores:
     """Add tiny random scores. A sentence gets the same ones wherever it stands."""
-    roles, parts = np.random.default_rng(seed).spawn(2)
-    counts = np.diff(space.part_start)
+    parts, counts = np.random.default_rng(seed).spawn(2)[1], np.diff(space.part_start)
     part = scores.part + 1e-7 * parts.random(counts.max())[ranges(np.zeros_like(counts), counts)]
-    return Scores(scores.predicate, part, scores.role + 1e-5 * roles.random(scores.role.shape[1], np.float32))
+    return Scores(scores.predicate, part, scores.role + _role_tie_breaks(scores.role.shape[1], seed))
+
+
+def _role_tie_breaks(roles: int, seed: int) -> np.ndarray:
+    return 1e-5 * np.random.default_rng(seed).spawn(1)[0].random(roles, np.float32)

@@ -1,7 +1,6 @@
 """`lsrl label`, and the forms in which it writes its results. Each takes sentences as they come."""
 
 import csv
-import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -27,6 +26,7 @@ from lsrl_ppl.fitted.run.labels import (
     place_of,
     readers_of,
 )
+from lsrl_ppl.fitted.run.lines import as_json
 from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.storage.outputs import new_file, spreadsheet_text
 from lsrl_ppl.storage.ownership import LABELS
@@ -45,7 +45,6 @@ GLOSSES = {
     "ARGP-OBJ": "its object",
     "ARGP-GOV": "what it places",
 }
-_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 @checked
@@ -111,14 +110,14 @@ def write_text(sentences: Iterable[Labelled], out: IO[str]) -> None:
 
 def write_jsonl(sentences: Iterable[Labelled], out: IO[str]) -> None:
     for sentence in sentences:
-        out.write(_json(_record(sentence)) + "\n")
+        out.write(as_json(_record(sentence)) + "\n")
 
 
 def write_json(sentences: Iterable[Labelled], out: IO[str]) -> None:
     out.write('{"sentences": [')
     try:
         for number, sentence in enumerate(sentences):
-            out.write(("," if number else "") + "\n" + _json(_record(sentence)))
+            out.write(("," if number else "") + "\n" + as_json(_record(sentence)))
     finally:
         # After a bad line, the sentences before it can still be parsed.
         out.write("\n]}\n")

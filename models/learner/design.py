@@ -1,6 +1,6 @@
 """Feature templates applied to every part of some sentences, and the linear scores that follow."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -18,8 +18,7 @@ from lsrl_ppl.models.learner.heard import Labels
 UNSEEN = "<unseen>"
 # The row of a part to which a template does not apply. The learners hold it at zero.
 BLANK = 0
-# For fewer parts, spelling out their features' names is quicker than making a table of all that are known.
-MANY_PARTS = 5_000
+TEMPLATES_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -82,25 +81,31 @@ class Design[AnySpace: Any]:
             structure, role = _Numbering(names.structure, grow=True), _Numbering(names.role, grow=True)
         else:
             structure, role = names.numberings
-        predicates, arguments = space.predicate_parts, space.argument_parts
-        return cls(
-            space,
-            names,
-            _rows(templates.predicate, predicates, len(predicates.count), structure),
-            _rows(templates.argument, arguments, len(arguments.pattern.ids), structure),
-            _rows(templates.role, arguments, len(arguments.pattern.ids), role),
-        )
+        predicate = _rows(templates.predicate, space.predicate_parts, structure)
+        if not (templates.argument or templates.role):
+            no_rows = torch.empty(len(space.part_table[0]), 0, dtype=torch.int32)
+            return cls(space, names, predicate, no_rows, no_rows)
+        # Parts keep each column that a template reads, so these go with a copy.
+        arguments = space.argument_parts.at(slice(None))
+        argument = _rows(templates.argument, arguments, structure)
+        return cls(space, names, predicate, argument, _rows(templates.role, arguments, role))
 
     @property
     def roles(self) -> Roles:
         return self.names.roles
 
+    def role_at(self, templates: Templates, parts: np.ndarray) -> torch.Tensor:
+        """The rows of w for just these argument parts."""
+        return _rows(templates.role, self.space.argument_parts.at(parts), self.names.numberings[1])
+
     def with_unseen(self, templates: Templates) -> Design:
         """With a row for each template's unseen features, after all the others."""
 
         def extended(index: dict[str, int], group: Sequence[Template]) -> dict[str, int]:
-            names = dict.fromkeys([*index, *(f"{template.name}={UNSEEN}" for template in group)])
-            return {name: row for row, name in enumerate(names)}
+            index = index.copy()
+            for template in group:
+                index.setdefault(f"{template.name}={UNSEEN}", len(index))
+            return index
 
         structure = extended(self.names.structure, templates.predicate + templates.argument)
         return replace(
@@ -128,11 +133,14 @@ class _Numbering:
 
     def __init__(self, index: dict[str, int], grow: bool = False) -> None:
         self.index, self.grow, self.tables = index, grow, dict[str, FeatureTable]()
+        self.parts_met = Counter[str]()
 
     def rows(self, template: str, columns: list[Labels]) -> np.ndarray:
         """The row of each part's combination of values."""
         if template not in self.tables:
-            if self.grow or len(columns[0].ids) < MANY_PARTS:
+            # A table repays its making only once there have been about as many parts as features.
+            self.parts_met[template] += len(columns[0].ids)
+            if self.grow or self.parts_met[template] < len(self.index):
                 return _spelled(template, columns, self.index, self.grow)
             prefix, near = f"{template}=", self._by_template[template.partition("=")[0]]
             own = {name.removeprefix(prefix): self.index[name] for name in near if name.startswith(prefix)}
@@ -147,29 +155,38 @@ class _Numbering:
         return names
 
 
-def _rows(templates: Sequence[Template], part: Any, size: int, numbering: _Numbering) -> torch.Tensor:
-    rows = np.full((len(templates), size), BLANK, np.int32)
-    heard, index = part.predicate.heard, numbering.index
-    for template, row in zip(templates if size else (), rows, strict=False):
-        heard.origins.read.clear()
-        returned = template.values(part)
-        columns = [
-            _labels(template, value, size)
-            for value in (returned if isinstance(returned, tuple) else [returned])
-        ]
-        own = template.applies(part).numpy() if template.applies else np.ones(size, bool)
-        # Whatever a template makes of an unknown child, age or speaker, it is no feature of its own.
-        if (unknown := heard.origins.lacking()).any():
-            unknown = own & unknown[heard.sentence_of[part.predicate.index.numpy()]]
-            if numbering.grow and unknown.any():
-                index.setdefault(f"{template.name}={UNSEEN}", len(index))
-            row[unknown], own = unseen_row(index, template.name), own & ~unknown
-        if own.all():
-            row[:] = numbering.rows(template.name, columns)
-        elif own.any():
-            columns = [Labels(column.ids[torch.from_numpy(own)], column.names) for column in columns]
-            row[own] = numbering.rows(template.name, columns)
-    return torch.from_numpy(np.ascontiguousarray(rows.T))
+def _rows(templates: Sequence[Template], part: Any, numbering: _Numbering) -> torch.Tensor:
+    size = len(part.predicate.index)
+    rows = np.empty((size, len(templates)), np.int32)
+    # Writing one template at a time is slow, and turning them all at once would double the memory.
+    for start in range(0, len(templates) if size else 0, TEMPLATES_AT_ONCE):
+        some = slice(start, start + TEMPLATES_AT_ONCE)
+        block = np.full((len(templates[some]), size), BLANK, np.int32)
+        for template, row in zip(templates[some], block, strict=True):
+            _fill(row, template, part, numbering)
+        rows[:, some] = block.T
+    return torch.from_numpy(rows)
+
+
+def _fill(row: np.ndarray, template: Template, part: Any, numbering: _Numbering) -> None:
+    heard, index, size = part.predicate.heard, numbering.index, len(row)
+    heard.origins.read.clear()
+    returned = template.values(part)
+    columns = [
+        _labels(template, value, size) for value in (returned if isinstance(returned, tuple) else [returned])
+    ]
+    own = template.applies(part).numpy() if template.applies else np.ones(size, bool)
+    # Whatever a template makes of an unknown child, age or speaker, it is no feature of its own.
+    if (unknown := heard.origins.lacking()).any():
+        unknown = own & unknown[heard.sentence_of[part.predicate.index.numpy()]]
+        if numbering.grow and unknown.any():
+            index.setdefault(f"{template.name}={UNSEEN}", len(index))
+        row[unknown], own = unseen_row(index, template.name), own & ~unknown
+    if own.all():
+        row[:] = numbering.rows(template.name, columns)
+    elif own.any():
+        columns = [Labels(column.ids[torch.from_numpy(own)], column.names) for column in columns]
+        row[own] = numbering.rows(template.name, columns)
 
 
 def _spelled(template: str, columns: list[Labels], index: dict[str, int], grow: bool) -> np.ndarray:

@@ -7,6 +7,7 @@ argument with its predicate, its rank and that number. A sentence has far fewer 
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 import torch
@@ -68,6 +69,10 @@ class ArgumentPart(Situated):
     argument: Token
     predicate: Token
     pattern: Labels
+
+    def at(self, parts: np.ndarray | slice) -> Self:
+        argument, predicate = (Token(own.heard, own.index[parts]) for own in (self.argument, self.predicate))
+        return type(self)(argument, predicate, Labels(self.pattern.ids[parts], self.pattern.names))
 
     @cached_property
     def rank(self) -> torch.Tensor:

@@ -9,11 +9,14 @@ from pathlib import Path
 
 import pytest
 
+from lsrl_ppl.corpus.spelling.tokens import tokenise
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.label import label
 from lsrl_ppl.experiments.probe import probe, read_templates
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
+from lsrl_ppl.fitted.run.predict import Decoder
+from lsrl_ppl.models.events.conditions import CONDITIONS
 from lsrl_ppl.report.labels import write_conll
 
 
@@ -177,3 +180,34 @@ def test_a_bad_template_is_named_by_line(tmp_path, line):
     (tmp_path / "t.txt").write_text(f"\n{line}\n")
     with pytest.raises(LsrlError, match="t.txt, line 2"):
         read_templates(tmp_path / "t.txt")
+
+
+@pytest.mark.parametrize(
+    ("options", "saves_work"),
+    [
+        ({}, True),
+        ({"learner": "purely-latent"}, False),
+        ({"structure": "events"}, True),
+        ({"structure": "events", "learner": "latent-classifier"}, True),
+        ({"structure": "events", "learner": "purely-latent"}, False),
+        ({"structure": "events", "model": "agent-first"}, False),
+    ],
+)
+def test_labelling_leaves_out_only_work_that_cannot_matter(options, saves_work, small_corpus, corpus, hmm):
+    run = train(small_corpus, hmm=hmm, epochs=2, **options)
+    trained, lines = run.learners[0], [" ".join(own.tokens) for own in corpus.sentences[:300]] + ["oh"]
+    made = run.assumptions, trained.classes, trained.names, list(map(tokenise, lines))
+    plain, lean = Decoder.of(*made), Decoder.of(*made, only=trained)
+    assert (lean.design.role.numel() < plain.design.role.numel()) == saves_work
+    expected = plain.whole(trained)
+    assert any(expected) and [one.propositions for one in label(run, lines)] == expected
+    assert next(label(run, "oh")).propositions == expected[-1]
+
+
+def test_the_stock_standing_constraints_on_events_only_penalise(small_corpus, hmm):
+    """Labelling relies on it, to pass over the candidates whose own scores are too low."""
+    run = train(small_corpus, hmm=hmm, structure="events", epochs=1)
+    trained, every = run.learners[0], tuple(own for each in CONDITIONS.values() for own in each.standing)
+    decoder = Decoder.of(run.assumptions, trained.classes, trained.names, small_corpus.sentences)
+    standing = decoder.constrain(replace(run.assumptions.program, standing=every)).standing
+    assert standing.by_count.max() <= 0 and standing.roles.max() <= 1

@@ -1,6 +1,7 @@
 """The program that a recipe and a model describe, and applying it to sentences."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -136,12 +137,31 @@ class Assumptions:
         self, classes: WordClasses, sentences: Sequence[Sentence], names: FeatureNames | Roles, limit: int
     ) -> tuple[Design, np.ndarray]:
         """The sentences' parts and features, and which are left out for having over `limit` candidates."""
+        space, too_long = self.space(classes, sentences, isinstance(names, Roles), limit)
+        return self.described(space, self.program.templates, names), too_long
+
+    def space(
+        self, classes: WordClasses, sentences: Sequence[Sentence], training: bool, limit: int
+    ) -> tuple[Any, np.ndarray]:
         self.require("reading")
-        with self.model.blamed(), NoSites("candidate and feature templates"):
-            heard = classes.hear(sentences, self.tagged, isinstance(names, Roles), self.recipe.memory)
+        with self.describing():
+            heard = classes.hear(sentences, self.tagged, training, self.recipe.memory)
+            if self.recipe.events:
+                # Only the noun structure reads these, and they take more memory than all else that is heard.
+                heard = replace(heard, state_probabilities=heard.state_probabilities[:, :0].copy())
             space = self.program.space(heard)
             too_long = space.sizes - np.bincount(heard.memory.sentence, minlength=len(heard)) > limit
-            return Design.of(space.without(too_long), self.program.templates, names), too_long
+            return space.without(too_long), too_long
+
+    def described(self, space: Any, templates: Templates, names: FeatureNames | Roles) -> Design:
+        with self.describing():
+            return Design.of(space, templates, names)
+
+    @contextmanager
+    def describing(self) -> Iterator[None]:
+        """For running the model's `candidate` and feature templates."""
+        with self.model.blamed(), NoSites("candidate and feature templates"):
+            yield
 
 
 def with_values[Program: (Learner, EventLearner)](program: Program, values: Mapping[str, Any]) -> Program:

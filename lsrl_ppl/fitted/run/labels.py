@@ -25,7 +25,7 @@ from lsrl_ppl.fitted.run.store import Learners, load_learners
 from lsrl_ppl.metrics.roles import Prediction
 
 # Parts grow as the square of a sentence's length, so that is what a batch is measured in.
-BATCH_SIZE = 120_000
+BATCH_SIZE = 200_000
 COLUMNS = (
     *("sentence", "line", "text", "predicate_token", "predicate", "predicate_probability"),
     *("argument_token", "argument", "role", "probability"),
@@ -151,7 +151,7 @@ def explain(learners: Learners, text: str) -> Explanation:
     if more:
         raise LsrlError(f"explain one sentence at a time; this text has {len(more) + 1}")
     _watch(learners, "the input").hear(sentence.words)
-    decoder = _decoder(learners, [sentence])
+    decoder = _decoder(learners, [sentence], whole=False)
     _check_length(decoder, 0, "the input")
     rivals: Any = event_readings if learners.assumptions.recipe.events else noun_readings
     if not (readings := rivals(decoder, learners.trained[0])):
@@ -193,7 +193,7 @@ def _checked(sentences: Numbered, source: str) -> Numbered:
 
 def _label(learners: Learners, batch: list[tuple[int, Sentence]], watch: LanguageWatch) -> Iterator[Labelled]:
     watch.hear(word for _, sentence in batch for word in sentence.words)
-    decoder = _decoder(learners, [sentence for _, sentence in batch])
+    decoder = _decoder(learners, [sentence for _, sentence in batch], whole=True)
     for place, ((number, sentence), found) in enumerate(
         zip(batch, decoder.whole(learners.trained[0]), strict=True)
     ):
@@ -205,9 +205,11 @@ def _watch(learners: Learners, place: str) -> LanguageWatch:
     return LanguageWatch(KnownLanguage.of(learners.heard, learners.trained[0].classes.hmm), place)
 
 
-def _decoder(learners: Learners, sentences: list[Sentence]) -> Decoder:
+def _decoder(learners: Learners, sentences: list[Sentence], whole: bool) -> Decoder:
     trained = learners.trained[0]
-    return Decoder.of(learners.assumptions, trained.classes, trained.names, sentences)
+    return Decoder.of(
+        learners.assumptions, trained.classes, trained.names, sentences, trained if whole else None
+    )
 
 
 def _check_length(decoder: Decoder, sentence: int, place: str) -> None:

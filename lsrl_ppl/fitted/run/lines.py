@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,20 @@ from lsrl_ppl.fitted.run.tested import Outcome
 from lsrl_ppl.metrics.roles import ImplicitArgument, LabelledArgument, Prediction
 
 SIDES = ("training", "test", "several", "others", "listened")
+# `json.dumps` would make an encoder for each line.
+as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def write_lines(run: Run, folder: Path) -> None:
     sides = {side: getattr(run, side) for side in SIDES}
     _write_lines(
         folder / "sentences.jsonl",
-        ({"side": side, **record} for side, some in sides.items() for record in as_records(some)),
+        (
+            {"side": side, **record}
+            for side, sentences in sides.items()
+            for some in batched(sentences, 10_000, strict=False)
+            for record in as_records(some)
+        ),
     )
     numbered = list(enumerate(run.outcomes))
     _write_lines(
@@ -76,7 +84,7 @@ def _read_lines(path: Path) -> list[dict[str, Any]]:
 
 def _write_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
     with path.open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+        file.writelines(as_json(record) + "\n" for record in records)
 
 
 def _prediction(record: dict[str, Any]) -> Prediction:

@@ -12,7 +12,7 @@ from lsrl_ppl.fitted.run.assumptions import Assumptions, with_values
 from lsrl_ppl.fitted.run.nouns.verbs import VerbRates
 from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.metrics.roles import Prediction
-from lsrl_ppl.models.learner.design import FeatureNames, Parameters
+from lsrl_ppl.models.learner.design import Design, FeatureNames, Parameters
 
 NO_CANDIDATE = -1
 Latents = Mapping[str, np.ndarray]
@@ -38,6 +38,7 @@ class Decoder(ABC):
     """Sentences made ready for the runs that share their word classes. Gold roles are never looked at.
 
     A sentence with more than `limit` candidate words gets no reading, and is marked in `too_long`.
+    One that is made `only` for one learner's `whole` readings leaves out the work that cannot affect them.
     """
 
     def __init__(
@@ -46,25 +47,31 @@ class Decoder(ABC):
         classes: WordClasses,
         names: FeatureNames,
         sentences: Sequence[Sentence],
+        only: Trained | None = None,
     ) -> None:
-        self.assumptions = assumptions
-        self.design, self.too_long = assumptions.design(classes, sentences, names, self.limit)
+        self.assumptions, self.only = assumptions, only
+        space, self.too_long = assumptions.space(classes, sentences, False, self.limit)
+        self.design = self.described(space, names)
         self.space = self.design.space
         self.latents: Latents = {}
         self.constrained: Any = None
 
     @staticmethod
     def of(
-        assumptions: Assumptions, classes: WordClasses, names: FeatureNames, sentences: Sequence[Sentence]
+        assumptions: Assumptions,
+        classes: WordClasses,
+        names: FeatureNames,
+        sentences: Sequence[Sentence],
+        only: Trained | None = None,
     ) -> Decoder:
         # Imported here, since only the event structure needs numba to read.
         if assumptions.recipe.events:
             from lsrl_ppl.fitted.run.events.decoder import EventDecoder
 
-            return EventDecoder(assumptions, classes, names, sentences)
+            return EventDecoder(assumptions, classes, names, sentences, only)
         from lsrl_ppl.fitted.run.nouns.decoder import NounDecoder
 
-        return NounDecoder(assumptions, classes, names, sentences)
+        return NounDecoder(assumptions, classes, names, sentences, only)
 
     def prepare(self, trained: Trained) -> Any:
         """What `constrain` gives for this run's latent variables. Runs with the same ones share it."""
@@ -116,6 +123,10 @@ class Decoder(ABC):
     @property
     @abstractmethod
     def limit(self) -> int: ...
+
+    @abstractmethod
+    def described(self, space: Any, names: FeatureNames) -> Design:
+        """The parts that reading needs, with their features."""
 
     @abstractmethod
     def constrain(self, program: Any) -> Any:

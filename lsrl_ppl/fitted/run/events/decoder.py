@@ -1,6 +1,7 @@
 """Reading sentences under the event structure."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,30 @@ from lsrl_ppl.inference.events.compiled import for_reading
 from lsrl_ppl.inference.events.decode import DecodedEvents, decode, guess
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.metrics.roles import ImplicitArgument, LabelledArgument, Prediction
+from lsrl_ppl.models.events.space import EventSpace
+from lsrl_ppl.models.learner.design import Design, FeatureNames
+from lsrl_ppl.models.learner.features import Templates
 from lsrl_ppl.models.learner.scene import NO_ROLE
+
+# Sums of weights in single precision are well within this of the decoder's own.
+ROUNDING = 0.01
 
 
 class EventDecoder(Decoder):
     limit = MAX_SENTENCE_TOKENS
+
+    def described(self, space: EventSpace, names: FeatureNames) -> Design:
+        """A predicate's log odds are at most its own score, since the stock constraints are all penalties.
+
+        So most candidates need no pairs. Only Algorithm 1 lets the roles' scores make a predicate.
+        """
+        assumptions, templates = self.assumptions, self.assumptions.program.templates
+        is_bounded = assumptions.recipe.algorithm.learns_structure and "standing" not in assumptions.pieces
+        if self.only and is_bounded and not assumptions.guesses:
+            rows = assumptions.described(space, Templates(predicate=templates.predicate), names).predicate
+            scores = self.only.parameters.u.take(rows.numpy()).sum(1)
+            space = replace(space, candidates=space.candidates[scores > -ROUNDING])
+        return assumptions.described(space, templates, names)
 
     def constrain(self, program: Any) -> EventLattice:
         return for_reading(program, self.design, bool(program.standing))

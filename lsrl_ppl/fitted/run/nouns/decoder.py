@@ -7,9 +7,10 @@ import numpy as np
 
 from lsrl_ppl.fitted.run.predict import Decoder, Trained
 from lsrl_ppl.inference.learner.chain import ChainSearch
-from lsrl_ppl.inference.learner.decode import Decoded, Search, decode, guess
+from lsrl_ppl.inference.learner.decode import Decoded, Search, best_roles, decode, guess
 from lsrl_ppl.metrics.roles import LabelledArgument, Prediction
-from lsrl_ppl.models.learner.space import MAX_CANDIDATES, MAX_ENUMERATED
+from lsrl_ppl.models.learner.design import Design, FeatureNames
+from lsrl_ppl.models.learner.space import MAX_CANDIDATES, MAX_ENUMERATED, NO_PART, Space
 
 
 class NounDecoder(Decoder):
@@ -21,16 +22,35 @@ class NounDecoder(Decoder):
             else MAX_CANDIDATES
         )
 
+    @property
+    def _roles_come_last(self) -> bool:
+        """Algorithm 2 chooses a structure by u alone, so only the chosen parts need role features."""
+        algorithm, is_free = self.assumptions.recipe.algorithm, not self.assumptions.program.standing
+        return bool(self.only) and is_free and algorithm.learns_structure and not algorithm.probabilistic
+
+    def described(self, space: Space, names: FeatureNames) -> Design:
+        templates = self.assumptions.program.templates
+        return self.assumptions.described(
+            space, replace(templates, role=()) if self._roles_come_last else templates, names
+        )
+
     def decode(self, trained: Trained) -> Decoded:
         if self.assumptions.guesses or not self.space.part_start[-1]:
             return guess(self.space, len(self.design.roles), trained.seed)
-        return decode(
+        search, algorithm, weights = (
             self.prepare(trained),
-            self.design,
             self.assumptions.recipe.algorithm,
             trained.parameters,
-            trained.seed,
         )
+        if not self._roles_come_last:
+            return decode(search, self.design, algorithm, weights, trained.seed)
+        # With no role features yet, one column of w will do.
+        decoded = decode(search, self.design, algorithm, replace(weights, w=weights.w[:, :1]), trained.seed)
+        filled = decoded.parts != NO_PART
+        with self.assumptions.describing():
+            rows = self.design.role_at(self.assumptions.program.templates, decoded.parts[filled])
+        decoded.roles[filled] = best_roles(rows, weights.w, trained.seed)
+        return decoded
 
     def merits(self, decoded: Decoded) -> np.ndarray:
         return decoded.scores
