@@ -53,12 +53,11 @@ def test_users_text_is_left_alone(text):
 
 
 def test_every_flag_in_a_message_has_a_keyword():
-    """`model_files.py` holds the starter file, whose comments are for the shell."""
     texts = []
     for path in (
         path for folder in ("lsrl_ppl", "models", "inference") for path in (ROOT / folder).rglob("*.py")
     ):
-        if path.name not in ("wording.py", "model_files.py"):
+        if path.name != "wording.py":
             nodes = list(ast.walk(ast.parse(path.read_bytes())))
             docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
             texts += [str(n.value) for n in nodes if isinstance(n, ast.Constant) and n not in docstrings]

@@ -13,7 +13,7 @@ import torch
 from pyro import poutine
 
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.fitted.roles.check import describe
+from lsrl_ppl.experiments.model_check import induction_sites
 from lsrl_ppl.inference.induction import kernel
 from lsrl_ppl.inference.induction.search import SearchSpace, agree, improve_similarity, search
 from lsrl_ppl.inference.induction.sites import read_priors, read_weight
@@ -190,7 +190,7 @@ def test_a_model_files_priors_are_read_from_the_trace():
     source = HEADER + "presence_prior = lambda: pyro.sample('x', dist.Beta(2.0, 3.0))\nagreement_weight = 4\n"
     source += "filler_prior = lambda name, base: pyro.sample('y', dist.Dirichlet(len(name) * base))\n"
     source += "similarity_prior = lambda pairs: 1 + pairs.same_word\n"
-    described = {name: what for name, what, _ in describe(ModelFile("mine.py", source))}
+    described = {site.name: site.what for site in induction_sites(ModelFile("mine.py", source))}
     assert described["presence_prior"] == "Beta(2, 3)"
     assert described["filler_prior (lemma)"] == "Dirichlet process(5)"
     assert described["filler_prior (kind)"] == "Dirichlet process(4)"
@@ -238,4 +238,4 @@ def test_a_model_files_priors_are_read_from_the_trace():
 )
 def test_what_the_search_cannot_use_is_refused_by_name(piece, message):
     with pytest.raises(LsrlError, match=message):
-        describe(ModelFile("mine.py", HEADER + piece))
+        induction_sites(ModelFile("mine.py", HEADER + piece))

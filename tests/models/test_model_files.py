@@ -268,7 +268,7 @@ def test_new_list_and_check(lsrl):
 
 
 def test_the_starters_examples_work_when_uncommented():
-    source = re.sub(r"^#( (?![A-Z])|$)", "", STARTER, flags=re.MULTILINE)
+    source = re.sub(r"^#( (?![A-Z])|$)", "", STARTER.read_text(), flags=re.MULTILINE)
     checked = check_model(ModelFile("mine.py", source))
     assert set(checked.pieces) == {
         "emission_prior",
