@@ -74,7 +74,7 @@ seed_nouns_option = path_option(
 function_words_option = path_option("--function-words", "Your list of function words.  [default: English]")
 structure_option = click.option(
     "--structure",
-    type=click.Choice(["nouns", "events"]),
+    type=click.Choice(defaults.CHOICES["structure"]),
     default=defaults.TRAINING["structure"],
     help="The chapter's one verb and its nouns, or every predicate with all its arguments.",
 )

@@ -23,7 +23,7 @@ _FOUND = "The rules found arguments with precision {precision:.1%} and recall {r
 @common.path_option("--out", "Folder for the roles, the labelled text and the report.")
 @click.option(
     "--method",
-    type=click.Choice(["syntax", "keys", "factored", "coupled"]),
+    type=click.Choice(defaults.INDUCTION_METHODS),
     help=f"syntax and keys are baselines that learn nothing.  [default: {defaults.INDUCTION}]",
 )
 @click.option(
@@ -31,7 +31,7 @@ _FOUND = "The rules found arguments with precision {precision:.1%} and recall {r
 )
 @click.option(
     "--arguments",
-    type=click.Choice(["gold", "rules"]),
+    type=click.Choice(defaults.ARGUMENT_SOURCES),
     help="Which words are arguments.  [default: gold where the files have roles]",
 )
 @click.option(

@@ -6,7 +6,7 @@ import click
 from click.core import ParameterSource
 
 from lsrl_ppl.cli import common
-from lsrl_ppl.defaults import EVENTS, TRAINING
+from lsrl_ppl.defaults import CHOICES, EVENTS, MAX_MEMORY, MAX_SUPERSET, TRAINING
 
 SHARE = click.FloatRange(0, 1)
 
@@ -19,13 +19,13 @@ options = common.stacked(
     common.structure_option,
     click.option(
         "--predicates",
-        type=click.Choice(["verbs", "all"]),
+        type=click.Choice(CHOICES["predicates"]),
         default=TRAINING["predicates"],
         help='With all, events also have "be" and prepositions.',
     ),
     click.option(
         "--roles-from",
-        type=click.Choice(["labels", "trees"]),
+        type=click.Choice(CHOICES["roles_from"]),
         help="What the scenes are made from.  [default: role labels if there are any, or else trees]",
     ),
     click.option(
@@ -60,18 +60,16 @@ options = common.stacked(
     ),
     common.noun_rule_option,
     common.function_words_option,
-    click.option(
-        "--animate-nouns", type=common.PATH, help="Your list of animate nouns, for the animacy condition."
-    ),
+    common.path_option("--animate-nouns", "Your list of animate nouns, for the animacy condition."),
     click.option(
         "--superset",
-        type=click.IntRange(0, 12),
+        type=click.IntRange(0, MAX_SUPERSET),
         **_default("superset"),
         help="Roles in a superset scene.",
     ),
     click.option(
         "--distractors",
-        type=click.Choice(["uniform", "frequency", "neighbours"]),
+        type=click.Choice(CHOICES["distractors"]),
         **_default("distractors"),
         help="How a superset's extra roles are drawn; or else the events before and after.",
     ),
@@ -89,7 +87,7 @@ options = common.stacked(
     ),
     click.option(
         "--memory",
-        type=click.IntRange(0, 20),
+        type=click.IntRange(0, MAX_MEMORY),
         default=TRAINING["memory"],
         metavar="N",
         help="For events, the nouns of anyone's last N utterances may fill a role that is left unsaid.",

@@ -1,4 +1,4 @@
-"""The default of each option, for the command and for Python alike. It imports nothing heavy."""
+"""Each option's default and range, for the command and for Python alike. It imports nothing heavy."""
 
 from typing import Any
 
@@ -18,6 +18,8 @@ EFFECT_METHOD = "auto"
 EFFECT_METHODS = ("auto", "nuts", "langevin", "laplace")
 
 INDUCTION = "coupled"
+INDUCTION_METHODS = ("syntax", "keys", "factored", "coupled")
+ARGUMENT_SOURCES = ("gold", "rules")
 LANGUAGE = "first"
 
 LABEL_FORMAT = "text"
@@ -49,6 +51,15 @@ TRAINING: dict[str, Any] = {
     "memory": 0,
     "drop_arguments": 0.0,
 }
+CHOICES = {
+    "decoding": ("expected", "best"),
+    "distractors": ("uniform", "frequency", "neighbours"),
+    "structure": ("nouns", "events"),
+    "predicates": ("verbs", "all"),
+    "roles_from": ("labels", "trees"),
+}
+MAX_SUPERSET = 12
+MAX_MEMORY = 20
 # What differs under the event structure.
 EVENTS: dict[str, Any] = {
     "condition": "superset-hmm-soft",

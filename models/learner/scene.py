@@ -9,11 +9,10 @@ import torch
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Proposition, Sentence
 from lsrl_ppl.corpus.text import offsets_of
-from lsrl_ppl.defaults import TRAINING
+from lsrl_ppl.defaults import CHOICES, MAX_SUPERSET, TRAINING
 from lsrl_ppl.errors import LsrlError
 
 NO_ROLE = -1
-MAX_SUPERSET = 12
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class SceneSettings:
     scene_seed: int = TRAINING["scene_seed"]
 
     def __post_init__(self) -> None:
-        if self.distractors not in ("uniform", "frequency", "neighbours"):
+        if self.distractors not in CHOICES["distractors"]:
             raise LsrlError(f"distractors must be uniform, frequency or neighbours, not '{self.distractors}'")
         for name, most in (("superset", MAX_SUPERSET), ("wrong_scenes", 1), ("missing_roles", 1)):
             if not 0 <= getattr(self, name) <= most:

@@ -17,9 +17,6 @@ from lsrl_ppl.models.pieces import pieces_of
 if TYPE_CHECKING:
     from lsrl_ppl.models.induction.program import Induction
 
-METHODS = ("syntax", "keys", "factored", "coupled")
-ARGUMENTS = ("gold", "rules")
-
 
 @dataclass(frozen=True)
 class Options:
@@ -35,9 +32,9 @@ class Options:
 
     def __post_init__(self) -> None:
         for what, name, valid in (
-            ("method", self.method, METHODS),
+            ("method", self.method, defaults.INDUCTION_METHODS),
             ("kind of keys", self.keys or "plain", KEYS),
-            ("source of arguments", self.arguments or "gold", ARGUMENTS),
+            ("source of arguments", self.arguments or "gold", defaults.ARGUMENT_SOURCES),
         ):
             if name not in valid:
                 raise unknown_name(what, name, valid)

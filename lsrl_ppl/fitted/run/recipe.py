@@ -3,12 +3,11 @@
 from dataclasses import dataclass, replace
 
 from lsrl_ppl.corpus.discourse import Discourse
+from lsrl_ppl.defaults import CHOICES, MAX_MEMORY
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.inference.learner.algorithms import Algorithm, algorithm_of
 from lsrl_ppl.models.learner.nouns import NOUN_RULES
 from lsrl_ppl.models.learner.scene import SceneSettings
-
-MAX_MEMORY = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,16 +46,19 @@ class Recipe(SceneSettings):
             raise LsrlError("runs and epochs must be 1 or more, and seeds and seed_noun_count 0 or more")
         if self.utterances is not None and self.utterances < 1:
             raise LsrlError("--utterances must be 1 or more")
-        if self.noun_rule not in NOUN_RULES:
-            raise unknown_name("noun rule", self.noun_rule, NOUN_RULES)
-        if self.decoding not in ("expected", "best"):
-            raise unknown_name("decoding", self.decoding, ("expected", "best"))
-        if self.structure not in ("nouns", "events"):
-            raise unknown_name("structure", self.structure, ("nouns", "events"))
-        if self.predicates not in ("verbs", "all"):
-            raise unknown_name("choice of predicates", self.predicates, ("verbs", "all"))
-        if self.roles_from not in (None, "labels", "trees"):
-            raise unknown_name("source of roles", self.roles_from, ("labels", "trees"))
+        for what, name, valid in (
+            ("noun rule", self.noun_rule, NOUN_RULES),
+            ("decoding", self.decoding, CHOICES["decoding"]),
+            ("structure", self.structure, CHOICES["structure"]),
+            ("choice of predicates", self.predicates, CHOICES["predicates"]),
+            (
+                "source of roles",
+                "labels" if self.roles_from is None else self.roles_from,
+                CHOICES["roles_from"],
+            ),
+        ):
+            if name not in valid:
+                raise unknown_name(what, name, valid)
         if self.predicates == "all" and not self.events:
             raise LsrlError("--predicates all needs --structure events")
         if self.distractors == "neighbours" and not self.events:
