@@ -1,10 +1,10 @@
-"""Dependent keys: syntactic signatures, each meant to stand for one role of a given verb."""
+"""Argument keys: syntactic signatures, each meant to stand for one role of a given verb."""
 
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, main_type
+from lsrl_ppl.corpus.treebanks.treebank import DependencyTree, main_type
 from lsrl_ppl.models.induction import conll2009
 from lsrl_ppl.models.induction.arguments import COMPLEMENTS, OBJECTS, SUBJECTS, Dependent, is_relative
 
@@ -78,7 +78,7 @@ def _in_ud(argument: Dependent) -> tuple[str, str]:
         return _own_function(argument)
     if tree.heads[verb] == token and main_type(tree.relations[verb]) in ("cop", "aux", "auxpass"):
         return "object", ""
-    path = _path_up(tree, verb)
+    path = tree.path_up(verb)
     if token in path:
         return _gap(argument, path[: path.index(token)])
     function, word = _own_function(argument)
@@ -144,17 +144,9 @@ def _in_2009(argument: Dependent) -> tuple[str, str]:
     if tree.lemmas[token] in ("not", "n't", "never"):
         return "negation", ""
     function = conll2009.FUNCTIONS.get(argument.relation)
-    if tree.heads[token] != verb and (function == "object" or token in _path_up(tree, verb)):
+    if tree.heads[token] != verb and (function == "object" or token in tree.path_up(verb)):
         return "subject" if tree.child(verb, "SBJ", "SB") is None else "object", ""
     return (function, "") if function else (argument.relation, argument.preposition)
-
-
-def _path_up(tree: DependencyTree, token: int) -> list[int]:
-    path = []
-    while token != ROOT:
-        path.append(token)
-        token = tree.heads[token]
-    return path
 
 
 KEYS = {"plain": plain_key, "normalised": normalised_key}

@@ -5,7 +5,7 @@ There a preposition heads its object and "be" its complement. In UD the content 
 
 from collections.abc import Container
 
-from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, dependents
+from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree
 
 # Each relation that UD lacks, and its counterpart once content words are heads.
 RELATIONS = {
@@ -46,17 +46,12 @@ def convert(tree: DependencyTree, raising: Container[str] | None = None) -> tupl
     if tree.scheme != "ud":
         return tree, list(range(len(tree.words)))
     draft = _Draft(tree)
-    downwards = list(dependents(tree.heads)[ROOT])
-    for token in downwards:
-        downwards += tree.children[token]
-    for token in reversed(downwards):
+    for token in reversed(tree.downwards()):
         draft.rename(token)
         draft.lower_preposition(token)
         draft.lower_copula(token)
         draft.raise_subject(draft.phrase_head[token], raising)
-    heads, relations = tuple(draft.heads), tuple(draft.relations)
-    converted = tree._replace(heads=heads, relations=relations, children=tuple(dependents(heads)[:-1]))
-    return converted, draft.phrase_head
+    return tree.relinked(draft.heads, draft.relations), draft.phrase_head
 
 
 class _Draft:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from lsrl_ppl.corpus.treebanks import clearnlp
-from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, dependents
+from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree
 
 _RELATIONS = {
     old: new
@@ -72,19 +72,13 @@ def _each(
     return tree._replace(**changes)
 
 
-def _relinked(tree: DependencyTree, heads: list[int], relations: list[str]) -> DependencyTree:
-    return tree._replace(
-        heads=tuple(heads), relations=tuple(relations), children=tuple(dependents(heads)[:-1])
-    )
-
-
 def _lowered(tree: DependencyTree, word: int, dependent: int, relation: str) -> DependencyTree:
     """Give the word's place and its other dependents to this one."""
     heads = [dependent if head == word else head for head in tree.heads]
     relations = list(tree.relations)
     heads[dependent], relations[dependent] = heads[word], relations[word]
     heads[word], relations[word] = dependent, relation
-    return _relinked(tree, heads, relations)
+    return tree.relinked(heads, relations)
 
 
 def _without_conjunction_heads(tree: DependencyTree) -> DependencyTree:
@@ -120,7 +114,7 @@ def _with_bare_auxiliaries(tree: DependencyTree) -> DependencyTree:
     for token in range(len(heads)):
         while heads[token] != ROOT and tree.relations[heads[token]] == "aux":
             heads[token] = heads[heads[token]]
-    return _relinked(tree, heads, list(tree.relations))
+    return tree.relinked(heads, tree.relations)
 
 
 def _is_main_verb(tree: DependencyTree, token: int) -> bool:
@@ -227,7 +221,7 @@ def _with_gaps_filled(tree: DependencyTree) -> DependencyTree:
                 verb = below
             if tree.child(verb, "dobj") is None:
                 heads[token] = verb
-    return _relinked(tree, heads, list(tree.relations))
+    return tree.relinked(heads, tree.relations)
 
 
 def _with_ud_negation(tree: DependencyTree) -> DependencyTree:

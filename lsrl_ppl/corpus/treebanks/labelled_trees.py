@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.spelling.tokens import is_punctuation
 from lsrl_ppl.corpus.treebanks.layouts import Parsed
-from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, Frame
+from lsrl_ppl.corpus.treebanks.treebank import DependencyTree, Frame
 
 
 def with_labels(parsed: Iterable[Parsed], sentences: Iterable[Sentence]) -> Iterator[Parsed]:
@@ -36,12 +36,5 @@ def _frames(tree: DependencyTree, sentence: Sentence) -> Iterator[Frame]:
         for argument in predicates[predicate].arguments:
             span = [token_of[place] for place in argument.tokens if place in token_of]
             if span := [token for token in span if token != predicate]:
-                roles.setdefault(min(span, key=lambda token: _depth(tree, token)), argument.role)
+                roles.setdefault(min(span, key=lambda token: len(tree.path_up(token))), argument.role)
         yield Frame(predicate, tuple(sorted(roles.items())), predicates[predicate].lemma or "_")
-
-
-def _depth(tree: DependencyTree, token: int) -> int:
-    depth = 0
-    while (token := tree.heads[token]) != ROOT:
-        depth += 1
-    return depth

@@ -7,7 +7,7 @@ from sys import intern
 from typing import Any, NamedTuple
 
 from lsrl_ppl.corpus.treebanks.rows import IDS, MAX_TOKENS, BadSentence, Block, Column
-from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, Frame, dependents
+from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, Frame, children_of
 
 CONLLU = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 # The comment that marks a CoNLL-2009 tree in CoNLL-U's columns.
@@ -117,15 +117,9 @@ def _tree(block: Block, scheme: str, *columns: Column) -> DependencyTree:
     heads = tuple([_TOKENS.get(cell, MAX_TOKENS) for cell in head_cells])
     if max(heads) >= len(heads):
         raise BadSentence(block.lines[heads.index(max(heads))], "a head is not a word of the sentence")
-    *children, roots = dependents(heads)
-    reached = list(roots)
-    for token in reached:
-        reached += children[token]
-    if len(reached) < len(heads):
-        raise BadSentence(block.lines[0], "the heads form a cycle")
     if "_" in lemmas:
         lemmas = tuple(word if lemma == "_" else lemma for word, lemma in zip(words, lemmas, strict=True))
-    return DependencyTree(
+    tree = DependencyTree(
         block.name,
         scheme,
         _each(intern, words),
@@ -135,9 +129,12 @@ def _tree(block: Block, scheme: str, *columns: Column) -> DependencyTree:
         _each(intern, features),
         heads,
         _each(_lower if scheme == "ud" else _upper, relations),
-        tuple(children),
+        children_of(heads),
         block.lines,
     )
+    if len(tree.downwards()) < len(heads):
+        raise BadSentence(block.lines[0], "the heads form a cycle")
+    return tree
 
 
 def _each(function: Callable[[Any], str], column: Column) -> Column:

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 from lsrl_ppl.corpus.spelling.tokens import is_punctuation
 from lsrl_ppl.corpus.treebanks.layouts import Parsed
-from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, dependents
-
-_NO_WORD = None
+from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, children_of
 
 
 def over_words(parsed: Parsed, owners: Sequence[int | None], words: Sequence[str]) -> Parsed:
@@ -17,16 +15,14 @@ def over_words(parsed: Parsed, owners: Sequence[int | None], words: Sequence[str
     """
     tree, frames = parsed
     places = [place for place, word in enumerate(words) if not is_punctuation(word)]
-    word_of = [_NO_WORD if owner is None else places[owner] for owner in owners]
-    downwards = [token for token, head in enumerate(tree.heads) if head == ROOT]
+    word_of = [None if owner is None else places[owner] for owner in owners]
     # For each token, the word of the nearest token at or above it that has one.
     above, tokens, root = {ROOT: ROOT}, {}, ROOT
     rows: list[tuple[str, str, str, str, int, str]] = [("", "", "", "", ROOT, "")] * len(words)
-    for token in downwards:
-        downwards += tree.children[token]
+    for token in tree.downwards():
         word, head = word_of[token], above[tree.heads[token]]
-        above[token] = head if word is _NO_WORD else word
-        if word is not _NO_WORD and word not in tokens:
+        above[token] = head if word is None else word
+        if word is not None and word not in tokens:
             tokens[word], relation = token, tree.relations[token]
             if head == ROOT:
                 head, relation, root = (ROOT, "root", word) if root == ROOT else (root, "parataxis", root)
@@ -40,7 +36,7 @@ def over_words(parsed: Parsed, owners: Sequence[int | None], words: Sequence[str
     lemmas, tags, fine_tags, features, heads, relations = zip(*rows, strict=True)
     moved = DependencyTree(
         *(tree.name, tree.scheme, tuple(words), lemmas, tags, fine_tags, features, heads, relations),
-        tuple(dependents(heads)[:-1]),
+        children_of(heads),
         (tree.lines[0],) * len(words),
     )
     kept = {token: word for word, token in tokens.items()}

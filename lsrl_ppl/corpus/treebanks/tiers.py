@@ -13,7 +13,7 @@ from lsrl_ppl.corpus.spelling.tokens import is_punctuation
 from lsrl_ppl.corpus.treebanks import grasp
 from lsrl_ppl.corpus.treebanks.morphology import Morpheme, morphemes
 from lsrl_ppl.corpus.treebanks.relations import is_known
-from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, dependents
+from lsrl_ppl.corpus.treebanks.treebank import ROOT, DependencyTree, children_of
 
 _LINK = re.compile(r"(\d{1,4})\|(\d{1,4})\|(\S+)")
 
@@ -61,7 +61,7 @@ def tree_of(aligned: Aligned, ud: bool, line: int) -> DependencyTree:
     _join(heads, relations, "parataxis" if ud else "top")
     tree = DependencyTree(
         *("", "ud", lemmas, lemmas, tags, categories, features, tuple(heads), tuple(relations)),
-        tuple(dependents(heads)[:-1]),
+        children_of(heads),
         (line,) * len(heads),
     )
     return tree if ud else grasp.convert(tree)

@@ -46,6 +46,24 @@ class DependencyTree(NamedTuple):
                 return child
         return None
 
+    def downwards(self) -> list[int]:
+        """Every token that a root leads to, each after its head."""
+        tokens = [token for token, head in enumerate(self.heads) if head == ROOT]
+        for token in tokens:
+            tokens += self.children[token]
+        return tokens
+
+    def path_up(self, token: int) -> list[int]:
+        """The token, its head, and so on to the root."""
+        path = []
+        while token != ROOT:
+            path.append(token)
+            token = self.heads[token]
+        return path
+
+    def relinked(self, heads: Sequence[int], relations: Sequence[str]) -> DependencyTree:
+        return self._replace(heads=tuple(heads), relations=tuple(relations), children=children_of(heads))
+
 
 @dataclass(frozen=True, eq=False)
 class Treebank:
@@ -72,12 +90,13 @@ class Treebank:
         return f"{path.stem}.conllu" if self.from_tiers else path.name
 
 
-def dependents(heads: Sequence[int]) -> list[tuple[int, ...]]:
-    """Each token's dependents, and last the roots."""
-    children: list[tuple[int, ...]] = [()] * (len(heads) + 1)
+def children_of(heads: Sequence[int]) -> tuple[tuple[int, ...], ...]:
+    """Each token's dependents."""
+    children: list[tuple[int, ...]] = [()] * len(heads)
     for token, head in enumerate(heads):
-        children[head] += (token,)
-    return children
+        if head != ROOT:
+            children[head] += (token,)
+    return tuple(children)
 
 
 @lru_cache(maxsize=4096)
