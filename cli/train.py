@@ -1,5 +1,6 @@
 """`lsrl train`"""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -56,44 +57,14 @@ def describe(report: dict[str, Any]) -> str:
 def _scores(report: dict[str, Any]) -> list[str]:
     from lsrl_ppl.fitted.run.over_runs import coverage
 
-    parts = {"one verb": report}
-    if several := report.get("several_verbs"):
-        parts[f"several verbs ({several['sentences']})"] = several
-    rows = []
-    for title, part in parts.items():
-        rows.append([title, "mean", "sd over runs", "95% interval"])
-        rows += [
-            [f"  {name}", summary["mean"], summary["sd"], span(part["intervals"][name])]
-            for name, summary in part["metrics"].items()
-        ]
-    whole = report["whole"]
-    figures = {name: whole[name] for name in ("predicate_f1", "role_f1")} | report["baselines"]
-    rows.append([f"all sentences ({whole['sentences']})", "mean", "sd over runs", "95% interval"])
-    rows += [
-        [
-            f"  {name.replace('word_order', 'by word order')}",
-            *summary.values(),
-            span(whole["intervals"][name]),
-        ]
-        for name, summary in figures.items()
+    rows = [
+        row
+        for title, figures in _sections(report)
+        for row in (
+            [title, "mean", "sd over runs", "95% interval"],
+            *([f"  {name}", own["mean"], own["sd"], span(interval)] for name, own, interval in figures),
+        )
     ]
-    if missing := report.get("missing"):
-        rows.append([f"missing arguments ({missing['arguments']})", "mean", "sd over runs", "95% interval"])
-        rows += [
-            [
-                f"  {name.replace('latest', 'by the latest').replace('_', ' ')}",
-                *missing[name].values(),
-                span(interval),
-            ]
-            for name, interval in missing["intervals"].items()
-        ]
-    if len(report["children"]) > 1:
-        rows.append(["role_f1 on all sentences, by child", "mean", "sd over runs", "95% interval"])
-        rows += [
-            [f"  {child} ({own['sentences']})", *own["role_f1"].values(), span(own["intervals"]["role_f1"])]
-            for child, scores in report["children"].items()
-            for own in [scores["whole"]]
-        ]
     implicit = filter(None, [report.get("implicit_arguments")])
     return [
         f"Test sentences: {report['test_sentences']:,}, from {', '.join(report['test_files'])}",
@@ -111,3 +82,32 @@ def _scores(report: dict[str, Any]) -> list[str]:
             for name, error in report.get("calibration_error", {}).items()
         ),
     ]
+
+
+def _sections(report: dict[str, Any]) -> Iterator[tuple[str, list[tuple[str, Any, Any]]]]:
+    """Each title of the table of scores, with its figures: a name, a mean and sd, and an interval."""
+    parts = {"one verb": report}
+    if several := report.get("several_verbs"):
+        parts[f"several verbs ({several['sentences']})"] = several
+    for title, part in parts.items():
+        yield title, [(name, own, part["intervals"][name]) for name, own in part["metrics"].items()]
+
+    whole = report["whole"]
+    figures = [(name, whole[name], whole["intervals"][name]) for name in ("predicate_f1", "role_f1")]
+    figures.append(("by word order", report["baselines"]["word_order"], whole["intervals"]["word_order"]))
+    yield f"all sentences ({whole['sentences']})", figures
+
+    if missing := report.get("missing"):
+        figures = [
+            (name.replace("latest", "by the latest").replace("_", " "), missing[name], interval)
+            for name, interval in missing["intervals"].items()
+        ]
+        yield f"missing arguments ({missing['arguments']})", figures
+
+    if len(report["children"]) > 1:
+        wholes = {child: scores["whole"] for child, scores in report["children"].items()}
+        figures = [
+            (f"{child} ({own['sentences']})", own["role_f1"], own["intervals"]["role_f1"])
+            for child, own in wholes.items()
+        ]
+        yield "role_f1 on all sentences, by child", figures

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from lsrl_ppl.wording import worded
 
+MOST_LISTED = 60
+
 
 class LsrlError(Exception):
     """Bad input or an impossible request. The message names the file, place and cause."""
@@ -26,13 +28,13 @@ def cause_of(error: BaseException) -> str:
     return cause.partition("Trace Shapes:")[0].strip()
 
 
-def unknown_name(what: str, name: str, valid: Iterable[str], most: int = 60) -> LsrlError:
-    """The error for a mistyped name. It lists the valid ones, or the `most` nearest."""
+def unknown_name(what: str, name: str, valid: Iterable[str]) -> LsrlError:
+    """The error for a mistyped name. It lists the valid ones, or the nearest if they are many."""
     names = list(valid)
     close = [each for each in names if each.lower() == str(name).lower()]
     close = close or difflib.get_close_matches(str(name), names, n=1)
     hint = f" Did you mean '{close[0]}'?" if close else ""
-    if len(names) > most:
+    if len(names) > MOST_LISTED:
         nearest = difflib.get_close_matches(str(name), names, n=12, cutoff=0)
         listing = f"The nearest of {len(names):,} valid names: {', '.join(nearest)}"
     else:

@@ -19,6 +19,7 @@ from urllib.parse import quote, unquote_to_bytes
 from lsrl_ppl.errors import LsrlError, cause_of, unknown_name
 from lsrl_ppl.models.pieces import PROGRAMS, no_distributions, pieces_of
 from lsrl_ppl.storage.file_names import legible
+from lsrl_ppl.storage.saved import checksum_of
 
 SHIPPED = Path(__file__).parent / "shipped"
 
@@ -105,8 +106,7 @@ class ModelFile:
         """Of the source, and of the contents of its `files`."""
         digest = hashlib.sha256(ascii(self.source).encode())
         for path in self.files:
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+            digest.update(bytes.fromhex(checksum_of(path)))
         return digest.hexdigest()
 
     @contextmanager

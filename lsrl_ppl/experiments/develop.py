@@ -15,9 +15,15 @@ from lsrl_ppl.corpus.recordings.splits import Split
 from lsrl_ppl.corpus.transcript import Transcript
 from lsrl_ppl.diagnostics.preferences import ItemSource, item_inputs
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.preparation import Preparation, TrainingOptions, language_of, with_training_options
+from lsrl_ppl.experiments.preparation import (
+    HmmSource,
+    Preparation,
+    TrainingOptions,
+    language_of,
+    listed_hmms,
+    with_training_options,
+)
 from lsrl_ppl.experiments.relevance import WITHOUT_ITEMS, check_given, check_options
-from lsrl_ppl.experiments.train import HmmSource
 from lsrl_ppl.fitted.hmm.result import HmmSettings
 from lsrl_ppl.jobs.cells import Cell, HmmJob, Speech, items_for, saved_hmms, stimuli_for
 from lsrl_ppl.jobs.grid import Grid, run_grid
@@ -57,7 +63,7 @@ def develop(
     `items` are those of `experiment`. With them or with `start`, more points come first: so many utterances,
     then twice as many, and so on within the first recording.
     """
-    saved = [hmm] if isinstance(hmm, HmmSource) else list(hmm or ())
+    saved = listed_hmms(hmm)
     if saved and (text or growing_hmm or hmms):
         raise LsrlError("--hmm is already fitted, so it cannot go with --text, --hmms or --growing-hmm")
     options = TrainingOptions.of(keywords)

@@ -33,6 +33,7 @@ from lsrl_ppl.fitted.run.recipe import Recipe
 from lsrl_ppl.fitted.run.result import WordLists
 from lsrl_ppl.models.files import ModelFile
 
+HmmSource = str | Path | FittedHmm
 # Keywords that take more than their field keeps.
 _ALSO = {"features": str | Sequence[str] | None, "settings": Settings | Recipe}
 
@@ -96,6 +97,10 @@ def with_training_options[Function: Callable[..., Any]](function: Function) -> F
     ]
     vars(function)["__signature__"] = signature.replace(parameters=[*own, *added])
     return function
+
+
+def listed_hmms(hmm: HmmSource | Sequence[HmmSource]) -> list[HmmSource]:
+    return [hmm] if isinstance(hmm, HmmSource) else list(hmm or ())
 
 
 def language_of(hmms: Iterable[FittedHmm]) -> str:

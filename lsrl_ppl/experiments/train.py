@@ -12,10 +12,16 @@ from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.lists.own_lists import OwnLists
 from lsrl_ppl.corpus.read import Corpora
 from lsrl_ppl.display import counted
-from lsrl_ppl.experiments.preparation import Preparation, TrainingOptions, with_training_options
+from lsrl_ppl.experiments.preparation import (
+    HmmSource,
+    Preparation,
+    TrainingOptions,
+    listed_hmms,
+    with_training_options,
+)
 from lsrl_ppl.experiments.relevance import check_given
 from lsrl_ppl.fitted.hmm.fit import fit_transcripts
-from lsrl_ppl.fitted.hmm.result import FittedHmm, HmmSettings, load_hmm
+from lsrl_ppl.fitted.hmm.result import HmmSettings, load_hmm
 from lsrl_ppl.fitted.run.fit import train_split
 from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.selection import Selection
@@ -24,8 +30,6 @@ from lsrl_ppl.fitted.run.tested import NO_SCORES
 from lsrl_ppl.storage.outputs import maybe_folder
 
 logger = logging.getLogger(__name__)
-
-HmmSource = str | Path | FittedHmm
 
 
 @checked
@@ -42,9 +46,9 @@ def train(
     """Train, score and save at `out`. Runs take the HMMs in turn; with none, one is fitted to the corpus."""
     options = TrainingOptions.of(keywords)
     corpus = options.bound(corpus)
-    sources = [hmm] if isinstance(hmm, HmmSource) else list(hmm or ())
+    sources = listed_hmms(hmm)
     ready = Preparation.of(options, len(sources))
-    assumptions, seed_nouns = ready.assumptions, ready.options.seed_nouns
+    assumptions, seed_nouns = ready.assumptions, options.seed_nouns
     with maybe_folder(out, "run", overwrite, inputs=[corpus, sources, ready.inputs if out else ()]) as draft:
         hmms = [load_hmm(source) for source in sources]
         for given in hmms if draft else ():
@@ -58,7 +62,7 @@ def train(
             check_given({"seed_nouns": seed_nouns}, ready.idle)
         if not hmms:
             settings = HmmSettings(seed=assumptions.recipe.seed)
-            words = own.function_words(ready.options.function_words)
+            words = own.function_words(options.function_words)
             hmms = [fit_transcripts(parts.train, settings, assumptions.model, words)]
         run = train_split(parts, hmms, assumptions, lists, jobs, chosen)
         if draft:

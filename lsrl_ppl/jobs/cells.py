@@ -180,30 +180,19 @@ def run_cells(
         if failure := next((hmm for hmm in own if isinstance(hmm, Failure)), None):
             failed[cell.key] = Failure(f"its HMM could not be fitted: {failure.cause}")
         else:
-            tasks[cell.key] = Task(
-                _measure,
-                (
-                    cell.parts,
-                    (cell.recipe, cell.model, cell.lists, cell.extras, cell.check, cell.stimuli, cell.items),
-                    *own,
-                ),
-            )
+            # The transcripts are an argument of their own, so that a cluster is sent them only once.
+            tasks[cell.key] = Task(_measure, (cell.parts, replace(cell, parts=Split((), ())), *own))
     results, reused = space.cells(tasks, "Training")
     results |= failed
     found = [results[cell.key] for cell in cells]
     return [result if isinstance(result, Failure) else Measured(**result) for result in found], reused
 
 
-def _measure(
-    parts: Split,
-    job: tuple[Recipe, ModelFile, WordLists, tuple[str, ...], bool, Stimuli | None, tuple[Item, ...]],
-    *hmms: FittedHmm,
-) -> dict[str, Any]:
-    recipe, model, lists, extras, check, stimuli, items = job
-    for hmm in hmms if check else ():
+def _measure(parts: Split, cell: Cell, *hmms: FittedHmm) -> dict[str, Any]:
+    for hmm in hmms if cell.check else ():
         check_vocabulary(hmm, parts)
-    run = train_split(parts, hmms, Assumptions.of(recipe, model), lists, jobs=1)
-    return asdict(Measured.of(run, extras, stimuli, items))
+    run = train_split(parts, hmms, Assumptions.of(cell.recipe, cell.model), cell.lists, jobs=1)
+    return asdict(Measured.of(run, cell.extras, cell.stimuli, cell.items))
 
 
 def saved_hmms(sources: Sequence[str | Path | FittedHmm]) -> dict[str, FittedHmm]:

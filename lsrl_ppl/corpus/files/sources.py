@@ -43,9 +43,6 @@ class EncodedPath:
         """A path that is already bound stays as it is."""
         return path if isinstance(path, cls) else cls(os.fspath(path), encoding, hearing)
 
-    def __truediv__(self, name: str) -> EncodedPath:
-        return replace(self, path=str(Path(self.path, name)))
-
     def __fspath__(self) -> str:
         return self.path
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 from typing import Any
 
 from lsrl_ppl.corpus.transcript import Transcript, inputs_of
 from lsrl_ppl.display import DataFrame, Result, counted
-from lsrl_ppl.fitted.run.predict import Decoder
+from lsrl_ppl.fitted.run.frames import decoders
 from lsrl_ppl.fitted.run.report import report_of
 from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.selection import Selection
@@ -26,13 +25,12 @@ class Scores(Result):
     def of(cls, run: Run, transcripts: Sequence[Transcript], left_out: Sequence[Transcript] = ()) -> Scores:
         chosen = Selection.for_scoring(transcripts, run.assumptions, run.roles)
         outcomes: dict[int, Outcome] = {}
-        learners = sorted(enumerate(run.learners), key=lambda pair: id(pair[1].classes))
-        for classes, peers in groupby(track(learners, "Scoring"), lambda pair: pair[1].classes):
-            decoder = None
-            for number, trained in peers:
-                decoder = decoder or Decoder.of(run.assumptions, classes, trained.names, chosen.annotated)
-                known = replace(trained, names=replace(trained.names, roles=chosen.roles))
-                outcomes[number] = Outcome.of(known, decoder, chosen)
+        learners = run.learners
+        for number, decoder in track(
+            decoders(run.assumptions, learners, chosen.annotated), "Scoring", len(learners)
+        ):
+            names = replace(learners[number].names, roles=chosen.roles)
+            outcomes[number] = Outcome.of(replace(learners[number], names=names), decoder, chosen)
         tested = replace(
             run,
             outcomes=tuple(outcomes[number] for number in sorted(outcomes)),
