@@ -176,6 +176,7 @@ def _gains(verb: Verb, settings: Settings, role: np.ndarray, counts: Counts, see
     """What the joint gains if the keys in hand join each role, rather than make one of their own."""
     hand, members, (items, totals, aligned) = len(role), np.zeros(len(role), np.int64), counts
     gains, shared = _overlaps(verb, role, items, seen)
+    # The score of the hand as a role of its own.
     size, present, keys = totals[hand]
     alone = _totals_score(settings, verb.occurrences, size, present, keys) + math.log(settings.concentration)
     agreement = settings.penalty * _agreement(aligned[: hand + 1])
@@ -184,6 +185,7 @@ def _gains(verb: Verb, settings: Settings, role: np.ndarray, counts: Counts, see
         its_size, its_present, its_keys = totals[other, SIZE], totals[other, PRESENT], totals[other, KEYS]
         if not its_size:
             continue
+        # The joined role's score, less that of the other role and of the hand apart.
         together = present + its_present - shared[other]
         gain = _totals_score(settings, verb.occurrences, size + its_size, together, keys + its_keys)
         gain -= _totals_score(settings, verb.occurrences, its_size, its_present, its_keys)
@@ -197,7 +199,7 @@ def _gains(verb: Verb, settings: Settings, role: np.ndarray, counts: Counts, see
 
 @compiler()
 def _counts(verb: Verb, role: np.ndarray) -> Counts:
-    # After the roles and the hand comes a source of counts that nothing reads.
+    # Each key is moved into its role from a spare one after the hand, whose counts go negative unread.
     source, size = len(role) + 1, len(role) + 2
     items = np.zeros((len(verb.mass), size), np.int32)
     counts = Counts(items, np.zeros((size, 3)), np.zeros((size, verb.aligned.shape[1])))
@@ -211,11 +213,13 @@ def objective(verb: Verb, settings: Settings, role: np.ndarray) -> float:
     """log p(partition, arguments | similarity), all else summed out, plus the weighted agreement."""
     items, totals, aligned = _counts(verb, role)
     score, members = settings.penalty * _agreement(aligned[: len(role)]), np.zeros(len(role), np.int64)
+    # What no partition changes: each key's normaliser in the restaurant, and its own count.
     for key in range(len(role)):
         first = key * (key - 1) // 2
         score -= math.log(settings.concentration + verb.similarity[first : first + key].sum())
         if settings.key_mass != FIXED:
             score += _rising(settings.key_mass, verb.starts[key + 1] - verb.starts[key])
+    # Each role: its opening, the links between its keys, its totals and its fillers.
     for each in range(len(role)):
         size, present, keys = totals[each]
         if size:
@@ -246,6 +250,7 @@ def climb(verb: Verb, settings: Settings, role: np.ndarray) -> None:
     hand, counts, seen = len(role), _counts(verb, role), np.zeros(len(verb.mass) + 1, np.int64)
     for _ in range(_MOST_SWEEPS):
         moved = False
+        # Pick up each key in turn, and then each whole role.
         for key in range(hand):
             home, role[key] = role[key], hand
             _move(verb, counts, key, home, hand)

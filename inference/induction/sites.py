@@ -265,9 +265,10 @@ def _restaurant(site: Site, similarity: torch.Tensor) -> float:
 
 
 def _coin(piece: str, site: Site | None, observed: Any) -> tuple[float, float]:
-    chance = (observed.probs if isinstance(observed, torch.distributions.Bernoulli) else 1 - observed.probs)[
-        0
-    ]
+    # The Geometric counts repeats until one fails to come.
+    chance = (
+        observed.probs[0] if isinstance(observed, torch.distributions.Bernoulli) else 1 - observed.probs[0]
+    )
     if site:
         beta = _prior(piece, site, chance)
         return float(beta.concentration1), float(beta.concentration0)

@@ -244,6 +244,7 @@ def as_corpora(
     given = [[one for one in own if isinstance(one, Corpus)] for own in listed]
     if exclude and any(given):
         raise _too_late("exclude")
+    # A source's paths are read together, and take the place of its first path among its corpora.
     groups = {
         number: [replace(path, hearing=replace(path.hearing, usual=usual)) for path in paths]
         for number, own in enumerate(listed)
@@ -252,6 +253,7 @@ def as_corpora(
     for number, corpus in zip(groups, _corpora(list(groups.values()), exclude, apart), strict=True):
         given[number].insert([isinstance(one, Corpus) for one in listed[number]].index(False), corpus)
     corpora = list(map(_joined, given))
+    # Copies are noted only for what was read or joined here.
     new = (corpus for number, corpus in enumerate(corpora) if number in groups or given[number][1:])
     if copies := [f"{path} (a copy of {kept})" for one in new for path, kept in one.originals.items()]:
         more = f" and {len(copies) - 5} more (see `lsrl corpus`)" * (len(copies) > 5)

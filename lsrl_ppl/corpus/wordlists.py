@@ -25,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Words:
+class GivenWords:
     """Words given in Python. Unlike a list, this is never taken for paths, and prints short."""
 
     entries: tuple[str, ...]
@@ -37,7 +37,7 @@ class Words:
         return "the given word list"
 
 
-def bound(given: WordList | None, encoding: str = "utf-8") -> EncodedPath | Words | None:
+def bound(given: WordList | None, encoding: str = "utf-8") -> EncodedPath | GivenWords | None:
     """A public function's word list, made safe to read twice, to print and to list among its inputs."""
     if isinstance(given, str | os.PathLike):
         return EncodedPath.of(given, encoding)
@@ -46,7 +46,7 @@ def bound(given: WordList | None, encoding: str = "utf-8") -> EncodedPath | Word
     # A table would give its headings.
     if not isinstance(given, Iterable) or getattr(given, "ndim", 1) != 1:
         raise LsrlError(f"a word list is a path, or a list or column of words; got {type(given).__name__}")
-    words = Words(tuple(given))
+    words = GivenWords(tuple(given))
     for number, entry in enumerate(words, 1):
         if not isinstance(entry, str):
             raise LsrlError(f"{words}, entry {number}: expected a string, got {type(entry).__name__}")
@@ -72,7 +72,7 @@ def _read(given: WordList | None, default: str, language: str) -> frozenset[str]
     """Words from Python, from a file with one on each line, or from a spreadsheet's column."""
     language = ENGLISH if given is None else language
     given = bound(given) or EncodedPath.of(LISTS / f"{default}.txt")
-    if isinstance(given, Words):
+    if isinstance(given, GivenWords):
         unit, entries = "entry", list(enumerate(given, 1))
     else:
         unit, entries = "line", word_column.entries(read_text(given), str(given))

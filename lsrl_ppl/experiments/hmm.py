@@ -66,10 +66,8 @@ def fit_hmm(
     text = bound_corpus(text, encoding, Hearing.of(speakers, language))
     function_words = wordlists.bound(function_words, encoding)
     inputs = [text, model, function_words]
-    settings, model = (
-        HmmSettings(method, not no_function_words, passes, restarts, seed, device),
-        ModelFile.find(model),
-    )
+    settings = HmmSettings(method, not no_function_words, passes, restarts, seed, device)
+    model = ModelFile.find(model)
     model.require("hmm")
     check_settings(settings, model)
     with maybe_folder(out, "hmm", overwrite, inputs=[*inputs, model.files if out else ()]) as draft:

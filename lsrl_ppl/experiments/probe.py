@@ -10,7 +10,7 @@ from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.files.sources import AnyPath, read_text
 from lsrl_ppl.corpus.spelling.tokens import split_words
-from lsrl_ppl.corpus.wordlists import WordList, Words
+from lsrl_ppl.corpus.wordlists import GivenWords, WordList
 from lsrl_ppl.diagnostics.novel_verbs import (
     ENGLISH_STIMULI,
     SLOT,
@@ -57,13 +57,13 @@ def probe(
     return probe_learners(learners, stimuli if english else stimuli.announced(), seed)
 
 
-def read_templates(given: AnyPath | Words, taken: Container[str] = TEMPLATES) -> dict[str, str]:
+def read_templates(given: AnyPath | GivenWords, taken: Container[str] = TEMPLATES) -> dict[str, str]:
     """Lines of `name: sentence`, with a `{verb}`, and slots for a `{noun}`, an `{agent}` or a `{patient}`.
 
     Any other word in braces is reported too.
     """
     path, lines = (
-        ("`templates`", [*given]) if isinstance(given, Words) else (given, read_text(given).split("\n"))
+        ("`templates`", [*given]) if isinstance(given, GivenWords) else (given, read_text(given).split("\n"))
     )
     templates: dict[str, str] = {}
     for number, line in enumerate(map(str.lower, lines), 1):

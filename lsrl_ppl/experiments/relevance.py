@@ -22,7 +22,7 @@ from lsrl_ppl.models.learner.space import SLOTS
 from lsrl_ppl.models.pieces import pieces_of
 from lsrl_ppl.models.trial import NOUN_FIELDS, sandbox, trial_design
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 _TRAINING = (
     "utterances",
@@ -150,7 +150,7 @@ def check_options(settings: Settings, model: ModelFile, reasons: Mapping[str, st
     for piece in idle_pieces(model, reasons):
         raise LsrlError(f"{model.name}: `{piece}` would have no effect: {reasons[piece]}")
     if "conditions" in reasons and "conditions" in model.pieces("learner"):
-        logger.warning("%s adds conditions, but %s", model.name, reasons["conditions"])
+        _log.warning("%s adds conditions, but %s", model.name, reasons["conditions"])
 
 
 def check_given(options: Mapping[str, object], reasons: Mapping[str, str]) -> None:

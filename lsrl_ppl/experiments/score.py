@@ -30,7 +30,7 @@ from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.scores import Scores
 from lsrl_ppl.fitted.run.store import load_run
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 
 @checked
@@ -120,7 +120,7 @@ def _by_default(
             )
         if heard:
             count = f"{len(heard):,} of {counted(len(annotated), 'annotated transcript')}"
-            logger.warning("%s: left out %s, which the run or its HMMs heard", place, count)
+            _log.warning("%s: left out %s, which the run or its HMMs heard", place, count)
         chosen.update(set(annotated).difference(heard))
         left_out += heard
     return chosen, left_out

@@ -29,7 +29,7 @@ from lsrl_ppl.fitted.run.store import write_run
 from lsrl_ppl.fitted.run.tested import NO_SCORES
 from lsrl_ppl.storage.outputs import maybe_folder
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 
 @checked
@@ -68,11 +68,11 @@ def train(
         if draft:
             write_run(run, draft.folder)
     if not run.test:
-        logger.warning(NO_SCORES)
+        _log.warning(NO_SCORES)
     if seed_nouns is not None:
         _note_nouns(run)
     if assumptions.recipe.memory and not assumptions.recipe.drop_arguments:
-        logger.warning(
+        _log.warning(
             "the scenes hold only spoken roles, so memory has nothing true to learn, "
             "and its implicit arguments are guesses; --drop-arguments gives it some"
         )
@@ -85,7 +85,7 @@ def _note_nouns(run: Run) -> None:
     heard = classes.hear(run.training)
     counts = np.bincount(heard.text.ids[heard.is_noun])
     words = [heard.text.types[at] for at in np.argsort(-counts, kind="stable")[:25] if counts[at]]
-    logger.warning(
+    _log.warning(
         "your seed nouns mark %s. The words most often taken for nouns: %s",
         counted(int(classes.nouns.sum()), "noun state"),
         " ".join(words) or "none",

@@ -64,6 +64,7 @@ class EventScenes:
     ) -> EventScenes:
         swapping, dropping, padding = np.random.default_rng(settings.scene_seed).spawn(3)
         starts = offsets_of(np.array([len(sentence.words) for sentence in sentences]))
+        # The true events, and then what is seen of them.
         true = [
             _events(sentence, roles, view, {word: token - starts[at] for word, token in nouns.items()})
             for at, (sentence, nouns) in enumerate(zip(sentences, remembered or repeat({}), strict=False))
@@ -79,6 +80,8 @@ class EventScenes:
             seen = _with_neighbours(seen, sentences)
         # In a fixed order, so that neither an event's place nor a label's says anything about the words.
         events = [sorted(event) for scene in seen for event in scene]
+
+        # Fill each event up with distractors, and sort each scene's events.
         size = settings.superset if view == "superset" and not crowded else 0
         padded = np.array([len(event) <= size for event in events], bool) & (size > 0)
         if size:

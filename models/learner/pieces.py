@@ -117,10 +117,8 @@ class LearnerPieces:
     @cached_property
     def templates(self) -> Templates:
         # The features of arguments and of predicates share u, and so share their names.
-        structure, arguments = (
-            _named(self.argument_features + self.predicate_features),
-            len(self.argument_features),
-        )
+        structure = _named(self.argument_features + self.predicate_features)
+        arguments = len(self.argument_features)
         return self.stock + Templates(
             _named(self.role_features), structure[:arguments], structure[arguments:]
         )

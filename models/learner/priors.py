@@ -13,7 +13,7 @@ from lsrl_ppl.corpus.roles import CHAPTER_ROLES, Roles
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.models.learner.design import UNSEEN
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 Number = float | torch.Tensor
 # SVI runs a prior at every step, so the last few sets of names keep their index.
 _indexed: deque[tuple[Mapping[str, int], int, dict[str, torch.Tensor]]] = deque(maxlen=2)
@@ -69,9 +69,7 @@ class Weights:
         if not siblings:
             raise unknown_name("feature template", template, by_template)
         if self.sample and len(siblings) > 20:
-            logger.warning(
-                "the sample sentences lack the feature '%s'; the training corpus must have it", name
-            )
+            _log.warning("the sample sentences lack the feature '%s'; the training corpus must have it", name)
             return []
         raise unknown_name("feature", name, siblings)
 
@@ -84,9 +82,8 @@ def _rows_by_template(features: Mapping[str, int]) -> dict[str, torch.Tensor]:
     for name, row in features.items():
         if "=" in name:
             rows[name.partition("=")[0]].append(row)
-    _indexed.append(
-        (features, len(features), index := {name: torch.tensor(own) for name, own in rows.items()})
-    )
+    index = {name: torch.tensor(own) for name, own in rows.items()}
+    _indexed.append((features, len(features), index))
     return index
 
 

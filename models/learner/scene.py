@@ -78,8 +78,9 @@ class Scenes:
                 if role in number:
                     head_role[start + head] = number[role]
                     labels[index, number[role]] += 1
+
+        # Spoil some scenes. The label sets and supersets depend on nothing but the true label sets.
         swapping, dropping, padding, placing = np.random.default_rng(settings.scene_seed).spawn(4)
-        # The label sets and supersets depend on nothing but the true label sets.
         size = len(labels)
         wrong = swapping.random(size) < settings.wrong_scenes
         others = (np.arange(size) + swapping.integers(1, max(size, 2), size)) % size
@@ -87,15 +88,16 @@ class Scenes:
         for index in np.flatnonzero(wrong | (seen != labels).any(1)).tolist():
             own = slice(starts[index], starts[index + 1])
             _relabel(head_role[own], span_role[own], seen[index], wrong[index], placing)
+
+        # Fill each superset up with distractors.
         weights = labels.sum(0) + 1.0 if settings.distractors == "frequency" else np.ones(len(roles))
         superset = seen.copy()
         for _ in range(settings.superset):
             extra = padding.choice(len(roles), size, p=weights / weights.sum())
             superset[np.arange(size), extra] += superset.sum(1) < settings.superset
-        counts = (torch.from_numpy(array.astype(np.int8)) for array in (seen, superset))
         return cls(
-            next(counts),
-            next(counts),
+            torch.from_numpy(seen.astype(np.int8)),
+            torch.from_numpy(superset.astype(np.int8)),
             torch.from_numpy(head_role),
             torch.from_numpy(span_role),
             torch.from_numpy(is_predicate),

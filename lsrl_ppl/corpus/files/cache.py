@@ -71,10 +71,10 @@ class Cache:
 
     def trim(self) -> None:
         """Delete the entries unused for longest, until the rest fit the limit."""
+        if not self.grown:
+            return
         with suppress(OSError):
-            entries = (
-                [(entry.stat(), entry) for entry in self.folder.glob(f"*{_SUFFIX}")] if self.grown else []
-            )
+            entries = [(entry.stat(), entry) for entry in self.folder.glob(f"*{_SUFFIX}")]
             size = 0
             for status, entry in sorted(entries, key=lambda pair: -pair[0].st_mtime_ns):
                 size += status.st_size

@@ -14,7 +14,7 @@ from lsrl_ppl.corpus.transcript import Transcript, heard_in
 from lsrl_ppl.corpus.trees import trees_of
 from lsrl_ppl.corpus.wordlists import WordList
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 # Function words are over a third of English speech to children.
 MIN_FUNCTION_SHARE = 0.15
@@ -88,7 +88,7 @@ def _commonest_first(counts: Counter[str]) -> list[tuple[str, int]]:
 
 def _shown(what: str, option: str, words: Sequence[str]) -> frozenset[str]:
     listed = fill(" ".join(words), 100, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
-    logger.warning(
+    _log.warning(
         "%s from the training files' tags (%d; %s replaces them):\n%s", what, len(words), option, listed
     )
     return frozenset(words)

@@ -119,11 +119,9 @@ def known_tests(corpus: Mapping[Transcript, Transcript]) -> list[Transcript]:
 
 def default_split(transcripts: Sequence[Transcript], tenths: bool = True) -> Split:
     """Each corpus's known split. With `tenths`, any other holds out the last tenth of what is annotated."""
-    known, last, cuts = (
-        set[Transcript](),
-        set[Transcript](),
-        dict[Transcript, tuple[Transcript, Transcript]](),
-    )
+    known, last = set[Transcript](), set[Transcript]()
+    # A corpus's only annotated transcript is cut in two.
+    cuts: dict[Transcript, tuple[Transcript, Transcript]] = {}
     for corpus in corpora_in(transcripts).values():
         annotated = {edition: t for t, edition in corpus.items() if edition.is_annotated}
         if tests := known_tests(corpus):

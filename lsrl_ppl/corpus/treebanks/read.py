@@ -19,7 +19,7 @@ from lsrl_ppl.corpus.treebanks.treebank import Frame, Treebank
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.storage.ownership import LABELS, was_written
 
-log = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 _TABLE = re.compile(r"^ *1 *\t.*\t", re.MULTILINE)
 _FORMATS = "CoNLL-U, Universal Propositions or CoNLL-2009, with tabs between columns"
@@ -66,9 +66,9 @@ def read_treebanks(paths: Paths) -> tuple[Treebank, ...]:
         raise LsrlError(f"{place}: no parsed text; expected {_FORMATS}, or CHAT or XML with %mor and %gra")
     bad_lines = [bad for bank in (*banks, *spoken) for bad in bank.bad_lines]
     for bad in bad_lines[:_MOST_LISTED]:
-        log.warning("%s, line %d: sentence skipped: %s", bad.path, bad.line, bad.reason)
+        _log.warning("%s, line %d: sentence skipped: %s", bad.path, bad.line, bad.reason)
     if len(bad_lines) > _MOST_LISTED:
-        log.warning("%d more sentences were skipped; --json lists them", len(bad_lines) - _MOST_LISTED)
+        _log.warning("%d more sentences were skipped; --json lists them", len(bad_lines) - _MOST_LISTED)
     turns = [turn for transcript in transcripts for turn in transcript.turns]
     return tuple(map(relations.in_ud, of_speakers([*banks, *spoken], paths[0].hearing, place, turns)))
 
@@ -78,7 +78,7 @@ def _files(sources: Iterable[Source]) -> Iterator[_File]:
     for file in filter(None, map(_file, sources)):
         content = hash(file.text.strip())
         if content in seen:
-            log.warning("%s repeats %s, and is counted once", file.path, seen[content])
+            _log.warning("%s repeats %s, and is counted once", file.path, seen[content])
         else:
             seen[content] = file.path
             yield file

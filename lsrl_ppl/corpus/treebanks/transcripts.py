@@ -13,7 +13,7 @@ from lsrl_ppl.corpus.treebanks.treebank import Treebank
 from lsrl_ppl.corpus.treebanks.write import as_conllu
 from lsrl_ppl.corpus.trees import trees_of
 
-log = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 
 def treebanks_in(sources: Sequence[Source], hearing: Hearing) -> tuple[list[Treebank], list[Transcript]]:
@@ -22,7 +22,7 @@ def treebanks_in(sources: Sequence[Source], hearing: Hearing) -> tuple[list[Tree
     banks = [bank for transcript in transcripts for bank in _treebank(transcript)]
     labelled = sum(bool(sentence.predicates) for t in transcripts for sentence in t.sentences)
     if banks and (lost := labelled - sum(bool(frames) for bank in banks for frames in bank.frames or ())):
-        log.warning(
+        _log.warning(
             "%d of %d labelled sentences have no tree with their words, and are not scored", lost, labelled
         )
     return banks, transcripts

@@ -84,7 +84,7 @@ TABLES = (
                     (0.65, 0.01),
                 ),
                 (
-                    ("Also surrounding words and conjunctions"),
+                    "Also surrounding words and conjunctions",
                     "chapter",
                     (0.93, 0.03),
                     (0.86, 0.04),

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lsrl_ppl.corpus.transcript import Corpus
-from lsrl_ppl.corpus.wordlists import Words, bound
+from lsrl_ppl.corpus.wordlists import GivenWords, bound
 from lsrl_ppl.diagnostics.preferences import Table
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.models.files import ModelFile
@@ -32,7 +32,7 @@ def labelled(key: str, value: Any, here: Path) -> tuple[list[Any], dict[str, Any
     for place, item in enumerate(values):
         if key in WORD_LISTS and _is_list(item):
             item = bound(sorted(item, key=str) if isinstance(item, Set) else item)
-        if isinstance(item, (_OBJECTS.get(key, ()), Words)):
+        if isinstance(item, (_OBJECTS.get(key, ()), GivenWords)):
             name = _name(key, item)
             names = (f"{name} {number}" if number > 1 else name for number in count(1))
             values[place] = label = next(free for free in names if free not in taken)
@@ -53,7 +53,7 @@ def _is_word(item: Any, here: Path) -> bool:
 
 
 def _name(key: str, item: Any) -> str:
-    if isinstance(item, Words):
+    if isinstance(item, GivenWords):
         more = len(item.entries) - 3
         return " ".join(item.entries[:3]) + f" and {more} more" * (more > 0) or "no words"
     if isinstance(item, Corpus):

@@ -93,6 +93,7 @@ def _verbs(roles: LanguageRoles, translations: dict[tuple[str, str], str]) -> It
             keys = Counter(key_of[index] for index in indices).most_common()
             # The examples show different keys where the role has several.
             shown = [next(index for index in indices if key_of[index] == key) for key, _ in keys[:_EXAMPLES]]
+            examples = list(dict.fromkeys([*shown, indices[-1]]))[:_EXAMPLES]
             rows.append(
                 RoleRow(
                     role,
@@ -100,9 +101,7 @@ def _verbs(roles: LanguageRoles, translations: dict[tuple[str, str], str]) -> It
                     [(str(data.keys[key]), count) for key, count in keys[:_LISTED]],
                     len(keys[_LISTED:]),
                     Counter(lemma(arguments[index]) for index in indices).most_common(_LISTED),
-                    [_example(arguments[index]) for index in dict.fromkeys([*shown, indices[-1]])][
-                        :_EXAMPLES
-                    ],
+                    [_example(arguments[index]) for index in examples],
                     translations.get((data.verbs[verb], role), ""),
                 )
             )

@@ -131,9 +131,8 @@ class InducedRoles(Result):
         record = self.record()
         sizes = ", ".join(counted(record[f"{noun}s"], noun) for noun in ("role", "verb", "argument"))
         score = "" if record["f1"] is None else f"; F1 {record['f1']:.3f}"
-        return f"Induced roles, {record['method']}: {sizes}{score}" + "; a second language" * (
-            "second" in record
-        )
+        second = "; a second language" if "second" in record else ""
+        return f"Induced roles, {record['method']}: {sizes}{score}{second}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -18,7 +18,7 @@ from lsrl_ppl.display import counted
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.models.induction.arguments import AUXILIARIES, Dependent, identify, is_passive, is_verb
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 # Feedback about nouns goes by Penn's tags.
 _PENN = {"NOUN": "NN", "PROPN": "NNP", "PRON": "PRP", "VERB": "VB", "PUNCT": "."}
@@ -70,9 +70,8 @@ class Annotator:
             elif is_verb(tree, token) and main_type(relation) not in AUXILIARIES:
                 yield self._of_verb(tree, token, tree.lemmas[token])
             elif relation == "case" and tree.tags[token] == "ADP" and self.all_predicates and head != ROOT:
-                governor = (
-                    () if tree.heads[head] == ROOT else (GoldArgument("ARGP-GOV", *_alone(tree.heads[head])),)
-                )
+                above = tree.heads[head]
+                governor = () if above == ROOT else (GoldArgument("ARGP-GOV", (above,), above),)
                 own = GoldArgument("ARGP-OBJ", _span(tree, head, {token}), head)
                 yield Proposition((token,), (*governor, own), f"{tree.lemmas[token]}-p")
 
@@ -113,7 +112,7 @@ def check_source(transcripts: Sequence[Transcript], source: str) -> None:
                     f"{place_of(unused[0])} has only {other}, and the roles come from the others' {source}, "
                     f"so nothing would be learned from it; {remedy}"
                 )
-            logger.warning(
+            _log.warning(
                 "%s: the roles come from %s, so none come from the %s with only %s, such as %s",
                 *(place_of(unused[0]), source, counted(len(unused), "transcript"), other, unused[0].path),
             )
@@ -140,10 +139,6 @@ def _span(tree: DependencyTree, head: int, stops: set[int]) -> tuple[int, ...]:
     for token in tokens:
         tokens += [own for own in tree.children[token] if own not in stops and tree.tags[own] != "PUNCT"]
     return tuple(sorted(tokens))
-
-
-def _alone(token: int) -> tuple[tuple[int], int]:
-    return (token,), token
 
 
 def _tags(tree: DependencyTree) -> tuple[str, ...]:

@@ -69,6 +69,7 @@ def train_split(
         names = training_set.design.names
         return training_set, Decoder.of(assumptions, classes, names, annotated) if annotated else None
 
+    # Run n is in group n % groups. A group's first run prepares it, and starts all of its runs.
     order = [run for group in range(groups) for run in range(group, recipe.runs, groups)]
     pool = ThreadPoolExecutor(jobs or torch.get_num_threads())
     try:

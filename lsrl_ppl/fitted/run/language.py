@@ -13,7 +13,7 @@ from lsrl_ppl.corpus.spelling.tokens import is_punctuation
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 # A word is common if it is this share of the HMM's text. Rarer ones include another language's.
 COMMON = 3e-4
@@ -80,4 +80,4 @@ class LanguageWatch:
             self.words.update(words)
             if doubt := self.known.doubt(self.words):
                 self.noted = True
-                logger.warning("%s %s, so its labels mean little", self.place, doubt)
+                _log.warning("%s %s, so its labels mean little", self.place, doubt)

@@ -62,9 +62,8 @@ def noun_readings(decoder: NounDecoder, trained: Trained) -> list[Reading]:
                 yield Reading(found, differs, choice in by_predicate[: len(labelled)], terms, sites, figures)
 
     def nearest(choices: Iterator[_Choice], differs: str) -> list[Reading]:
-        return sorted(readings(list(choices), differs), key=lambda each: each.merit, reverse=True)[
-            :RIVALS_OF_A_KIND
-        ]
+        ranked = sorted(readings(list(choices), differs), key=lambda each: each.merit, reverse=True)
+        return ranked[:RIVALS_OF_A_KIND]
 
     return [
         *readings([best], ""),
