@@ -135,6 +135,11 @@ def test_links_lead_to_a_file_and_its_heading_and_every_page_is_linked():
     assert set(PAGES) - {file for page, file, _ in links if page == "README.md"} == {ROOT / "README.md"}
 
 
+def test_source_files_that_it_names_exist():
+    named = re.findall(r"`((?:lsrl_ppl|models|inference|scripts|tests)/[\w/.]*)`", "".join(PAGES.values()))
+    assert named and [path for path in named if not (ROOT / path).exists()] == []
+
+
 def test_every_sweep_is_valid_and_run_by_the_benchmark():
     for sweep in (ROOT / "sweeps").iterdir():
         assert read_sweep(sweep).points
