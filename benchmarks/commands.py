@@ -1,9 +1,17 @@
-"""Whole commands, from start-up to exit, with compiled code and the corpus cache warm."""
+"""Whole commands, from start-up to exit, with warm caches; and what each compiles if it comes first."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from timing import LSRL, Row, fastest, fitted_hmm, process
+
+TIMED_COMPILER = f"""
+import atexit
+from numba.core import event
+event.register("numba:compile", timer := event.TimingListener())
+atexit.register(lambda: print(timer.duration if timer.done else 0))
+{LSRL}
+"""
 
 
 def measure(data: Path, scratch: Path) -> Iterator[Row]:
@@ -59,3 +67,23 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
     }
     for work, values in times.items():
         yield work, "; ".join(f"{value:.1f} s" for value in values)
+    yield compiling(adam, hmm, scratch)
+
+
+def compiling(adam: Path, hmm: Path, scratch: Path) -> Row:
+    """What each command spends in numba's compiler if it is the first after installing."""
+    run, one = scratch / "first-run", scratch / "first.txt"
+    one.write_text("Adam krads Mommy.\n")
+    training = "train", adam, "--hmm", hmm, "--out", run, "--overwrite"
+    commands = {
+        "`train` on nouns": training,
+        "`label` with that": ("label", run, one),
+        "`train` on events": (*training, "--structure", "events"),
+        "`label` with those": ("label", run, one),
+        "`demo`": ("demo", "--out", scratch / "first-demo"),
+    }
+    spent = []
+    for number, arguments in enumerate(commands.values()):
+        cost = process(TIMED_COMPILER, *arguments, env={"NUMBA_CACHE_DIR": str(scratch / f"numba{number}")})
+        spent.append(float(cost.printed.split()[-1]))
+    return f"Compiling, as the first command: {'; '.join(commands)}", "; ".join(f"{s:.0f} s" for s in spent)

@@ -8,7 +8,20 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-NAMES = ("hmm", "hmm_gpu", "learner", "priors", "commands", "reading", "induction", "scale", "results")
+NAMES = (
+    "hmm",
+    "hmm_gpu",
+    "learner",
+    "events",
+    "priors",
+    "commands",
+    "reading",
+    "induction",
+    "scale",
+    "labelling",
+    "parsed",
+    "results",
+)
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(NAMES):

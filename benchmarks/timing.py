@@ -24,11 +24,12 @@ class Cost:
     seconds: float
     megabytes: float
     printed: str
+    cpu: float  # seconds, summed over its threads and its workers
 
 
 def process(code: str, *arguments: object, env: Mapping[str, str] | None = None, keep: bool = True) -> Cost:
     """Run Python code in a new process, from start-up to exit."""
-    start = time.perf_counter()
+    start, spent = time.perf_counter(), _children_seconds()
     done = subprocess.run(
         [sys.executable, "-c", _PEAK + code, *map(str, arguments)],
         env={**os.environ, **(env or {})},
@@ -39,16 +40,23 @@ def process(code: str, *arguments: object, env: Mapping[str, str] | None = None,
     )
     if done.returncode:
         raise RuntimeError(done.stderr)
-    return Cost(time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024, done.stdout or "")
+    seconds, megabytes = time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024
+    return Cost(seconds, megabytes, done.stdout or "", _children_seconds() - spent)
 
 
-def fastest(work: Callable[[], object], repeats: int = 3) -> float:
+def _children_seconds() -> float:
+    return os.times().children_user + os.times().children_system
+
+
+def fastest(
+    work: Callable[[], object], repeats: int = 3, clock: Callable[[], float] = time.perf_counter
+) -> float:
     """The least of several timings, since noise only adds."""
     seconds = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         work()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
     return min(seconds)
 
 
