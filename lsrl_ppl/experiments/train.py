@@ -1,16 +1,20 @@
 """Training the learner under a condition, several times over, and scoring it on the test transcripts."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.lists.own_lists import OwnLists
 from lsrl_ppl.corpus.read import Corpora
+from lsrl_ppl.corpus.recordings.splits import Split
 from lsrl_ppl.display import counted
 from lsrl_ppl.experiments.preparation import (
     HmmSource,
@@ -22,6 +26,8 @@ from lsrl_ppl.experiments.preparation import (
 from lsrl_ppl.experiments.relevance import check_given
 from lsrl_ppl.fitted.hmm.fit import fit_transcripts
 from lsrl_ppl.fitted.hmm.result import HmmSettings, load_hmm
+from lsrl_ppl.fitted.run.annotation import Starmap
+from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.fit import train_split
 from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.selection import Selection
@@ -30,6 +36,10 @@ from lsrl_ppl.fitted.run.tested import NO_SCORES
 from lsrl_ppl.storage.outputs import maybe_folder
 
 _log = logging.getLogger(__name__)
+
+# Fewer are read before workers would have started.
+MANY_TREES = 20_000
+MOST_WORKERS = 8
 
 
 @checked
@@ -55,7 +65,9 @@ def train(
             given.model.check_savable()
         parts = ready.split(corpus, hmms, needs_test=assumptions.needs_annotation)
         # Whatever is wrong with the sentences is found before the wait for an HMM.
-        chosen, own = Selection.of(parts, assumptions, assumptions.needs_annotation), OwnLists(parts.train)
+        with _for_trees(parts, assumptions, jobs) as each:
+            chosen = Selection.of(parts, assumptions, assumptions.needs_annotation, each)
+        own = OwnLists(parts.train)
         lists = ready.lists(own)
         # A run saves its noun states for `diagnose`, so speech that our list does not suit needs its own.
         if _tokens_in(lists.seeds, chosen) <= _tokens_in(wordlists.seed_nouns(), chosen):
@@ -77,6 +89,20 @@ def train(
             "and its implicit arguments are guesses; --drop-arguments gives it some"
         )
     return run
+
+
+@contextmanager
+def _for_trees(parts: Split, assumptions: Assumptions, jobs: int | None) -> Iterator[Starmap]:
+    """Many trees are read in several processes, unless a model's own code does it or only some are wanted."""
+    is_large = sum(len(transcript.parses) for transcript in parts.train) >= MANY_TREES
+    if not is_large or assumptions.recipe.utterances or "tree_role" in assumptions.pieces:
+        yield starmap
+        return
+    from lsrl_ppl.jobs.processes import in_processes
+
+    count = min(jobs or torch.get_num_threads(), MOST_WORKERS)
+    with ExitStack() as runs:
+        yield lambda function, calls: runs.enter_context(closing(in_processes(function, calls, count)))
 
 
 def _note_nouns(run: Run) -> None:

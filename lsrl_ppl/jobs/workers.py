@@ -1,20 +1,18 @@
 """Running independent tasks in local processes, or on a Dask cluster, with the same results."""
 
-import os
 import pickle
 import threading
 import time
-import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import joblib
 import torch
 
 from lsrl_ppl.errors import LsrlError, cause_of
-from lsrl_ppl.jobs.signals import POLL_SECONDS, end_with_parent, shielding_children
+from lsrl_ppl.jobs.processes import in_processes
+from lsrl_ppl.jobs.signals import POLL_SECONDS
 from lsrl_ppl.wording import for_shell, in_shell
 
 CONNECT_SECONDS = 10
@@ -69,32 +67,9 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[R
 
 
 def _locally(tasks: Mapping[str, Task], jobs: int | None) -> Generator[tuple[str, Any]]:
-    # joblib renews a worker whose memory has grown, and loses nothing by it.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
-    count = max(1, min(jobs or joblib.cpu_count(), len(tasks)))
-    # Its count of the tasks that an interrupt cancelled is no news either.
-    warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")
-    parallel = joblib.Parallel(
-        count,
-        return_as="generator_unordered",
-        batch_size=1,
-        max_nbytes=None,
-        initializer=end_with_parent,
-        initargs=(os.getpid(),),
-    )
-    calls = (
-        joblib.delayed(_attempt)(name, in_shell(), task.function, *task.arguments)
-        for name, task in tasks.items()
-    )
-    try:
-        with parallel:
-            with shielding_children():
-                results = parallel(calls)
-            yield from results
-    except joblib.externals.loky.process_executor.TerminatedWorkerError:
-        raise LsrlError(
-            "a worker was killed, perhaps for lack of memory. Finished cells are kept; repeat the command"
-        ) from None
+    calls = [(name, in_shell(), task.function, *task.arguments) for name, task in tasks.items()]
+    advice = "Finished cells are kept; repeat the command"
+    return in_processes(_attempt, calls, jobs, ordered=False, if_killed=advice)
 
 
 def _on_cluster(tasks: Mapping[str, Task], client: Any) -> Iterator[tuple[str, Any]]:

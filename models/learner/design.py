@@ -14,6 +14,7 @@ from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.models.learner.feature_table import FeatureTable
 from lsrl_ppl.models.learner.features import Template, Templates
 from lsrl_ppl.models.learner.heard import Labels
+from lsrl_ppl.models.learner.space import ArgumentPart
 
 UNSEEN = "<unseen>"
 # The row of a part to which a template does not apply. The learners hold it at zero.
@@ -85,10 +86,8 @@ class Design[AnySpace: Any]:
         if not (templates.argument or templates.role):
             no_rows = torch.empty(len(space.part_table[0]), 0, dtype=torch.int32)
             return cls(space, names, predicate, no_rows, no_rows)
-        # Parts keep each column that a template reads, so these go with a copy.
-        arguments = space.argument_parts.at(slice(None))
-        argument = _rows(templates.argument, arguments, structure)
-        return cls(space, names, predicate, argument, _rows(templates.role, arguments, role))
+        argument = _rows(templates.argument, space.argument_parts, structure)
+        return cls(space, names, predicate, argument, _rows(templates.role, space.argument_parts, role))
 
     @property
     def roles(self) -> Roles:
@@ -162,8 +161,10 @@ def _rows(templates: Sequence[Template], part: Any, numbering: _Numbering) -> to
     for start in range(0, len(templates) if size else 0, TEMPLATES_AT_ONCE):
         some = slice(start, start + TEMPLATES_AT_ONCE)
         block = np.full((len(templates[some]), size), BLANK, np.int32)
+        # Parts keep each column that a template reads, so those go with a copy.
+        own = part.at(slice(None)) if isinstance(part, ArgumentPart) else part
         for template, row in zip(templates[some], block, strict=True):
-            _fill(row, template, part, numbering)
+            _fill(row, template, own, numbering)
         rows[:, some] = block.T
     return torch.from_numpy(rows)
 

@@ -19,6 +19,7 @@ from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.fitted.run.annotation import Annotator
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.selection import Selection
+from lsrl_ppl.jobs import processes
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.learner.trees import grammatical_role
 
@@ -43,6 +44,14 @@ def run(bank, own_hmm):
 
 def readings(run):
     return [(outcome.predictions, outcome.rest) for outcome in run.outcomes]
+
+
+def test_trees_that_are_read_in_several_processes_give_the_same_run(bank, own_hmm, run, monkeypatch):
+    started, in_processes = [], processes.in_processes
+    monkeypatch.setattr(processes, "in_processes", lambda *given: started.append(1) or in_processes(*given))
+    monkeypatch.setattr("lsrl_ppl.experiments.train.MANY_TREES", 1)
+    shared = lsrl_ppl.train(bank, hmm=own_hmm, jobs=2, **FULL)
+    assert started and (shared.training, readings(shared)) == (run.training, readings(run))
 
 
 @pytest.mark.parametrize("structure", ["nouns", "events"])

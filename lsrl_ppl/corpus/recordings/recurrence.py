@@ -92,8 +92,13 @@ class Repertoire:
         codes = np.unique(codes_of(sentences))
         # Filters keep the shortest utterances out of an HMM's text.
         codes = codes[lengths_of(codes) >= lengths_of(self.codes).min(initial=_LENGTH)]
-        codes = codes[~np.isin(codes, self.codes[self.counts >= _STOCK])]
-        return Matches(codes, np.isin(codes, self.codes), self.chance[lengths_of(codes)])
+        # `np.isin` would sort the whole repertoire again for each transcript.
+        place = self.codes.searchsorted(codes)
+        counts = np.where(
+            self.codes.searchsorted(codes, "right") > place, np.append(self.counts, 0)[place], 0
+        )
+        codes, counts = codes[counts < _STOCK], counts[counts < _STOCK]
+        return Matches(codes, counts > 0, self.chance[lengths_of(codes)])
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,8 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import starmap
+from typing import Any
 
 from lsrl_ppl.corpus.discourse import Discourse
 from lsrl_ppl.corpus.readers.labels import proposition
@@ -20,6 +21,9 @@ from lsrl_ppl.models.induction.arguments import AUXILIARIES, Dependent, identify
 
 _log = logging.getLogger(__name__)
 
+# `itertools.starmap`, or what does the same in several processes.
+Starmap = Callable[[Callable[..., Any], list[Any]], Iterable[Any]]
+
 # Feedback about nouns goes by Penn's tags.
 _PENN = {"NOUN": "NN", "PROPN": "NNP", "PRON": "PRP", "VERB": "VB", "PUNCT": "."}
 
@@ -34,18 +38,31 @@ class Annotator:
     skipped: Counter[str] = field(default_factory=Counter)
 
     def sentences(
-        self, transcripts: Iterable[Transcript], most: int | None = None, unlabelled: bool = False
+        self,
+        transcripts: Iterable[Transcript],
+        most: int | None = None,
+        unlabelled: bool = False,
+        each: Starmap = starmap,
     ) -> list[Sentence]:
         """The first that are annotated, and with `unlabelled` the speech of transcripts that have none.
 
         One with only "be" or a preposition is known to have no verb.
         """
-        every = (
-            t.placed(sentence)
-            for t in transcripts
-            for sentence in (self._in_discourse(t) if t.is_annotated or not unlabelled else t.utterances())
-        )
-        return list(islice(every, most))
+        sentences: list[Sentence] = []
+        # Another thread may be sending the function to a worker while the counts here grow.
+        placed = replace(self, skipped=Counter())._placed
+        for own, skipped in each(placed, [(transcript, unlabelled) for transcript in transcripts]):
+            sentences += own
+            self.skipped.update(skipped)
+            if most is not None and len(sentences) >= most:
+                break
+        return sentences[:most]
+
+    def _placed(self, transcript: Transcript, unlabelled: bool) -> tuple[list[Sentence], Counter[str]]:
+        """It changes nothing, so it may run in another process."""
+        fresh, is_bare = replace(self, skipped=Counter()), unlabelled and not transcript.is_annotated
+        own = transcript.utterances() if is_bare else fresh._in_discourse(transcript)
+        return list(map(transcript.placed, own)), fresh.skipped
 
     def _in_discourse(self, transcript: Transcript) -> Iterable[Sentence]:
         parsed = bool(self.tree_role or transcript.parses.have_roles)

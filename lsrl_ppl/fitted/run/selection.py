@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import starmap
 
 from lsrl_ppl.corpus.recordings.splits import WHERE_ANNOTATED, Split, corpora_in, place_of
 from lsrl_ppl.corpus.roles import Roles, label_counts
 from lsrl_ppl.corpus.sentence import GoldArgument, Proposition, Sentence
 from lsrl_ppl.corpus.transcript import Transcript
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.fitted.run.annotation import Annotator, check_source, roles_come_from
+from lsrl_ppl.fitted.run.annotation import Annotator, Starmap, check_source, roles_come_from
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 
 BABYSRL_FORMATS = ("TalkBank XML", "CHAT")
@@ -47,7 +48,9 @@ class Selection:
         return *self.test, *self.others, *self.several
 
     @classmethod
-    def of(cls, parts: Split, assumptions: Assumptions, needs_test: bool = True) -> Selection:
+    def of(
+        cls, parts: Split, assumptions: Assumptions, needs_test: bool = True, each: Starmap = starmap
+    ) -> Selection:
         """Unless the caller `needs_test`, a corpus with no annotation may give no test sentences."""
         recipe, everything = assumptions.recipe, (*parts.train, *parts.test)
         heard = sorted(parts.train, key=lambda t: t.age or 0) if recipe.in_order else parts.train
@@ -62,7 +65,7 @@ class Selection:
         annotator = _annotator(assumptions, source)
         with assumptions.model.blamed():
             training = annotator.sentences(
-                heard, recipe.utterances, unlabelled=not assumptions.needs_annotation
+                heard, recipe.utterances, unlabelled=not assumptions.needs_annotation, each=each
             )
             skipped, test = dict(annotator.skipped), annotator.sentences(parts.test)
         if len(training) < (recipe.utterances or 0):
