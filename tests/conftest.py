@@ -63,6 +63,13 @@ def data(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def childes(data):
+    from lsrl_ppl.corpus.read import read_corpus
+
+    return read_corpus(data / "childes")
+
+
+@pytest.fixture(scope="session")
 def corpus():
     from lsrl_ppl.corpus.generate import generate
 

@@ -4,6 +4,7 @@ import runpy
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from lsrl_ppl.corpus.read import COPY, read_corpus
@@ -12,11 +13,6 @@ from lsrl_ppl.corpus.spelling.tokens import CLITICS, is_punctuation
 from lsrl_ppl.corpus.summary import summarise
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.wordlists import LISTS
-
-
-@pytest.fixture(scope="module")
-def childes(data):
-    return read_corpus(data / "childes")
 
 
 def test_babysrl_counts(data):
@@ -40,7 +36,9 @@ def test_adams_split(data):
 
 def test_childes_counts(childes):
     text = childes.text
-    words = sum(word not in CLITICS and not is_punctuation(word) for utterance in text for word in utterance)
+    words = np.array([word not in CLITICS and not is_punctuation(word) for word in text.types])[
+        text.ids
+    ].sum()
     assert len(childes.transcripts) == 1185 and not any(t.bad_lines for t in childes.transcripts)
     assert len(text) == pytest.approx(350_000, rel=0.03) and words == pytest.approx(2_100_000, rel=0.03)
 

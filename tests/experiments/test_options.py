@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from lsrl_ppl.corpus.generate import generate
-from lsrl_ppl.corpus.transcript import Corpus
+from lsrl_ppl.corpus.transcript import Corpus, text_digest
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments import preparation
 from lsrl_ppl.experiments import train as training
@@ -14,6 +14,7 @@ from lsrl_ppl.experiments.hmm import fit_hmm
 from lsrl_ppl.experiments.settings import SETTING_TYPES, Settings
 from lsrl_ppl.experiments.sweep.run import sweep
 from lsrl_ppl.experiments.train import train
+from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.learner.conditions import CONDITIONS
 from lsrl_ppl.models.learner.nouns import NOUN_RULES
@@ -63,6 +64,19 @@ def tiny():
     return Corpus((*noisy, replace(test, sentences=tuple(echoed(s) for s in test.sentences if s.is_simple))))
 
 
+@pytest.fixture
+def tagging_once(monkeypatch):
+    """Each option trains on the same few texts, which one HMM would otherwise tag over and over."""
+    marginals, known = FittedHmm.marginals, {}
+
+    def remembered(hmm, text):
+        if (key := (hmm, text_digest(text))) not in known:
+            known[key] = marginals(hmm, text)
+        return known[key].copy()
+
+    monkeypatch.setattr(FittedHmm, "marginals", remembered)
+
+
 def outcome(run):
     """The predictions and, unless it only guesses, the weights."""
     weights = [] if run.assumptions.guesses else [vars(o.trained.parameters) for o in run.outcomes]
@@ -83,7 +97,7 @@ def test_every_setting_is_tried():
     ],
 )
 def test_each_option_changes_the_outcome_or_is_refused(
-    tiny, hmm, structure, condition, learner, tmp_path, monkeypatch
+    tiny, hmm, structure, condition, learner, tmp_path, monkeypatch, tagging_once
 ):
     # In so little text every state with four seeds passes the share rule, unless that is made stricter.
     monkeypatch.setitem(NOUN_RULES, "share", 0.6)

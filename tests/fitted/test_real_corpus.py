@@ -22,11 +22,6 @@ from lsrl_ppl.metrics.roles import LabelledArgument, Prediction, scores, tally
 
 
 @pytest.fixture(scope="module")
-def childes(data):
-    return read_corpus(data / "childes")
-
-
-@pytest.fixture(scope="module")
 def adam(data):
     return read_corpus(data / "babysrl" / "Adam")
 
@@ -93,9 +88,11 @@ def test_stock_phrases_are_no_leak_but_a_third_of_the_scored_sentences_is(data, 
     speech = Speech.for_testing(childes.transcripts, [parts])
     assert len(speech.left_out) == 12 + (len(parts.test) if test else 0)
     third = Text.of([s.words for t in parts.test for s in t.sentences if s.propositions][::-3])
-    for text, leaks in ((speech.text, False), (Text.join([speech.text, third]), True)):
-        for utterances in (codes_of(text), None):
-            hmm = SimpleNamespace(utterances=utterances, signatures=signatures(text), inputs=())
+    clean = codes_of(speech.text), signatures(speech.text)
+    leaky = np.append(clean[0], codes_of(third)), np.append(clean[1], signatures(third))
+    for (codes, long), leaks in ((clean, False), (leaky, True)):
+        for utterances in (codes, None):
+            hmm = SimpleNamespace(utterances=utterances, signatures=long, inputs=())
             assert bool(heard_by(hmm, parts.test)) == leaks
 
 
