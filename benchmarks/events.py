@@ -46,14 +46,16 @@ def _beside_jax(whole: TrainingSet) -> Iterator[Row]:
     compiled, fit, schedule = whole.compiled, whole.reference_fit, whole.assumptions.schedule
     peer = events_jax.gradient_of(compiled.lattice, compiled.usable, compiled.q(fit.evenness))
     weights = events_jax.jax.device_put((fit.u, fit.w))
-    _check(peer(*weights), _ours(whole, compiled.lattice)())
+    gradient = _ours(whole, compiled.lattice)
+    _check(peer(*weights), gradient())
     for name, clock in (("by the clock", time.perf_counter), ("in CPU seconds", time.process_time)):
         # Only epochs with all the features count.
         ours = np.diff([clock(), *(clock() for _ in whole.epochs(0))])[schedule.starts.max() :].min()
         theirs = fastest(partial(peer, *weights), 5, clock)
         yield (
             f"An epoch of the event learner on {compiled.usable.sum():,} sentences, against JAX, {name}",
-            f"{theirs / ours:.1f}x ({ours:.3f} s against {theirs:.2f} s)",
+            f"{theirs / ours:.1f}x ({ours:.3f} s against {theirs:.3f} s); "
+            f"our gradient alone, {theirs / fastest(gradient, 5, clock):.1f}x",
         )
 
 
