@@ -6,30 +6,33 @@ NUTS moves z, and a Metropolis step then changes the chart. All charts have the 
 weights follow the posterior whichever modes were found.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import combinations
-from typing import Any
+from itertools import combinations, cycle, islice
+from typing import NamedTuple
 
 import numpy as np
 import scipy.optimize
-import torch
-from pyro.infer import HMC, NUTS
 
+from lsrl_ppl.inference.learner.merged import RoleLikelihood
 from lsrl_ppl.inference.learner.summed import Likelihood
-from lsrl_ppl.inference.scope import own_state
+from lsrl_ppl.inference.learner.trajectory import Move, Potential, nuts_step
 from lsrl_ppl.inference.weights import Prior
 from lsrl_ppl.progress import track
+from lsrl_ppl.threads import in_threads
 
 SEARCHES = 6
-WARM_UP = 60
+WARM_UP = 40
+FIRST_STEP, ACCEPTANCE = 0.3, 0.8
 # A mode this many nats below the best holds next to none of the posterior.
 NEGLIGIBLE_MODE = 8
-# A tree of depth d takes up to 2^d - 1 gradients.
-DEPTH = 6
-# One mode is so nearly round that a quarter turn makes a fresh draw, in fewer steps than a tree needs.
-QUARTER_TURN = 1.6
+# A stand-in is used if, over so many of its draws, the true posterior would keep this share.
+TRIAL, LEAST_KEPT = 30, 0.5
+# Threads take so many draws of a chain at a time, so that progress shows and an interruption is heard.
+ROUND = 25
+# Readings are pruned by their shares at so many draws around the modes.
+AROUND = 48
+NUDGE = 1e-2
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,22 +47,6 @@ class Chains:
     pointwise: np.ndarray
     lp: np.ndarray
     energy: np.ndarray
-
-
-class _Hmc(HMC):
-    """Pyro's, which keeps the kinetic energy with which its last trajectory set out."""
-
-    def _sample_r(self, name: str) -> Any:
-        momentum, unscaled = super()._sample_r(name)
-        self.kinetic = float(self._kinetic_energy(unscaled))
-        return momentum, unscaled
-
-
-class _Nuts(_Hmc, NUTS):
-    pass
-
-
-Kernel = Callable[..., _Hmc]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,11 +66,10 @@ class _Target:
     def climb(self, flat: np.ndarray) -> scipy.optimize.OptimizeResult:
         return scipy.optimize.minimize(self.energy, flat, jac=True, method="L-BFGS-B", options={"ftol": 1e-7})
 
-    def axes(self, mode: np.ndarray) -> np.ndarray:
-        """Directions and lengths in which the posterior is round at this mode."""
-        hessian = scipy.optimize.approx_fprime(mode, lambda flat: self.energy(flat)[1], 1e-2)
-        curvature, axes = np.linalg.eigh(np.atleast_2d(hessian + hessian.T) / 2)
-        return axes / np.sqrt(curvature.clip(min=0.5))
+    def hessian(self, flat: np.ndarray) -> np.ndarray:
+        nudged = in_threads(lambda nudge: self.energy(flat + nudge)[1], list(NUDGE * np.eye(len(flat))))
+        rows = (np.array(list(nudged)) - self.energy(flat)[1]) / NUDGE
+        return (rows + rows.T) / 2
 
     def energy(self, flat: np.ndarray) -> tuple[float, np.ndarray]:
         """The negative log posterior, and its gradient."""
@@ -96,19 +82,96 @@ class _Chart:
     centre: np.ndarray
     axes: np.ndarray
 
-    def __call__(self, z: torch.Tensor) -> np.ndarray:
-        return self.centre + self.axes @ z.detach().numpy()
+    def __call__(self, z: np.ndarray) -> np.ndarray:
+        return self.centre + self.axes @ z
+
+    def potential(self, target: _Target) -> Potential:
+        def at(z: np.ndarray) -> tuple[float, np.ndarray]:
+            energy, gradient = target.energy(self(z))
+            return energy, gradient @ self.axes
+
+        return at
+
+
+# One draw's part of each field of `Chains`.
+_Row = tuple[np.ndarray, bool, np.ndarray, float, float]
+
+
+class _Draw(NamedTuple):
+    chart: int
+    z: np.ndarray
+    w: np.ndarray
+    pointwise: np.ndarray
+    energy: float
+
+
+@dataclass(frozen=True, eq=False)
+class _Sampler:
+    """NUTS follows each chart's potential. If that is a stand-in, a Metropolis step makes up the difference."""
+
+    target: _Target
+    charts: Sequence[_Chart]
+    potentials: Sequence[Potential]
+
+    def chains(self, chains: int, draws: int, rng: np.random.Generator) -> Chains:
+        running = [self.chain(number % len(self.charts), own) for number, own in enumerate(rng.spawn(chains))]
+        found: list[list[_Row]] = [[] for _ in running]
+        for done in track(range(0, draws, ROUND), "NUTS"):
+            more = in_threads(list, [islice(chain, min(ROUND, draws - done)) for chain in running])
+            found = [rows + new for rows, new in zip(found, more, strict=True)]
+        return Chains(*(np.array([[row[at] for row in rows] for rows in found]) for at in range(5)))
+
+    def chain(self, chart: int, rng: np.random.Generator) -> Iterator[_Row]:
+        z, step = self.warm_up(chart, rng)
+        here = self.at(chart, z)
+        while True:
+            before, (here, move) = here, self.step(here, step, rng)
+            if (other := int(rng.integers(len(self.charts)))) != here.chart:
+                there = self.at(other, here.z)
+                here = there if rng.standard_exponential() > there.energy - here.energy else here
+            yield here.w, move.diverged, here.pointwise, -here.energy, before.energy + move.kinetic
+
+    def warm_up(self, chart: int, rng: np.random.Generator) -> tuple[np.ndarray, float]:
+        """A start, and the size of step that gives the wanted acceptance."""
+        z, steps = rng.normal(size=self.target.mean.size), [FIRST_STEP]
+        for number in range(WARM_UP):
+            move = nuts_step(self.potentials[chart], z, steps[-1], rng)
+            z = move.position
+            steps.append(steps[-1] * np.exp(2 * (move.acceptance - ACCEPTANCE) / np.sqrt(number + 1)))
+        return z, float(np.exp(np.log(steps[WARM_UP // 2 :]).mean()))
+
+    def step(self, here: _Draw, step: float, rng: np.random.Generator) -> tuple[_Draw, Move]:
+        move = nuts_step(self.potentials[here.chart], here.z, step, rng)
+        there = self.at(here.chart, move.position)
+        return there if rng.standard_exponential() > there.energy - here.energy - move.rise else here, move
+
+    def at(self, chart: int, z: np.ndarray) -> _Draw:
+        w = self.target.weights(flat := self.charts[chart](z))
+        values = self.target.likelihood.evaluate(w)[0]
+        return _Draw(chart, z, w.astype(np.float32), values.astype(np.float32), flat @ flat / 2 - values.sum())
+
+    def or_exact(self, rng: np.random.Generator) -> _Sampler:
+        """Itself, unless the Metropolis step refuses too many of the stand-in's moves."""
+        z, step = self.warm_up(0, rng)
+        draws = [self.at(0, z)]
+        for _ in range(TRIAL):
+            draws.append(self.step(draws[-1], step, rng)[0])
+        if len(set(map(id, draws))) > LEAST_KEPT * TRIAL:
+            return self
+        return replace(self, potentials=[chart.potential(self.target) for chart in self.charts])
 
 
 def sample_chains(
-    likelihood: Likelihood, prior: Prior, start: np.ndarray, chains: int, draws: int, seed: int
+    likelihood: RoleLikelihood, prior: Prior, start: np.ndarray, chains: int, draws: int, seed: int
 ) -> Chains:
     """`prior` and `start` cover all of w. Chains begin in different modes, if there are several."""
     rows, rng = likelihood.features, np.random.default_rng(seed)
     target = _Target(likelihood, prior.mean[rows].astype(float), np.sqrt(prior.variance[rows]).astype(float))
     charts = _charts(target, target.flat(start[rows]), rng)
-    found = _sample(target, charts, chains, draws, partial(_Nuts, max_tree_depth=DEPTH), rng)
-    return replace(found, pointwise=found.pointwise.astype(np.float32))
+    around = [target.weights(chart(rng.normal(size=target.mean.size))) for chart in islice(cycle(charts), AROUND)]
+    cheap = replace(target, likelihood=likelihood.pruned(around))
+    sampler = _Sampler(target, charts, [chart.potential(cheap) for chart in charts])
+    return sampler.or_exact(rng).chains(chains, draws, rng)
 
 
 def find_mode(likelihood: Likelihood, prior: Prior, start: np.ndarray) -> np.ndarray:
@@ -118,26 +181,28 @@ def find_mode(likelihood: Likelihood, prior: Prior, start: np.ndarray) -> np.nda
 
 
 def sample_one_mode(
-    likelihood: Likelihood, prior: Prior, mode: np.ndarray, chains: int, draws: int, seed: int
+    likelihood: Likelihood, rough: Likelihood, prior: Prior, mode: np.ndarray, shape: tuple[int, int], seed: int
 ) -> Chains:
-    target = _Target(likelihood, prior.mean, np.sqrt(prior.variance))
-    chart = _Chart(target.flat(mode), target.axes(target.flat(mode)))
-    kernel = partial(_Hmc, trajectory_length=QUARTER_TURN)
-    return _sample(target, [chart], chains, draws, kernel, np.random.default_rng(seed))
+    """Trajectories follow a cheap, `rough` likelihood, if it is near enough. The draws are exact either way."""
+    target, cheap = (_Target(own, prior.mean, np.sqrt(prior.variance)) for own in (likelihood, rough))
+    centre, rng = target.flat(mode), np.random.default_rng(seed)
+    hessian = target.hessian(centre)
+    chart = _Chart(centre, _round_axes(hessian))
+    # The stand-in is given the true slope and curvature at the mode, so the rough one supplies only the skew.
+    slope = (target.energy(centre)[1] - cheap.energy(centre)[1]) @ chart.axes
+    curvature, skewed = chart.axes.T @ (hessian - cheap.hessian(centre)) @ chart.axes, chart.potential(cheap)
+
+    def stand_in(z: np.ndarray) -> tuple[float, np.ndarray]:
+        (energy, gradient), bend = skewed(z), curvature @ z
+        return energy + z @ (slope + bend / 2), gradient + slope + bend
+
+    return _Sampler(target, [chart], [stand_in]).or_exact(rng).chains(*shape, rng)
 
 
-def _sample(
-    target: _Target, charts: list[_Chart], chains: int, draws: int, kind: Kernel, rng: np.random.Generator
-) -> Chains:
-    found = [
-        _chain(target, charts, chain % len(charts), draws, kind, rng)
-        for chain in track(range(chains), "NUTS")
-    ]
-    samples, diverging, kinetic = map(np.array, zip(*found, strict=True))
-    w = samples.astype(np.float32)
-    pointwise = np.array([[target.likelihood.evaluate(draw)[0] for draw in chain] for chain in w])
-    lp = pointwise.sum(-1) - np.array([[(target.flat(draw) ** 2).sum() / 2 for draw in chain] for chain in w])
-    return Chains(w[:, 1:], diverging, pointwise[:, 1:], lp[:, 1:], kinetic - lp[:, :-1])
+def _round_axes(hessian: np.ndarray) -> np.ndarray:
+    """Directions and lengths in which a posterior with this curvature is round."""
+    curvature, axes = np.linalg.eigh(hessian)
+    return axes / np.sqrt(curvature.clip(min=0.5))
 
 
 def _charts(target: _Target, start: np.ndarray, rng: np.random.Generator) -> list[_Chart]:
@@ -145,7 +210,7 @@ def _charts(target: _Target, start: np.ndarray, rng: np.random.Generator) -> lis
 
     The search sets out from `start`, from draws of the prior, and from promising swaps of two features.
     """
-    modes = [target.climb(flat) for flat in (start, *rng.normal(size=(SEARCHES, len(start))))]
+    modes = list(in_threads(target.climb, [start, *rng.normal(size=(SEARCHES, len(start)))]))
     top = min(modes, key=lambda mode: mode.fun)
     for pair in map(list, combinations(range(len(target.mean)), 2)):
         swapped = top.x.reshape(target.mean.shape).copy()
@@ -153,7 +218,7 @@ def _charts(target: _Target, start: np.ndarray, rng: np.random.Generator) -> lis
         if target.energy(swapped.ravel())[0] < top.fun + 3 * NEGLIGIBLE_MODE:
             modes.append(target.climb(swapped.ravel()))
     modes.sort(key=lambda mode: mode.fun)
-    axes = target.axes(modes[0].x).reshape(*target.mean.shape, -1)
+    axes = _round_axes(target.hessian(modes[0].x)).reshape(*target.mean.shape, -1)
     best, charts = modes[0].x.reshape(target.mean.shape), list[_Chart]()
     for mode in modes:
         if mode.fun < modes[0].fun + NEGLIGIBLE_MODE and all(
@@ -164,32 +229,3 @@ def _charts(target: _Target, start: np.ndarray, rng: np.random.Generator) -> lis
             places = scipy.optimize.linear_sum_assignment(distances)[1]
             charts.append(_Chart(mode.x, axes[places].reshape(len(start), -1)))
     return charts
-
-
-def _chain(
-    target: _Target, charts: list[_Chart], current: int, draws: int, kind: Kernel, rng: np.random.Generator
-) -> tuple[list[np.ndarray], np.ndarray, list[float]]:
-    """The point before the first draw and then the draws; which diverged; and each one's kinetic energy."""
-
-    def potential(params: dict[str, torch.Tensor]) -> torch.Tensor:
-        z, chart = params["z"], charts[current]
-        energy, gradient = target.energy(chart(z))
-        # The value is the energy, and autograd finds the gradient that is already known.
-        return energy + (z - z.detach()) @ torch.from_numpy(gradient @ chart.axes)
-
-    kernel = kind(potential_fn=potential, step_size=0.3, adapt_mass_matrix=False)
-    params = kernel.initial_params = {"z": torch.from_numpy(rng.normal(size=target.mean.size))}
-    samples, kinetic = [], []
-    with own_state(int(rng.integers(2**31))):
-        kernel.setup(WARM_UP)
-        for _ in range(WARM_UP + draws):
-            params = kernel.sample(params)
-            kinetic.append(kernel.kinetic)
-            if (other := int(rng.integers(len(charts)))) != current:
-                here, there = (target.energy(charts[which](params["z"]))[0] for which in (current, other))
-                if np.log(rng.random()) < here - there:
-                    current = other
-                    kernel.clear_cache()
-            samples.append(target.weights(charts[current](params["z"])))
-    diverging = np.isin(np.arange(draws), kernel.diagnostics()["divergences"])
-    return samples[WARM_UP - 1 :], diverging, kinetic[WARM_UP:]

@@ -22,7 +22,7 @@ from lsrl_ppl.fitted.run.sampled import ABSTRACT, Sampled
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.fitted.run.wanted import Wanted
 from lsrl_ppl.inference.learner.nuts import sample_chains
-from lsrl_ppl.inference.learner.summed import RoleLikelihood
+from lsrl_ppl.inference.learner.merged import RoleLikelihood
 from lsrl_ppl.inference.weights import Prior
 
 _log = logging.getLogger(__name__)
