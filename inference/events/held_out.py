@@ -3,10 +3,9 @@
 Only the weights of a few role templates are free. All other weights are summed into fixed offsets.
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -16,9 +15,6 @@ from lsrl_ppl.inference.events.likelihood import Work, score, work_for
 from lsrl_ppl.inference.events.summed import EventLikelihood, pointwise
 from lsrl_ppl.inference.learner.labelings import compiled
 from lsrl_ppl.inference.learner.summed import Likelihood
-
-# So many sentences are worth a thread.
-PART_SIZE = 400
 
 
 class Fold(NamedTuple):
@@ -70,9 +66,7 @@ def held_out_likelihood(
     )
     w, q = np.vstack([np.mean(free, 0), offsets]), np.mean(distractors, 0)
     sentences = sentences[pointwise(fixed, sentences, u, w, q) > -np.inf]
-    return EventLikelihood(
-        fixed, features, sentences, u, w, q, work_for(fixed, roles), np.zeros(len(sentences))
-    )
+    return EventLikelihood(fixed, features, sentences, u, w, q, np.zeros(len(sentences)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,35 +74,17 @@ class WithLapses(Likelihood):
     """A few scenes are lapses, which owe nothing to the words and have the log-probabilities `chance`.
 
     So every sentence has a finite value, even one with no reading. It takes a flat vector: the weights of
-    the `model`, and last the log odds of a lapse. `spread` maps over parts of the corpus, as a pool's does.
+    the `model`, and last the log odds of a lapse.
     """
 
     model: EventLikelihood
     chance: np.ndarray
-    spread: Callable[..., Iterable[Any]] = map
-
-    @cached_property
-    def parts(self) -> list[EventLikelihood]:
-        """Their number does not depend on the threads, so neither does the order of any sum."""
-        model = self.model
-        rows = np.array_split(np.arange(len(model.sentences)), 1 + len(model.sentences) // PART_SIZE)
-        return [
-            replace(
-                model,
-                sentences=model.sentences[own],
-                work=work_for(model.lattice, len(model.q)),
-                dropped=model.dropped[own],
-            )
-            for own in rows
-        ]
 
     def evaluate(self, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         model, odds = self.model, float(w[-1])
         floor, values = self.chance + odds, np.full(len(self.chance), -np.inf)
         weights = w[:-1].reshape(len(model.features), model.w.shape[1])
-        found = list(self.spread(lambda part: part.evaluate(weights, floor[part.sentences]), self.parts))
-        values[model.sentences] = np.concatenate([own for own, _ in found])
-        gradient = np.sum([own for _, own in found], 0)
+        values[model.sentences], gradient = model.evaluate(weights, floor[model.sentences])
         slope = (expit(floor - values) - expit(odds)).sum()
         return np.logaddexp(values, floor) - np.logaddexp(0, odds), np.append(gradient, slope)
 

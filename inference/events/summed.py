@@ -37,26 +37,30 @@ class EventLikelihood(Likelihood):
     u: np.ndarray
     w: np.ndarray
     q: np.ndarray
-    work: Work
     dropped: np.ndarray  # what dropping took from each sentence's value
+
+    def filled(self, w: np.ndarray) -> np.ndarray:
+        """All the rows, with these as the first."""
+        return np.vstack([w, self.w[len(w) :]], dtype=np.float32)
 
     def pruned(self, w: np.ndarray) -> EventLikelihood:
         """Without the candidates and pairs that are negligible at these weights."""
-        w = np.vstack([w, self.w[len(w) :]], dtype=np.float32)
-        lattice, sentences, fit = self.lattice, self.sentences, (self.u, w, self.q)
+        lattice, sentences, fit = self.lattice, self.sentences, (self.u, self.filled(w), self.q)
         used, filled = np.zeros(len(lattice.predicate_features)), np.zeros(len(lattice.part_token))
-        _chances(lattice, sentences, *fit, self.work, used, filled)
+        _chances(lattice, sentences, *fit, work_for(lattice, len(self.q)), used, filled)
         candidates = used > DROPPED
         parts = np.repeat(candidates, np.diff(lattice.part_start)) & (filled > DROPPED)
         small = restricted(lattice, candidates, parts)
         dropped = pointwise(lattice, sentences, *fit) - pointwise(small, sentences, *fit)
-        return replace(self, lattice=small, w=w, dropped=self.dropped + dropped)
+        return replace(self, lattice=small, dropped=self.dropped + dropped)
 
     def evaluate(self, w: np.ndarray, floor: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """With a `floor` for each sentence, the gradient is that of logaddexp(value, floor)."""
-        self.w[: len(w)], gradient = w, np.zeros(w.shape)
+        gradient, work = np.zeros(w.shape), work_for(self.lattice, len(self.q))
         floor = np.empty(0) if floor is None else floor - self.dropped
-        values = _evaluate(self.lattice, self.sentences, self.u, self.w, self.q, self.work, gradient, floor)
+        values = _evaluate(
+            self.lattice, self.sentences, self.u, self.filled(w), self.q, work, gradient, floor
+        )
         return values + self.dropped, gradient
 
 

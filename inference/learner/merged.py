@@ -104,7 +104,9 @@ class RoleLikelihood(Likelihood):
         kept = share >= np.minimum(UNLIKELY, _maxima(share, sentence)[sentence])
         used, term = np.unique(sums.term[kept], return_inverse=True)
         log_weight = np.log(sums.coefficient[kept]) + sums.offset[sentence[kept]]
-        return replace(self, products=self.products[used], feedback=_sums_of(sentence[kept], term, log_weight))
+        return replace(
+            self, products=self.products[used], feedback=_sums_of(sentence[kept], term, log_weight)
+        )
 
 
 @compiled

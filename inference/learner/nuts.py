@@ -6,8 +6,9 @@ NUTS moves z, and a Metropolis step then changes the chart. All charts have the 
 weights follow the posterior whichever modes were found.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import combinations, cycle, islice
 from typing import NamedTuple
 
@@ -16,13 +17,14 @@ import scipy.optimize
 
 from lsrl_ppl.inference.learner.merged import RoleLikelihood
 from lsrl_ppl.inference.learner.summed import Likelihood
-from lsrl_ppl.inference.learner.trajectory import Move, Potential, nuts_step
+from lsrl_ppl.inference.learner.trajectory import Move, Potential, nuts_step, quarter_turn
 from lsrl_ppl.inference.weights import Prior
 from lsrl_ppl.progress import track
 from lsrl_ppl.threads import in_threads
 
 SEARCHES = 6
-WARM_UP = 40
+WARM_UP, SHORT_WARM_UP = 40, 16
+NUDGE = 2e-3
 FIRST_STEP, ACCEPTANCE = 0.3, 0.8
 # A mode this many nats below the best holds next to none of the posterior.
 NEGLIGIBLE_MODE = 8
@@ -32,7 +34,6 @@ TRIAL, LEAST_KEPT = 30, 0.5
 ROUND = 25
 # Readings are pruned by their shares at so many draws around the modes.
 AROUND = 48
-NUDGE = 1e-2
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,16 @@ class Chains:
     pointwise: np.ndarray
     lp: np.ndarray
     energy: np.ndarray
+
+
+class _Remembered(Likelihood):
+    """A trajectory starts where the last one ended, and the draw there needs the same values."""
+
+    def __init__(self, likelihood: Likelihood, shape: tuple[int, ...]) -> None:
+        self.at = lru_cache(64)(lambda key: likelihood.evaluate(np.frombuffer(key).reshape(shape)))
+
+    def evaluate(self, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.at(w.astype(float).tobytes())
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +76,6 @@ class _Target:
 
     def climb(self, flat: np.ndarray) -> scipy.optimize.OptimizeResult:
         return scipy.optimize.minimize(self.energy, flat, jac=True, method="L-BFGS-B", options={"ftol": 1e-7})
-
-    def hessian(self, flat: np.ndarray) -> np.ndarray:
-        nudged = in_threads(lambda nudge: self.energy(flat + nudge)[1], list(NUDGE * np.eye(len(flat))))
-        rows = (np.array(list(nudged)) - self.energy(flat)[1]) / NUDGE
-        return (rows + rows.T) / 2
 
     def energy(self, flat: np.ndarray) -> tuple[float, np.ndarray]:
         """The negative log posterior, and its gradient."""
@@ -112,18 +118,24 @@ class _Sampler:
     target: _Target
     charts: Sequence[_Chart]
     potentials: Sequence[Potential]
+    move: Callable[[Potential, np.ndarray, float, np.random.Generator], Move] = nuts_step
+    warming: int = WARM_UP
 
     def chains(self, chains: int, draws: int, rng: np.random.Generator) -> Chains:
-        running = [self.chain(number % len(self.charts), own) for number, own in enumerate(rng.spawn(chains))]
+        own = list(zip(cycle(range(len(self.charts))), rng.spawn(chains), strict=False))
+        starts, steps = zip(*in_threads(lambda each: self.warm_up(*each), own), strict=True)
+        # A short warm-up tunes a step only roughly, so the chains share theirs.
+        step = float(np.median(steps))
+        running = [
+            self.chain(self.at(chart, z), step, rng) for (chart, rng), z in zip(own, starts, strict=True)
+        ]
         found: list[list[_Row]] = [[] for _ in running]
         for done in track(range(0, draws, ROUND), "NUTS"):
             more = in_threads(list, [islice(chain, min(ROUND, draws - done)) for chain in running])
             found = [rows + new for rows, new in zip(found, more, strict=True)]
         return Chains(*(np.array([[row[at] for row in rows] for rows in found]) for at in range(5)))
 
-    def chain(self, chart: int, rng: np.random.Generator) -> Iterator[_Row]:
-        z, step = self.warm_up(chart, rng)
-        here = self.at(chart, z)
+    def chain(self, here: _Draw, step: float, rng: np.random.Generator) -> Iterator[_Row]:
         while True:
             before, (here, move) = here, self.step(here, step, rng)
             if (other := int(rng.integers(len(self.charts)))) != here.chart:
@@ -134,21 +146,23 @@ class _Sampler:
     def warm_up(self, chart: int, rng: np.random.Generator) -> tuple[np.ndarray, float]:
         """A start, and the size of step that gives the wanted acceptance."""
         z, steps = rng.normal(size=self.target.mean.size), [FIRST_STEP]
-        for number in range(WARM_UP):
-            move = nuts_step(self.potentials[chart], z, steps[-1], rng)
+        for number in range(self.warming):
+            move = self.move(self.potentials[chart], z, steps[-1], rng)
             z = move.position
             steps.append(steps[-1] * np.exp(2 * (move.acceptance - ACCEPTANCE) / np.sqrt(number + 1)))
-        return z, float(np.exp(np.log(steps[WARM_UP // 2 :]).mean()))
+        return z, float(np.exp(np.log(steps[self.warming // 2 :]).mean()))
 
     def step(self, here: _Draw, step: float, rng: np.random.Generator) -> tuple[_Draw, Move]:
-        move = nuts_step(self.potentials[here.chart], here.z, step, rng)
+        move = self.move(self.potentials[here.chart], here.z, step, rng)
         there = self.at(here.chart, move.position)
         return there if rng.standard_exponential() > there.energy - here.energy - move.rise else here, move
 
     def at(self, chart: int, z: np.ndarray) -> _Draw:
         w = self.target.weights(flat := self.charts[chart](z))
         values = self.target.likelihood.evaluate(w)[0]
-        return _Draw(chart, z, w.astype(np.float32), values.astype(np.float32), flat @ flat / 2 - values.sum())
+        return _Draw(
+            chart, z, w.astype(np.float32), values.astype(np.float32), flat @ flat / 2 - values.sum()
+        )
 
     def or_exact(self, rng: np.random.Generator) -> _Sampler:
         """Itself, unless the Metropolis step refuses too many of the stand-in's moves."""
@@ -168,7 +182,9 @@ def sample_chains(
     rows, rng = likelihood.features, np.random.default_rng(seed)
     target = _Target(likelihood, prior.mean[rows].astype(float), np.sqrt(prior.variance[rows]).astype(float))
     charts = _charts(target, target.flat(start[rows]), rng)
-    around = [target.weights(chart(rng.normal(size=target.mean.size))) for chart in islice(cycle(charts), AROUND)]
+    around = [
+        target.weights(chart(rng.normal(size=target.mean.size))) for chart in islice(cycle(charts), AROUND)
+    ]
     cheap = replace(target, likelihood=likelihood.pruned(around))
     sampler = _Sampler(target, charts, [chart.potential(cheap) for chart in charts])
     return sampler.or_exact(rng).chains(chains, draws, rng)
@@ -181,27 +197,20 @@ def find_mode(likelihood: Likelihood, prior: Prior, start: np.ndarray) -> np.nda
 
 
 def sample_one_mode(
-    likelihood: Likelihood, rough: Likelihood, prior: Prior, mode: np.ndarray, shape: tuple[int, int], seed: int
+    likelihood: Likelihood, prior: Prior, mode: np.ndarray, chains: int, draws: int, seed: int
 ) -> Chains:
-    """Trajectories follow a cheap, `rough` likelihood, if it is near enough. The draws are exact either way."""
-    target, cheap = (_Target(own, prior.mean, np.sqrt(prior.variance)) for own in (likelihood, rough))
-    centre, rng = target.flat(mode), np.random.default_rng(seed)
-    hessian = target.hessian(centre)
-    chart = _Chart(centre, _round_axes(hessian))
-    # The stand-in is given the true slope and curvature at the mode, so the rough one supplies only the skew.
-    slope = (target.energy(centre)[1] - cheap.energy(centre)[1]) @ chart.axes
-    curvature, skewed = chart.axes.T @ (hessian - cheap.hessian(centre)) @ chart.axes, chart.potential(cheap)
-
-    def stand_in(z: np.ndarray) -> tuple[float, np.ndarray]:
-        (energy, gradient), bend = skewed(z), curvature @ z
-        return energy + z @ (slope + bend / 2), gradient + slope + bend
-
-    return _Sampler(target, [chart], [stand_in]).or_exact(rng).chains(*shape, rng)
+    """By HMC, for a likelihood that is costly and has single precision."""
+    target = _Target(_Remembered(likelihood, mode.shape), prior.mean, np.sqrt(prior.variance))
+    chart = _Chart(target.flat(mode), _round_axes(target, target.flat(mode), nudge=NUDGE))
+    sampler = _Sampler(target, [chart], [chart.potential(target)], quarter_turn, SHORT_WARM_UP)
+    return sampler.chains(chains, draws, np.random.default_rng(seed))
 
 
-def _round_axes(hessian: np.ndarray) -> np.ndarray:
-    """Directions and lengths in which a posterior with this curvature is round."""
-    curvature, axes = np.linalg.eigh(hessian)
+def _round_axes(target: _Target, mode: np.ndarray, nudge: float = 1e-5) -> np.ndarray:
+    """Directions and lengths in which the posterior is round at this mode."""
+    nudged = in_threads(lambda step: target.energy(mode + step)[1], list(nudge * np.eye(len(mode))))
+    hessian = (np.array(list(nudged)) - target.energy(mode)[1]) / nudge
+    curvature, axes = np.linalg.eigh((hessian + hessian.T) / 2)
     return axes / np.sqrt(curvature.clip(min=0.5))
 
 
@@ -218,7 +227,7 @@ def _charts(target: _Target, start: np.ndarray, rng: np.random.Generator) -> lis
         if target.energy(swapped.ravel())[0] < top.fun + 3 * NEGLIGIBLE_MODE:
             modes.append(target.climb(swapped.ravel()))
     modes.sort(key=lambda mode: mode.fun)
-    axes = _round_axes(target.hessian(modes[0].x)).reshape(*target.mean.shape, -1)
+    axes = _round_axes(target, modes[0].x).reshape(*target.mean.shape, -1)
     best, charts = modes[0].x.reshape(target.mean.shape), list[_Chart]()
     for mode in modes:
         if mode.fun < modes[0].fun + NEGLIGIBLE_MODE and all(

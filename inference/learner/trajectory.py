@@ -1,6 +1,6 @@
-"""One step of multinomial NUTS (Hoffman and Gelman; Betancourt), for a potential with a known gradient.
+"""Hamiltonian moves with a unit mass, each reversible with respect to exp(-energy).
 
-Pyro's kernel spends a millisecond on each leapfrog step, which is several times the likelihoods here.
+Pyro's kernels spend a millisecond on each leapfrog step, which is several times what a merged likelihood takes.
 """
 
 import math
@@ -13,6 +13,8 @@ import numpy as np
 DEPTH = 6
 # An error in the Hamiltonian this large is a divergence, as in Stan.
 DIVERGENT = 1000.0
+# On a standard Normal, a quarter turn makes a fresh draw.
+QUARTER_TURN = 1.6
 
 Potential = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
@@ -48,8 +50,28 @@ class _Tree(NamedTuple):
     log_weight: float
 
 
+def quarter_turn(potential: Potential, position: np.ndarray, step: float, rng: np.random.Generator) -> Move:
+    """Split HMC (Shahbaba and others), for a potential near the standard Normal's, in fewer steps than a tree.
+
+    The Normal's part of the motion is a rotation, which is exact, so only the rest limits the `step`.
+    """
+    state = start = State(position, rng.standard_normal(len(position)), *potential(position))
+    # A varying step frees a chain from a corner where the usual one is too long.
+    steps = min(math.ceil(QUARTER_TURN / step * rng.uniform(0.7, 1.3)), 1 << DEPTH)
+    step = min(QUARTER_TURN / steps, 2 * step)
+    cos, sin = math.cos(step), math.sin(step)
+    for _ in range(steps):
+        halfway = state.momentum - step / 2 * (state.gradient - state.position)
+        there, halfway = cos * state.position + sin * halfway, cos * halfway - sin * state.position
+        energy, gradient = potential(there)
+        state = State(there, halfway - step / 2 * (gradient - there), energy, gradient)
+    diverged = not (error := state.hamiltonian - start.hamiltonian) < DIVERGENT
+    acceptance = 0.0 if diverged else math.exp(-max(error, 0))
+    return _move(start, state if rng.random() < acceptance else start, acceptance, diverged)
+
+
 def nuts_step(potential: Potential, position: np.ndarray, step: float, rng: np.random.Generator) -> Move:
-    """With a unit mass. The step is reversible with respect to exp(-energy)."""
+    """Multinomial NUTS (Hoffman and Gelman; Betancourt)."""
     start = State(position, rng.standard_normal(len(position)), *potential(position))
     hamiltonian, errors = start.hamiltonian, []
 
@@ -76,8 +98,13 @@ def nuts_step(potential: Potential, position: np.ndarray, step: float, rng: np.r
         if turned:
             break
     acceptance = sum(math.exp(-max(error, 0)) for error in errors if error < DIVERGENT) / len(errors)
-    rise = tree.chosen.energy - start.energy
-    return Move(tree.chosen.position, rise, hamiltonian - start.energy, acceptance, not errors[-1] < DIVERGENT)
+    return _move(start, tree.chosen, acceptance, not errors[-1] < DIVERGENT)
+
+
+def _move(start: State, end: State, acceptance: float, diverged: bool) -> Move:
+    return Move(
+        end.position, end.energy - start.energy, start.hamiltonian - start.energy, acceptance, diverged
+    )
 
 
 def _leapfrog(potential: Potential, state: State, step: float) -> State:

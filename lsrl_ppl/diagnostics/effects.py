@@ -17,7 +17,7 @@ def contrasts_for(training_sets: Mapping[str, TrainingSet], wanted: Wanted) -> d
     """For each run, those of the `wanted` effects that it has. With none wanted, what its model changed."""
     known = {name: Contrasts(training_set) for name, training_set in training_sets.items()}
     if not wanted:
-        return {name: own.of_model() or own.of_word_order() for name, own in known.items()}
+        return {name: own.of_model() for name, own in known.items()}
     found: dict[str, dict[str, Contrast]] = {name: {} for name in known}
     for effect, terms in by_name(wanted).items():
         refusals = [LsrlError(f"the effect '{effect}' needs a run that has feedback")]

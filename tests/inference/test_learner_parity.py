@@ -19,9 +19,9 @@ from lsrl_ppl.inference.learner.enumerate import Enumeration
 from lsrl_ppl.inference.learner.labelings import best_labeling
 from lsrl_ppl.inference.learner.lattice import compile_program
 from lsrl_ppl.inference.learner.marginal import marginal_steps
+from lsrl_ppl.inference.learner.merged import RoleLikelihood
 from lsrl_ppl.inference.learner.perceptron import MARGIN, best_reading, perceptron_steps
 from lsrl_ppl.inference.learner.scoring import score_structures, work_for
-from lsrl_ppl.inference.learner.merged import RoleLikelihood
 from lsrl_ppl.inference.learner.summed import pointwise
 from lsrl_ppl.models.learner import constraints, feedback
 from lsrl_ppl.models.learner.conditions import CONDITIONS

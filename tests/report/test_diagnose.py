@@ -32,8 +32,8 @@ from lsrl_ppl.fitted.run.chains import Mixing, psis_loo
 from lsrl_ppl.fitted.run.posterior import SamplerSettings
 from lsrl_ppl.fitted.run.store import load_run
 from lsrl_ppl.inference.learner.lattice import compile_program
-from lsrl_ppl.inference.learner.nuts import sample_chains
 from lsrl_ppl.inference.learner.merged import RoleLikelihood
+from lsrl_ppl.inference.learner.nuts import sample_chains
 from lsrl_ppl.inference.weights import Prior
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.hmm.kernel import Parameters

@@ -79,12 +79,6 @@ class Contrasts:
         usable = [name for name in names if name in self._sites or self._can_contrast(name)]
         return self.of(list(dict.fromkeys(usable)))
 
-    def of_word_order(self) -> dict[str, Contrast]:
-        """For events, whether the agent comes before the predicate. Nouns have that from NUTS."""
-        name = "verb_position=before"
-        applies = self.training_set.assumptions.recipe.events and self._is_feature(name)
-        return self.of(name) if applies and self._can_contrast(name) else {}
-
     def _named(self, key: str, name: str) -> dict[str, Contrast]:
         if name.partition("[")[0] in self._sites:
             return self._of_site(key, name)

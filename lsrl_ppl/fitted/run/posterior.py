@@ -21,8 +21,8 @@ from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.sampled import ABSTRACT, Sampled
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.fitted.run.wanted import Wanted
-from lsrl_ppl.inference.learner.nuts import sample_chains
 from lsrl_ppl.inference.learner.merged import RoleLikelihood
+from lsrl_ppl.inference.learner.nuts import sample_chains
 from lsrl_ppl.inference.weights import Prior
 
 _log = logging.getLogger(__name__)

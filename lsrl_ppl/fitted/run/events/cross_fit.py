@@ -5,12 +5,10 @@ sentence takes its scores from a fit to the other folds, and HMC samples a few f
 """
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import torch
 from scipy.special import expit
 
 from lsrl_ppl.fitted.run.chains import Mixing
@@ -52,10 +50,9 @@ class CrossFit(Sampled):
         prior = Prior(compiled.sites.w.mean[rows], compiled.sites.w.variance[rows])
         flat = Prior(np.append(prior.mean, LAPSE_MEAN), np.append(prior.variance, LAPSE_SD**2))
         start = np.append(model.w[: len(rows)], LAPSE_MEAN)
-        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-            mode = find_mode(WithLapses(model, chance, pool.map), flat, start)
-            pruned = model.pruned(mode[:-1].reshape(prior.mean.shape))
-            found = sample_one_mode(WithLapses(pruned, chance, pool.map), flat, mode, chains, draws, seed)
+        mode = find_mode(WithLapses(model, chance), flat, start)
+        pruned = WithLapses(model.pruned(mode[:-1].reshape(prior.mean.shape)), chance)
+        found = sample_one_mode(pruned, flat, mode, chains, draws, seed)
         names = list(training_set.design.names.role)
         return cls(
             [names[row] for row in rows],
@@ -91,11 +88,12 @@ class CrossFit(Sampled):
     @cached_property
     def posterior_predictive(self) -> SceneCounts:
         """Under the focus weights' posterior, and each sentence's held-out scores."""
-        model, w = self.likelihood, self.likelihood.w.copy()
+        model = self.likelihood
 
         def draw(focus: np.ndarray, rng: np.random.Generator) -> SceneCounts:
-            w[: len(focus)] = focus
-            return draw_scenes(model.lattice, self.training_set.scenes, (model.u, w, model.q), rng)
+            return draw_scenes(
+                model.lattice, self.training_set.scenes, (model.u, model.filled(focus), model.q), rng
+            )
 
         return self._predicted(draw)
 
