@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsrl_ppl.inference.compiling import compiler
+from lsrl_ppl.compiling import compiler
 from lsrl_ppl.inference.induction.sites import FIXED
 
 _TOLERANCE = 1e-7

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsrl_ppl.inference.compiling import compiler
+from lsrl_ppl.compiling import compiler
 from lsrl_ppl.models.learner.space import SLOTS
 
 # A slot's choice before its first role is tried.

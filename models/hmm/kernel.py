@@ -19,7 +19,7 @@ from torch.nn.functional import pad
 
 from lsrl_ppl.corpus.text import offsets_of, ranges
 from lsrl_ppl.models.hmm.prefixes import Batch, PrefixTree
-from lsrl_ppl.models.hmm.rows import Rows, as_rows, as_tensor, multiply, scale, sum_groups, take, zeros_like
+from lsrl_ppl.models.hmm.rows import Rows, as_rows, as_tensor, emit, multiply, send, sum_groups, take, zeros_like
 from lsrl_ppl.threads import in_threads
 
 # No event is impossible, or one unseen transition would void an utterance.
@@ -119,7 +119,6 @@ class _Blocks:
         cut = self.cut(self.moves)
         self.step = [[as_rows(block.contiguous()) for block in row] for row in cut]
         self.step_back = [[as_rows(block.T.contiguous()) for block in row] for row in cut]
-        self.ones = [as_rows(self.moves.new_ones(size, 1)) for size in self.sizes]
         self.emissions = [
             as_rows(pad(floored(emission).T, (0, size - len(emission))).contiguous())
             for emission, size in zip(parameters.emissions, self.sizes, strict=True)
@@ -147,16 +146,14 @@ class _Sweep:
         blocks, rows = self.blocks, [len(words) for words in tree.words]
         self.forwards = [*(room[:size] for room, size in zip(self.room, rows, strict=True)), self.root]
         all_scales = blocks.moves.new_zeros(sum(rows))
-        self.scales = [as_rows(part) for part in all_scales[:, None].split(rows)]
+        self.scales = [as_rows(part) for part in all_scales.split(rows)]
         for level in tree.levels:
             for family in level.families:
                 parents = take(self.forwards[family.source], family.parents)
                 for block, children, span in family.spans:
                     multiply(parents[children], blocks.step[family.source][block], self.forwards[block][span])
             for block, span in level.rows:
-                forward = self.forwards[block][span]
-                forward *= take(blocks.emissions[block], tree.words[block][span])
-                scale(forward, 1 / multiply(forward, blocks.ones[block], self.scales[block][span]))
+                emit(self.forwards[block][span], *self._emitted(tree, block, span))
         logs = all_scales.log().index_select(0, as_tensor(tree.nodes))
         running = pad(logs, (1, 0)).cumsum(0, dtype=torch.float64)
         return as_rows(running.index_select(0, as_tensor(tree.offsets)).diff())
@@ -172,11 +169,8 @@ class _Sweep:
             for block, span in level.rows:
                 forward = self.forwards[block][span]
                 backward = below.pop(block) if block in below else zeros_like(forward)
-                if block in level.endings:
-                    backward += ends[block][span]
-                forward *= backward
-                backward *= take(blocks.emissions[block], tree.words[block][span])
-                messages[block] = span.start, scale(backward, 1 / self.scales[block][span])
+                send(forward, backward, ends[block][span], *self._emitted(tree, block, span))
+                messages[block] = span.start, backward
             for family in level.families:
                 parents = take(self.forwards[family.source], family.parents)
                 for block, children, span in family.spans:
@@ -191,12 +185,16 @@ class _Sweep:
                 )
         return all_flow, self.forwards[:-1]
 
+    def _emitted(self, tree: PrefixTree, block: int, span: slice) -> tuple[Rows, Rows, Rows]:
+        """The block's emissions, and these rows' words and scales."""
+        return self.blocks.emissions[block], tree.words[block][span], self.scales[block][span]
+
     def _ends(self, tree: PrefixTree, weights: torch.Tensor | None) -> list[Rows]:
-        """By block, a column with the weight of the utterances that end at each node."""
+        """By block, the weight of the utterances that end at each node."""
         moves, rows = self.blocks.moves, [len(words) for words in tree.words]
         last = as_tensor(tree.nodes[tree.offsets[1:] - 1])
         own = moves.new_ones(len(last)) if weights is None else weights[as_tensor(tree.utterances)].to(moves)
-        return list(map(as_rows, moves.new_zeros(sum(rows)).index_add_(0, last, own)[:, None].split(rows)))
+        return list(map(as_rows, moves.new_zeros(sum(rows)).index_add_(0, last, own).split(rows)))
 
 
 def _each_tree[Result](

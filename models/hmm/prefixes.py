@@ -37,14 +37,10 @@ class Family:
 
 @dataclass(frozen=True)
 class Level:
-    """The nodes at one depth: each block's rows, and how they descend from the level above.
-
-    `endings` are the blocks in which an utterance ends here.
-    """
+    """The nodes at one depth: each block's rows, and how they descend from the level above."""
 
     rows: tuple[tuple[int, slice], ...]
     families: tuple[Family, ...]
-    endings: frozenset[int]
 
 
 @dataclass(frozen=True)
@@ -136,8 +132,7 @@ class Batch:
             source, parent = block, node - starts[block]
             token_row[tokens] = used[block] + parent
             used += np.diff(starts)
-            endings = frozenset(np.flatnonzero(np.bincount(block[reach[depth + 1] :])).tolist())
-            levels.append(Level(tuple(above.items()), tuple(f for f in families if f.spans), endings))
+            levels.append(Level(tuple(above.items()), tuple(f for f in families if f.spans)))
         rows = [np.concatenate(block_words) for block_words in words]
         groups = [
             _grouped(row, len(block.words)) for row, block in zip(rows, self.layout.blocks, strict=True)

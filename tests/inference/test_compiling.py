@@ -15,7 +15,7 @@ FILES = {
 
 def test_an_edit_in_another_file_recompiles_and_nothing_else_does(tmp_path):
     for name, source in FILES.items():
-        (tmp_path / f"{name}.py").write_text("from lsrl_ppl.inference.compiling import compiler\n" + source)
+        (tmp_path / f"{name}.py").write_text("from lsrl_ppl.compiling import compiler\n" + source)
 
     def run(name="outer", old="", new=""):
         path = tmp_path / f"{name}.py"
