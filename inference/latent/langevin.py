@@ -13,7 +13,7 @@ import torch
 
 from lsrl_ppl.inference.latent.likelihood import CorpusLikelihood
 from lsrl_ppl.inference.latent.nuts import Draws
-from lsrl_ppl.inference.latent.priors import STANDARD, Function, Point, Priors, Values
+from lsrl_ppl.inference.latent.priors import Function, Point, Priors, Values
 from lsrl_ppl.inference.latent.svi import Guide
 from lsrl_ppl.inference.scope import own_state
 from lsrl_ppl.progress import track
@@ -67,7 +67,7 @@ def _force(priors: Priors, likelihood: CorpusLikelihood, guide: Guide, point: Po
     """The log posterior's gradient, in units of the guide's scales."""
     sites = {name: value.detach().requires_grad_() for name, value in point.items()}
     # Nearly all numbers are standard Normals, whose gradient needs no density.
-    plain = [name for name in point if name.endswith(STANDARD) and priors.latents[name].family == "Normal"]
+    plain = priors.standard
     values, densities = priors.with_densities(sites, guide.parameters, without=plain)
     total = likelihood(values) + sum(densities.values())
     gradients = torch.autograd.grad(total, list(sites.values()), materialize_grads=True)

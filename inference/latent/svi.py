@@ -1,11 +1,13 @@
 """SVI on the learner's own program, whose sentences are summed out into one factor."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyro
 import pyro.distributions as dist
 import torch
+from pyro import poutine
 from pyro.infer import SVI, TraceMeanField_ELBO
 
 from lsrl_ppl.errors import LsrlError
@@ -66,6 +68,23 @@ def likely_scales(priors: Priors, likelihood: CorpusLikelihood, point: Point, pa
     return {name: total.rsqrt() for name, total in zip(point, information, strict=True)}
 
 
+class _Drawn(torch.autograd.Function):
+    """A draw from Normal(loc, exp(log_scale)), and that Normal's KL divergence from the standard one."""
+
+    @staticmethod
+    def forward(ctx: Any, loc: torch.Tensor, log_scale: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        scale = log_scale.exp()
+        noise = torch.randn_like(loc).mul_(scale)
+        slope = scale.square_().sub_(1)
+        ctx.save_for_backward(loc, noise, slope)
+        return loc + noise, slope.addcmul(loc, loc).sub_(log_scale, alpha=2).sum() / 2
+
+    @staticmethod
+    def backward(ctx: Any, of_draw: torch.Tensor, of_divergence: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        (loc, noise, slope), weight = ctx.saved_tensors, float(of_divergence)
+        return of_draw.add(loc, alpha=weight), (of_draw * noise).add_(slope, alpha=weight)
+
+
 def fit_guide(priors: Priors, likelihood: CorpusLikelihood, start: Point, steps: int, seed: int) -> Guide:
     scales = likely_scales(priors, likelihood, start, priors.parameters)
     # Local scales start narrow. Else their noise costs so much that the scale above them shrinks to nothing.
@@ -78,18 +97,28 @@ def fit_guide(priors: Priors, likelihood: CorpusLikelihood, start: Point, steps:
         for name, scale in scales.items()
     }
 
-    def guide(*_: object) -> None:
+    def model() -> None:
+        """The standard Normals are nearly all of the numbers, so they skip the densities that a trace takes."""
+        drawn = {}
+        for name in priors.standard:
+            drawn[name], divergence = _Drawn.apply(*moments(name))
+            pyro.factor(f"{name}/divergence", -divergence)
+        with poutine.block(hide_fn=lambda site: site["name"] in drawn), poutine.condition(data=drawn):
+            collapsed(priors, likelihood)
+
+    def guide() -> None:
         for name, latent in priors.latents.items():
-            normal = dist.Normal(*moments(name)).to_event(latent.transform.domain.event_dim)
+            if name in priors.standard:
+                continue
+            loc, log_scale = moments(name)
+            normal = dist.Normal(loc, log_scale.exp()).to_event(latent.transform.domain.event_dim)
             pyro.sample(
                 name, normal if latent.is_real else dist.TransformedDistribution(normal, latent.transform)
             )
 
     def moments(name: str) -> tuple[torch.Tensor, torch.Tensor]:
         shift = pyro.param(f"{name}/shift", lambda: torch.zeros_like(start[name]))
-        return start[name].addcmul(units[name], shift), pyro.param(
-            f"{name}/log_scale", scales[name].log
-        ).exp()
+        return start[name].addcmul(units[name], shift), pyro.param(f"{name}/log_scale", scales[name].log)
 
     with own_state(seed), pyro.validation_enabled(False):
         schedule = {
@@ -99,9 +128,9 @@ def fit_guide(priors: Priors, likelihood: CorpusLikelihood, start: Point, steps:
         # A short memory, since the first gradients of a scale are far larger than the later ones.
         adam = {"lr": FIRST_RATE, "betas": (0.8, 0.95), "fused": True}
         optimiser = pyro.optim.ExponentialLR(schedule | {"optim_args": adam})
-        svi, elbo = SVI(collapsed, guide, optimiser, TraceMeanField_ELBO()), []
+        svi, elbo = SVI(model, guide, optimiser, TraceMeanField_ELBO()), []
         for _ in track(range(steps), "SVI"):
-            elbo.append(-svi.step(priors, likelihood))
+            elbo.append(-svi.step())
             optimiser.step()
             # A scale's gradient is skewed, which Adam turns into a drift that a heavy tail does not stop.
             for name, latent in priors.latents.items():
@@ -110,6 +139,7 @@ def fit_guide(priors: Priors, likelihood: CorpusLikelihood, start: Point, steps:
                 raise LsrlError(
                     f"SVI overflowed in step {len(elbo)}; a prior is too wide, or has no finite density"
                 )
-        loc, scale = ({name: moments(name)[part].detach() for name in start} for part in range(2))
+        loc = {name: moments(name)[0].detach() for name in start}
+        scale = {name: moments(name)[1].detach().exp() for name in start}
         parameters = {name: pyro.param(name).detach() for name in priors.parameters}
     return Guide(loc, scale, parameters, np.array(elbo))
