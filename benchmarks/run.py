@@ -14,6 +14,7 @@ NAMES = (
     "learner",
     "events",
     "priors",
+    "posterior",
     "commands",
     "reading",
     "induction",

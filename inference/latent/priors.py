@@ -123,7 +123,9 @@ class Priors:
     @property
     def standard(self) -> list[str]:
         """The sites that are standard Normals."""
-        return [name for name, own in self.latents.items() if name.endswith(STANDARD) and own.family == "Normal"]
+        return [
+            name for name, own in self.latents.items() if name.endswith(STANDARD) and own.family == "Normal"
+        ]
 
     def check(self, structure_features: int, role_features: int) -> None:
         """Refuse weights of the wrong shape or that vary by chance, and a site that nothing depends on."""

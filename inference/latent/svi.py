@@ -98,7 +98,7 @@ def fit_guide(priors: Priors, likelihood: CorpusLikelihood, start: Point, steps:
     }
 
     def model() -> None:
-        """The standard Normals are nearly all of the numbers, so they skip the densities that a trace takes."""
+        """Nearly all numbers are standard Normals, so those skip the densities that a trace takes."""
         drawn = {}
         for name in priors.standard:
             drawn[name], divergence = _Drawn.apply(*moments(name))

@@ -44,9 +44,9 @@ class Kinds(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class RoleLikelihood(Likelihood):
-    """`products` [distinct products, 4] index the flattened [parts, roles], where the next index stands for 1.
+    """`products` [distinct products, 4] index the flattened [parts, roles]; one past its end is a 1.
 
-    `feedback` sums those products, and `standing` the `kinds`.
+    `feedback` sums those products, and `standing` the `kinds`. If that is constant, it has no sentences.
     """
 
     features: np.ndarray
@@ -79,14 +79,24 @@ class RoleLikelihood(Likelihood):
         entries = np.where(parts[structure] == NO_PART, len(rows) * width, parts[structure] * width + roles)
         products, product = _distinct_rows(np.sort(entries))
         kinds, kind = _merge_structures(lattice, parts, bound)
+        feedback, standing = (
+            _sums_of(sentence[structure], product, weight),
+            _sums_of(sentence[live], kind[live], scores[live]),
+        )
+        if not bound.any():
+            constant = standing.offset + np.log(standing.coefficient)
+            feedback, standing = (
+                feedback._replace(offset=feedback.offset - constant),
+                standing._replace(offset=constant[:0]),
+            )
         return cls(
             features,
             sentences,
             (rows[:, :, None] == features).sum(1, float),
             products.astype(np.uint32),
-            _sums_of(sentence[structure], product, weight),
+            feedback,
             kinds,
-            _sums_of(sentence[live], kind[live], scores[live]),
+            standing,
         )
 
     def evaluate(self, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -167,7 +177,7 @@ def _terms(chances: np.ndarray, products: np.ndarray) -> np.ndarray:
 def _add_logs(sums: Sums, terms: np.ndarray, sign: float, values: np.ndarray) -> np.ndarray:
     """Add the signed log of each sentence's sum to its value, and return their gradient in the `terms`."""
     slopes, term, coefficient = np.zeros(len(terms)), sums.term, sums.coefficient
-    for sentence in range(len(values)):
+    for sentence in range(len(sums.offset)):
         first, last, total = sums.start[sentence], sums.start[sentence + 1], 0.0
         for place in range(first, last):
             total += coefficient[place] * terms[term[place]]

@@ -23,17 +23,16 @@ from lsrl_ppl.progress import track
 from lsrl_ppl.threads import in_threads
 
 SEARCHES = 6
-WARM_UP, SHORT_WARM_UP = 40, 16
+WARM_UP = 20
 NUDGE = 2e-3
 FIRST_STEP, ACCEPTANCE = 0.3, 0.8
 # A mode this many nats below the best holds next to none of the posterior.
 NEGLIGIBLE_MODE = 8
-# A stand-in is used if, over so many of its draws, the true posterior would keep this share.
-TRIAL, LEAST_KEPT = 30, 0.5
 # Threads take so many draws of a chain at a time, so that progress shows and an interruption is heard.
 ROUND = 25
-# Readings are pruned by their shares at so many draws around the modes.
-AROUND = 48
+# Readings are pruned at so many draws around the modes. What is left stands in for the likelihood if, at as
+# many more, its error has a standard deviation under so many nats.
+AROUND, MOST_ERROR = 40, 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,21 +112,21 @@ class _Draw(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _Sampler:
-    """NUTS follows each chart's potential. If that is a stand-in, a Metropolis step makes up the difference."""
+    """Moves follow each chart's potential. If that is a stand-in, a Metropolis step makes them exact."""
 
     target: _Target
     charts: Sequence[_Chart]
     potentials: Sequence[Potential]
     move: Callable[[Potential, np.ndarray, float, np.random.Generator], Move] = nuts_step
-    warming: int = WARM_UP
 
     def chains(self, chains: int, draws: int, rng: np.random.Generator) -> Chains:
-        own = list(zip(cycle(range(len(self.charts))), rng.spawn(chains), strict=False))
-        starts, steps = zip(*in_threads(lambda each: self.warm_up(*each), own), strict=True)
+        rngs, charts = rng.spawn(chains), cycle(range(len(self.charts)))
+        starts, steps = zip(
+            *in_threads(lambda own: self.warm_up(*own), list(zip(charts, rngs, strict=False))), strict=True
+        )
         # A short warm-up tunes a step only roughly, so the chains share theirs.
-        step = float(np.median(steps))
         running = [
-            self.chain(self.at(chart, z), step, rng) for (chart, rng), z in zip(own, starts, strict=True)
+            self.chain(start, float(np.median(steps)), own) for start, own in zip(starts, rngs, strict=True)
         ]
         found: list[list[_Row]] = [[] for _ in running]
         for done in track(range(0, draws, ROUND), "NUTS"):
@@ -135,27 +134,35 @@ class _Sampler:
             found = [rows + new for rows, new in zip(found, more, strict=True)]
         return Chains(*(np.array([[row[at] for row in rows] for rows in found]) for at in range(5)))
 
-    def chain(self, here: _Draw, step: float, rng: np.random.Generator) -> Iterator[_Row]:
-        while True:
-            before, (here, move) = here, self.step(here, step, rng)
-            if (other := int(rng.integers(len(self.charts)))) != here.chart:
-                there = self.at(other, here.z)
-                here = there if rng.standard_exponential() > there.energy - here.energy else here
-            yield here.w, move.diverged, here.pointwise, -here.energy, before.energy + move.kinetic
-
-    def warm_up(self, chart: int, rng: np.random.Generator) -> tuple[np.ndarray, float]:
+    def warm_up(self, chart: int, rng: np.random.Generator) -> tuple[_Draw, float]:
         """A start, and the size of step that gives the wanted acceptance."""
         z, steps = rng.normal(size=self.target.mean.size), [FIRST_STEP]
-        for number in range(self.warming):
+        for number in range(WARM_UP):
             move = self.move(self.potentials[chart], z, steps[-1], rng)
             z = move.position
             steps.append(steps[-1] * np.exp(2 * (move.acceptance - ACCEPTANCE) / np.sqrt(number + 1)))
-        return z, float(np.exp(np.log(steps[self.warming // 2 :]).mean()))
+        return self.at(chart, z), float(np.exp(np.log(steps[WARM_UP // 2 :]).mean()))
 
-    def step(self, here: _Draw, step: float, rng: np.random.Generator) -> tuple[_Draw, Move]:
-        move = self.move(self.potentials[here.chart], here.z, step, rng)
-        there = self.at(here.chart, move.position)
-        return there if rng.standard_exponential() > there.energy - here.energy - move.rise else here, move
+    def chain(self, here: _Draw, step: float, rng: np.random.Generator) -> Iterator[_Row]:
+        while True:
+            # With a jump on each side of the move, the three together are reversible.
+            chart, before = self.jump(here.chart, here.z, rng)
+            move = self.move(self.potentials[chart], here.z, step, rng)
+            chart, after = self.jump(chart, move.position, rng)
+            there, energy = self.at(chart, move.position), here.energy + before + move.kinetic
+            if rng.standard_exponential() > there.energy - here.energy - (before + move.rise + after):
+                here = there
+            yield here.w, move.diverged, here.pointwise, -here.energy, energy
+
+    def jump(self, chart: int, z: np.ndarray, rng: np.random.Generator) -> tuple[int, float]:
+        """A Metropolis step to another chart, and the rise in the potential."""
+        if len(self.charts) > 1:
+            other = (chart + int(rng.integers(1, len(self.charts)))) % len(self.charts)
+            if rng.standard_exponential() > (
+                rise := self.potentials[other](z)[0] - self.potentials[chart](z)[0]
+            ):
+                return other, rise
+        return chart, 0.0
 
     def at(self, chart: int, z: np.ndarray) -> _Draw:
         w = self.target.weights(flat := self.charts[chart](z))
@@ -163,16 +170,6 @@ class _Sampler:
         return _Draw(
             chart, z, w.astype(np.float32), values.astype(np.float32), flat @ flat / 2 - values.sum()
         )
-
-    def or_exact(self, rng: np.random.Generator) -> _Sampler:
-        """Itself, unless the Metropolis step refuses too many of the stand-in's moves."""
-        z, step = self.warm_up(0, rng)
-        draws = [self.at(0, z)]
-        for _ in range(TRIAL):
-            draws.append(self.step(draws[-1], step, rng)[0])
-        if len(set(map(id, draws))) > LEAST_KEPT * TRIAL:
-            return self
-        return replace(self, potentials=[chart.potential(self.target) for chart in self.charts])
 
 
 def sample_chains(
@@ -182,12 +179,11 @@ def sample_chains(
     rows, rng = likelihood.features, np.random.default_rng(seed)
     target = _Target(likelihood, prior.mean[rows].astype(float), np.sqrt(prior.variance[rows]).astype(float))
     charts = _charts(target, target.flat(start[rows]), rng)
-    around = [
-        target.weights(chart(rng.normal(size=target.mean.size))) for chart in islice(cycle(charts), AROUND)
-    ]
-    cheap = replace(target, likelihood=likelihood.pruned(around))
-    sampler = _Sampler(target, charts, [chart.potential(cheap) for chart in charts])
-    return sampler.or_exact(rng).chains(chains, draws, rng)
+    around = [chart(rng.normal(size=target.mean.size)) for chart in islice(cycle(charts), 2 * AROUND)]
+    cheap = replace(target, likelihood=likelihood.pruned(list(map(target.weights, around[:AROUND]))))
+    if np.std([cheap.energy(flat)[0] - target.energy(flat)[0] for flat in around[AROUND:]]) > MOST_ERROR:
+        cheap = target
+    return _Sampler(target, charts, [chart.potential(cheap) for chart in charts]).chains(chains, draws, rng)
 
 
 def find_mode(likelihood: Likelihood, prior: Prior, start: np.ndarray) -> np.ndarray:
@@ -202,7 +198,7 @@ def sample_one_mode(
     """By HMC, for a likelihood that is costly and has single precision."""
     target = _Target(_Remembered(likelihood, mode.shape), prior.mean, np.sqrt(prior.variance))
     chart = _Chart(target.flat(mode), _round_axes(target, target.flat(mode), nudge=NUDGE))
-    sampler = _Sampler(target, [chart], [chart.potential(target)], quarter_turn, SHORT_WARM_UP)
+    sampler = _Sampler(target, [chart], [chart.potential(target)], quarter_turn)
     return sampler.chains(chains, draws, np.random.default_rng(seed))
 
 

@@ -1,6 +1,6 @@
 """Hamiltonian moves with a unit mass, each reversible with respect to exp(-energy).
 
-Pyro's kernels spend a millisecond on each leapfrog step, which is several times what a merged likelihood takes.
+Pyro's kernels spend a millisecond on each leapfrog step, several times what a merged likelihood takes.
 """
 
 import math
@@ -51,7 +51,7 @@ class _Tree(NamedTuple):
 
 
 def quarter_turn(potential: Potential, position: np.ndarray, step: float, rng: np.random.Generator) -> Move:
-    """Split HMC (Shahbaba and others), for a potential near the standard Normal's, in fewer steps than a tree.
+    """Split HMC (Shahbaba and others), which needs few steps where the potential is near a standard Normal's.
 
     The Normal's part of the motion is a rotation, which is exact, so only the rest limits the `step`.
     """

@@ -19,7 +19,17 @@ from torch.nn.functional import pad
 
 from lsrl_ppl.corpus.text import offsets_of, ranges
 from lsrl_ppl.models.hmm.prefixes import Batch, PrefixTree
-from lsrl_ppl.models.hmm.rows import Rows, as_rows, as_tensor, emit, multiply, send, sum_groups, take, zeros_like
+from lsrl_ppl.models.hmm.rows import (
+    Rows,
+    as_rows,
+    as_tensor,
+    emit,
+    multiply,
+    send,
+    sum_groups,
+    take,
+    zeros_like,
+)
 from lsrl_ppl.threads import in_threads
 
 # No event is impossible, or one unseen transition would void an utterance.

@@ -54,7 +54,7 @@ def emit(forward: Rows, emissions: Rows, words: Rows, scales: Rows) -> None:
 
 
 def send(forward: Rows, backward: Rows, ends: Rows, emissions: Rows, words: Rows, scales: Rows) -> None:
-    """Add `ends` to `backward`. Then `forward` becomes their product, and `backward` its own message upwards."""
+    """Add `ends` to `backward`. Then `forward` becomes their product, and `backward` the message upwards."""
     if isinstance(forward, np.ndarray):
         _send(forward, backward, ends, emissions, words, scales)
     else:
@@ -92,7 +92,12 @@ def _emit(forward: np.ndarray, emissions: np.ndarray, words: np.ndarray, scales:
 
 @_loop
 def _send(
-    forward: np.ndarray, backward: np.ndarray, ends: np.ndarray, emissions: np.ndarray, words: np.ndarray, scales: np.ndarray
+    forward: np.ndarray,
+    backward: np.ndarray,
+    ends: np.ndarray,
+    emissions: np.ndarray,
+    words: np.ndarray,
+    scales: np.ndarray,
 ) -> None:
     for row in range(len(forward)):
         word, end, inverse = np.uint32(words[row]), ends[row], forward.dtype.type(1) / scales[row]

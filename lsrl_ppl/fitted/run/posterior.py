@@ -80,7 +80,7 @@ class Posterior:
             cross_fit = CrossFit.of(training_set, *sampler.shape, sampler.seed)
             return cls(training_set, sampler, svi, effects, None, cross_fit)
         assert isinstance(training_set, NounTraining)
-        return cls(training_set, sampler, svi, effects, _abstract_nuts(training_set, sampler), None)
+        return cls(training_set, sampler, svi, effects, abstract_nuts(training_set, sampler), None)
 
 
 def sample_posterior(run: Run, sampler: SamplerSettings, wanted: Wanted) -> dict[str, xr.Dataset]:
@@ -126,7 +126,7 @@ def _asked(run: Run, wanted: Wanted) -> tuple[TrainingSet, dict[str, Contrast]]:
     return known.training_set, known.of(wanted) if wanted else known.of_model()
 
 
-def _abstract_nuts(training_set: NounTraining, sampler: SamplerSettings) -> Sampled | None:
+def abstract_nuts(training_set: NounTraining, sampler: SamplerSettings) -> Sampled | None:
     templates = training_set.assumptions.program.templates.role
     if not (abstract := np.array([template.name in ABSTRACT for template in templates])).any():
         return None
