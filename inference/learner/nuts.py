@@ -155,12 +155,11 @@ class _Sampler:
             yield here.w, move.diverged, here.pointwise, -here.energy, energy
 
     def jump(self, chart: int, z: np.ndarray, rng: np.random.Generator) -> tuple[int, float]:
-        """A Metropolis step to another chart, and the rise in the potential."""
-        if len(self.charts) > 1:
-            other = (chart + int(rng.integers(1, len(self.charts)))) % len(self.charts)
-            if rng.standard_exponential() > (
-                rise := self.potentials[other](z)[0] - self.potentials[chart](z)[0]
-            ):
+        """A Metropolis step to any chart, and the rise in the potential."""
+        # It may propose to stay, or else two jumps between twin modes would always undo each other.
+        if (other := int(rng.integers(len(self.charts)))) != chart:
+            rise = self.potentials[other](z)[0] - self.potentials[chart](z)[0]
+            if rng.standard_exponential() > rise:
                 return other, rise
         return chart, 0.0
 

@@ -114,7 +114,7 @@ def _sum_groups(rows: np.ndarray, order: np.ndarray, starts: np.ndarray, sums: n
         for place in range(starts[group], starts[group + 1] if group + 1 < len(starts) else len(order)):
             groups[order[place]] = group
     # The rows are read as they lie in memory, since there are many more of them than of sums.
-    for row, group in enumerate(groups):
+    for row, own in enumerate(groups):
         for state in range(rows.shape[1]):
-            sums[group, state] += rows[row, state]
+            sums[own, state] += rows[row, state]
     return sums
