@@ -21,7 +21,7 @@ from lsrl_ppl.models.events.distributions import NO_ROLE_BIAS
 from lsrl_ppl.models.events.remembered import salience
 from lsrl_ppl.models.events.scene import MAX_LABELS, EventScenes
 from lsrl_ppl.models.learner.design import Design, FeatureNames
-from lsrl_ppl.threads import in_threads
+from lsrl_ppl.models.threads import in_threads
 
 SENTENCES_A_THREAD = 20_000
 

@@ -10,7 +10,7 @@ import torch
 
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.latent.priors import Values
-from lsrl_ppl.threads import in_threads
+from lsrl_ppl.models.threads import in_threads
 
 MAX_STRENGTHS = 24
 # The likelihood is smooth in a strength on a scale of 1, and exact to about a thousandth of a nat.

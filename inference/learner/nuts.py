@@ -19,8 +19,8 @@ from lsrl_ppl.inference.learner.merged import RoleLikelihood
 from lsrl_ppl.inference.learner.summed import Likelihood
 from lsrl_ppl.inference.learner.trajectory import Move, Potential, nuts_step, quarter_turn
 from lsrl_ppl.inference.weights import Prior
+from lsrl_ppl.models.threads import in_threads
 from lsrl_ppl.progress import track
-from lsrl_ppl.threads import in_threads
 
 SEARCHES = 6
 WARM_UP = 20

@@ -30,7 +30,7 @@ from lsrl_ppl.models.hmm.rows import (
     take,
     zeros_like,
 )
-from lsrl_ppl.threads import in_threads
+from lsrl_ppl.models.threads import in_threads
 
 # No event is impossible, or one unseen transition would void an utterance.
 FLOOR = {torch.float32: 1e-14, torch.float64: 1e-100}

@@ -9,7 +9,7 @@ import torch
 from lsrl_ppl.corpus.text import Text, offsets_of
 from lsrl_ppl.models.hmm.layout import Layout
 from lsrl_ppl.models.hmm.rows import Rows
-from lsrl_ppl.threads import in_threads
+from lsrl_ppl.models.threads import in_threads
 
 # Tokens times states. A tree's working set should stay near the processor's cache; a GPU wants few, large
 # products.
