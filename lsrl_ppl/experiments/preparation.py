@@ -75,7 +75,9 @@ def _as_settings(settings: Settings | Recipe) -> Settings:
     """A run's recipe counts as given only where it departs from the defaults."""
     if isinstance(settings, Settings):
         return settings
-    usual = vars(Settings(learner=settings.learner).resolved()) | {"learner": defaults.TRAINING["learner"]}
+    stock = defaults.TRAINING | (defaults.EVENTS if settings.events else {})
+    usual = vars(Settings(learner=settings.learner, structure=settings.structure).resolved())
+    usual = usual | {name: stock[name] for name in ("learner", "structure")}
     return Settings(**{name: value for name, value in vars(settings).items() if value != usual[name]})
 
 

@@ -158,6 +158,14 @@ def test_a_users_condition_is_judged_by_what_it_reads(tiny, hmm):
     assert outcome(again) == outcome(run)
 
 
+@pytest.mark.parametrize(
+    "given", [{}, {"condition": "superset-hmm", "learner": "latent-classifier", "superset": 4}]
+)
+def test_a_recipe_of_events_is_taken_as_it_is(given):
+    recipe = Settings(structure="events", **given).resolved()
+    assert preparation.TrainingOptions.of({"settings": recipe}).settings.resolved() == recipe
+
+
 def test_seed_nouns_that_suit_the_corpus_better_than_ours_reach_the_saved_noun_states(tiny, hmm, tmp_path):
     (tmp_path / "nouns.txt").write_text("\n".join(word for word in tiny.text.types if word.isalpha()))
     ours, own = (
