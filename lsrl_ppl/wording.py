@@ -60,7 +60,7 @@ def worded(message: str) -> str:
 
 def _keyword(match: re.Match[str]) -> str:
     if match["choice"]:
-        return f"{match['choice']}='{match['word']}'"
+        return f"{match['choice'].replace('-', '_')}='{match['word']}'"
     if flag := match["flag"]:
         return f"{flag.replace('-', '_')}={match['value'] or 'True' * (flag in _SWITCHES.split())}"
     return match["both"] or _PHRASES.get(match["phrase"], match[0])

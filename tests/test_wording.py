@@ -25,6 +25,7 @@ ROOT = Path(__file__).parents[1]
     ("shell", "python"),
     [
         ("--in-order (`in_order`) would have no effect", "`in_order` would have no effect"),
+        ("pass --roles-from trees", "pass roles_from='trees'"),
         ("pass --runs 20.", "pass runs=20."),
         ("if you trust it, pass --trust-model", "if you trust it, pass trust_model=True"),
         ("the file's list isn't used; give --seed-nouns", "the file's list isn't used; give seed_nouns="),
