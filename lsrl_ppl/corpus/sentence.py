@@ -82,7 +82,7 @@ class Sentence:
         """The propositions whose predicate is marked."""
         return [proposition for proposition in self.propositions if proposition.predicate]
 
-    def of_verbs(self) -> "Sentence":
+    def of_verbs(self) -> Sentence:
         """With only the propositions of verbs."""
         verbs = tuple(proposition for proposition in self.propositions if proposition.is_verb)
         return self if len(verbs) == len(self.propositions) else replace(self, propositions=verbs)

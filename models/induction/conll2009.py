@@ -59,7 +59,7 @@ def identify(tree: DependencyTree, verb: int) -> list[int]:
     if (
         tree.child(verb, "VC") is not None
         or tree.tags[verb].startswith(("VA", "VM"))
-        and tree.child(verb, "OC")
+        and tree.child(verb, "OC") is not None
     ):
         return []
     chain = [verb]
