@@ -1,14 +1,15 @@
 """SVI on the learner's own program, whose sentences are summed out into one factor."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pyro
 import pyro.distributions as dist
 import torch
 from pyro import poutine
-from pyro.infer import SVI, TraceMeanField_ELBO
+from pyro.infer import TraceMeanField_ELBO
+from torch.optim.adam import adam
 
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.latent.likelihood import CorpusLikelihood, pulled_back
@@ -85,6 +86,42 @@ class _Drawn(torch.autograd.Function):
         return of_draw.add(loc, alpha=weight), (of_draw * noise).add_(slope, alpha=weight)
 
 
+class _Adam:
+    """torch's step without its class, which imports torch's compiler and so adds seconds to a command."""
+
+    # A short memory, since the first gradients of a scale are far larger than the later ones.
+    OPTIONS: ClassVar[dict[str, Any]] = {
+        "beta1": 0.8,
+        "beta2": 0.95,
+        "eps": 1e-8,
+        "weight_decay": 0,
+        "amsgrad": False,
+        "maximize": False,
+    }
+
+    def __init__(self, parameters: list[torch.Tensor]) -> None:
+        self.parameters, self.steps = parameters, [torch.zeros(()) for _ in parameters]
+        self.means, self.squares = ([torch.zeros_like(own) for own in parameters] for _ in range(2))
+
+    def step(self, loss: torch.Tensor, rate: float) -> None:
+        loss.backward()
+        gradients: list[Any] = [own.grad for own in self.parameters]
+        with torch.no_grad():
+            adam(
+                self.parameters,
+                gradients,
+                self.means,
+                self.squares,
+                [],
+                self.steps,
+                fused=True,
+                lr=rate,
+                **self.OPTIONS,
+            )
+        for own in self.parameters:
+            own.grad = None
+
+
 def fit_guide(priors: Priors, likelihood: CorpusLikelihood, start: Point, steps: int, seed: int) -> Guide:
     scales = likely_scales(priors, likelihood, start, priors.parameters)
     # Local scales start narrow. Else their noise costs so much that the scale above them shrinks to nothing.
@@ -121,17 +158,12 @@ def fit_guide(priors: Priors, likelihood: CorpusLikelihood, start: Point, steps:
         return start[name].addcmul(units[name], shift), pyro.param(f"{name}/log_scale", scales[name].log)
 
     with own_state(seed), pyro.validation_enabled(False):
-        schedule = {
-            "optimizer": torch.optim.Adam,
-            "gamma": min(LAST_STRIDE / steps / FIRST_RATE, 1) ** (1 / steps),
-        }
-        # A short memory, since the first gradients of a scale are far larger than the later ones.
-        adam = {"lr": FIRST_RATE, "betas": (0.8, 0.95), "fused": True}
-        optimiser = pyro.optim.ExponentialLR(schedule | {"optim_args": adam})
-        svi, elbo = SVI(model, guide, optimiser, TraceMeanField_ELBO()), []
-        for _ in track(range(steps), "SVI"):
-            elbo.append(-svi.step())
-            optimiser.step()
+        loss, elbo, optimiser = TraceMeanField_ELBO().differentiable_loss, [], None
+        for rate in track(np.geomspace(FIRST_RATE, min(LAST_STRIDE / steps, FIRST_RATE), steps), "SVI"):
+            value = loss(model, guide)
+            elbo.append(-value.item())
+            optimiser = optimiser or _Adam([own for _, own in pyro.get_param_store().named_parameters()])
+            optimiser.step(value, float(rate))
             # A scale's gradient is skewed, which Adam turns into a drift that a heavy tail does not stop.
             for name, latent in priors.latents.items():
                 pyro.param(f"{name}/log_scale").data.clamp_(max=(WIDEST * latent.spread).log())

@@ -1,6 +1,7 @@
 """Draws from an HMM's posterior, and the groups that ArviZ opens."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,19 +16,27 @@ if TYPE_CHECKING:
 WORDS = 300
 
 
-def draw_parameter(hmm: FittedHmm, place: int, rng: np.random.Generator) -> np.ndarray:
+def draw_parameter(
+    hmm: FittedHmm, place: int, rng: np.random.Generator, kept: np.ndarray | None = None
+) -> np.ndarray:
     """One draw from the posterior of the initial (0), transition (1) or a block's emission distribution.
 
     EM has no posterior, and gives its estimate. A Normal guide is drawn as independent log probabilities.
+    Only the `kept` columns are given, if any are named.
     """
     estimate = hmm.estimate
     values = list(estimate.mean)[place].double().numpy()
     if place in estimate.totals:
+        if kept is not None:
+            # A Dirichlet's other columns may be drawn as one.
+            rest = (values.sum(-1) - values[:, kept].sum(-1)).clip(min=0)
+            values, kept = np.column_stack([values[:, kept], rest]), np.arange(len(kept))
         values = rng.gamma(values * estimate.totals[place].double().numpy()[..., None]) + 1e-30 * values
     elif place in estimate.spreads:
         spread = estimate.spreads[place].numpy()
         values = values * np.exp(spread * rng.normal(size=values.shape) - spread**2 / 2)
-    return values / values.sum(-1, keepdims=True)
+    values = values / values.sum(-1, keepdims=True)
+    return values if kept is None else values[:, kept]
 
 
 def hmm_groups(hmm: FittedHmm, states: Sequence[State], seed: int) -> dict[str, xr.Dataset]:
@@ -48,16 +57,21 @@ def hmm_groups(hmm: FittedHmm, states: Sequence[State], seed: int) -> dict[str, 
     }
     dims = {"initial": ("state",), "transition": ("state", "next_state"), "emission": ("state", "word")}
 
+    owned = [(words >= first) & (words < last) for first, last in pairwise(layout.first_word)]
+    kept = [None, None, *(words[own] - first for own, first in zip(owned, layout.first_word, strict=False))]
+
     def arrays(parameters: Sequence[np.ndarray]) -> list[np.ndarray]:
         emission = np.zeros((layout.states, len(words)))
         for block, values in enumerate(parameters[2:]):
-            own = (words >= layout.first_word[block]) & (words < layout.first_word[block + 1])
-            emission[layout.first_state[block] : layout.first_state[block + 1], own] = values[
-                :, words[own] - layout.first_word[block]
-            ]
+            emission[layout.first_state[block] : layout.first_state[block + 1], owned[block]] = values
         return [values.astype(np.float32) for values in (*parameters[:2], emission)]
 
-    estimates = arrays([tensor.numpy() for tensor in hmm.estimate.mean])
+    estimates = arrays(
+        [
+            mean.numpy() if own is None else mean.numpy()[:, own]
+            for mean, own in zip(hmm.estimate.mean, kept, strict=True)
+        ]
+    )
     means = {name: (dims[name], values) for name, values in zip(dims, estimates, strict=True)}
     described = {
         "occupancy": ("state", [state.share for state in states]),
@@ -69,7 +83,7 @@ def hmm_groups(hmm: FittedHmm, states: Sequence[State], seed: int) -> dict[str, 
     if hmm.settings.method == "vb":
         rng = np.random.default_rng(seed)
         draws = [
-            arrays([draw_parameter(hmm, place, rng) for place in range(2 + len(layout.blocks))])
+            arrays([draw_parameter(hmm, place, rng, own) for place, own in enumerate(kept)])
             for _ in range(POSTERIOR_DRAWS)
         ]
         drawn = {

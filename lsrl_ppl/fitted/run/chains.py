@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from scipy.special import logsumexp
 
 from lsrl_ppl.inference.learner.nuts import Chains
 
 MAX_RHAT = 1.05
 MIN_ESS = 100
 MAX_PARETO_K = 0.7
+# In nats, between the best and the worst of all draws.
+CLOSE = 1.0
 
 
 @contextmanager
@@ -75,14 +78,13 @@ class Mixing:
 
 def psis_loo(log_likelihood: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each observation's leave-one-out log-likelihood and Pareto k, from [chains, draws, observations]."""
-    values, k = log_likelihood[0, 0].astype(float), np.zeros(log_likelihood.shape[-1])
-    # An observation that no draw bears on has no tail to fit.
-    varies = np.ptp(log_likelihood, axis=(0, 1)) > 1e-4
-    # Nor has one whose worst draws are all alike, as when a chain sticks, and on those ArviZ raises.
-    ordered = np.sort(log_likelihood.reshape(-1, len(k)), axis=0).astype(float)
+    ordered = np.sort(log_likelihood.reshape(-1, log_likelihood.shape[-1]), axis=0).astype(float)
+    values = np.log(len(ordered)) - logsumexp(-ordered, axis=0)
+    # Importance weights that lie close together have no tail to smooth.
+    varies = ordered[-1] - ordered[0] > CLOSE
+    # Nor have those whose worst draws are all alike, as when a chain sticks, and on those ArviZ raises.
     stuck = varies & (ordered[0] == ordered[int(min(len(ordered) / 5, 3 * len(ordered) ** 0.5)) - 1])
-    values[stuck], k[stuck] = np.log(len(ordered)) - np.logaddexp.reduce(-ordered[:, stuck], axis=0), np.inf
-    varies &= ~stuck
+    k, varies = np.where(stuck, np.inf, 0), varies & ~stuck
     if not varies.any():
         return values, k
     draws = xr.Dataset({"y": (("chain", "draw", "observation"), log_likelihood[..., varies].astype(float))})
