@@ -15,7 +15,7 @@ from lsrl_ppl.inference.events.factors import (
 )
 from lsrl_ppl.inference.events.lattice import EventLattice, Factors
 from lsrl_ppl.inference.events.sites import Program, traced
-from lsrl_ppl.inference.events.summed import pointwise
+from lsrl_ppl.inference.events.updates import pointwise
 from lsrl_ppl.inference.weights import Prior, prior_of
 from lsrl_ppl.models.events.distributions import NO_ROLE_BIAS
 from lsrl_ppl.models.events.remembered import salience

@@ -12,7 +12,8 @@ from scipy.special import expit
 
 from lsrl_ppl.inference.events.lattice import EventLattice, Factors
 from lsrl_ppl.inference.events.likelihood import Work, score, work_for
-from lsrl_ppl.inference.events.summed import EventLikelihood, pointwise
+from lsrl_ppl.inference.events.summed import EventLikelihood
+from lsrl_ppl.inference.events.updates import pointwise
 from lsrl_ppl.inference.learner.labelings import compiled
 from lsrl_ppl.inference.learner.summed import Likelihood
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.matching import shares, total
-from lsrl_ppl.inference.learner.labelings import compiled, inlined
+from lsrl_ppl.inference.learner.labelings import NO, YES, compiled, inlined, pasted
 from lsrl_ppl.models.events.scene import MAX_EVENTS, MAX_LABELS
 
 # A term below this share of its sum is dropped: the noise of one online step is far larger.
@@ -207,11 +207,17 @@ def as_predicate(lattice: EventLattice, first: int, candidate: int, work: Work, 
     return log_odds
 
 
-@compiled
+@pasted
 def log_likelihood(lattice: EventLattice, sentence: int, q: np.ndarray, work: Work) -> float:
     """Call `score` first. Afterwards the masses hold the gradient in the scores, with none's last."""
-    exponentiate(lattice, sentence, work, True)
-    value = with_scene(lattice, sentence, q, work, False)
+    exponentiate(lattice, sentence, work, YES)
+    return with_scene(lattice, sentence, q, work, NO) + _less_standing(lattice, sentence, work)
+
+
+@compiled
+def _less_standing(lattice: EventLattice, sentence: int, work: Work) -> float:
+    """-log Z(standing). Its marginals are taken from the masses."""
+    value = 0.0
     first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]
     odds, mass, offset, roles = work.odds, work.role_mass, lattice.part_start[first], work.odds.shape[1] - 1
     for candidate in range(first, last):
@@ -219,7 +225,7 @@ def log_likelihood(lattice: EventLattice, sentence: int, q: np.ndarray, work: Wo
         for part in parts:
             for role in range(roles):
                 work.softmax[part, role] = odds[part, role] / np.float32(work.normaliser[part])
-        log_odds = as_predicate(lattice, first, candidate, work, False)
+        log_odds = as_predicate(lattice, first, candidate, work, NO)
         unaided = np.float32(1.0 / (1.0 + np.exp(-log_odds)))
         value -= np.logaddexp(0.0, log_odds)
         work.predicate_mass[candidate - first] -= unaided

@@ -6,7 +6,7 @@ import numpy as np
 
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.likelihood import Work, as_predicate, exponentiate, score, work_for
-from lsrl_ppl.inference.learner.labelings import compiled
+from lsrl_ppl.inference.learner.labelings import NO, YES, compiled
 from lsrl_ppl.models.events.scene import NEIGHBOURS_SHARE, EventScenes
 from lsrl_ppl.models.learner.scene import NO_ROLE
 
@@ -95,14 +95,14 @@ def _draw(
         first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]
         offset = lattice.part_start[first]
         score(lattice, sentence, u, w, work)
-        exponentiate(lattice, sentence, work, True)
+        exponentiate(lattice, sentence, work, YES)
         for part in range(offset, lattice.part_start[last]):
             odds[part - offset, none] = 1.0
             for role in range(none):
                 factor = standing.roles[part, role] if len(standing.roles) else 1.0
                 odds[part - offset, role] = work.odds[part - offset, role] * factor
         for candidate in range(first, last):
-            predicates[candidate] = as_predicate(lattice, first, candidate, work, False) > logistic[candidate]
+            predicates[candidate] = as_predicate(lattice, first, candidate, work, NO) > logistic[candidate]
             start, taken = lattice.part_start[candidate], 0
             for part in range(start, lattice.part_start[candidate + 1] if predicates[candidate] else start):
                 total = 0.0

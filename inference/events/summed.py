@@ -13,18 +13,12 @@ from lsrl_ppl.inference.events.likelihood import (
     with_scene,
     work_for,
 )
-from lsrl_ppl.inference.learner.labelings import compiled
+from lsrl_ppl.inference.events.updates import pointwise
+from lsrl_ppl.inference.learner.labelings import NO, YES, compiled
 from lsrl_ppl.inference.learner.summed import Likelihood
 
 # A candidate or a pair is dropped if, at the fitted weights, it has less chance than this of being used.
 DROPPED = 1e-3
-
-
-def pointwise(
-    lattice: EventLattice, sentences: np.ndarray, u: np.ndarray, w: np.ndarray, q: np.ndarray
-) -> np.ndarray:
-    """Each sentence's log-likelihood, or -inf where it has no reading."""
-    return _evaluate(lattice, sentences, u, w, q, work_for(lattice, len(q)), np.empty((0, 0)), np.empty(0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +100,8 @@ def _chances(
     for sentence in sentences:
         first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]
         score(lattice, sentence, u, w, work)
-        exponentiate(lattice, sentence, work, True)
-        with_scene(lattice, sentence, q, work, False)
+        exponentiate(lattice, sentence, work, YES)
+        with_scene(lattice, sentence, q, work, NO)
         for candidate in range(first, last):
             used[candidate] = work.predicate_mass[candidate - first]
         start = lattice.part_start[first]

@@ -10,17 +10,18 @@ from lsrl_ppl.inference.events.likelihood import (
     log_likelihood,
     score,
     with_scene,
+    work_for,
 )
-from lsrl_ppl.inference.learner.labelings import compiled, inlined
+from lsrl_ppl.inference.learner.labelings import NO, YES, compiled, inlined
 from lsrl_ppl.inference.learner.perceptron import MARGIN, TIE
 
 # A pair whose gradient is smaller than this is not worth the visit to its weights.
 SMALL = 1e-3
 
 Pair = tuple[np.ndarray, np.ndarray]
+_NONE = np.empty(0, np.float32), np.empty((0, 0), np.float32)
 
 
-@compiled
 def marginal_steps(
     lattice: EventLattice,
     order: np.ndarray,
@@ -31,23 +32,41 @@ def marginal_steps(
     work: Work,
 ) -> None:
     """AdaGrad: each weight moves by its step times its gradient, over the root of its `squares` so far."""
-    for sentence in order:
-        score(lattice, sentence, weights[0], weights[1], work)
-        if log_likelihood(lattice, sentence, q, work) > -np.inf:
-            ascend(lattice, sentence, weights, steps, squares, work, SMALL)
+    _sweep(lattice, order, weights, q, weights, steps, squares, work, SMALL)
 
 
-@compiled
 def add_gradient(
     lattice: EventLattice, order: np.ndarray, weights: Pair, q: np.ndarray, into: Pair, ones: Pair, work: Work
 ) -> np.ndarray:
     """Each sentence's log-likelihood. The gradient of their sum is added `into` two arrays."""
-    values, plain = np.empty(len(order)), (np.empty(0, np.float32), np.empty((0, 0), np.float32))
+    return _sweep(lattice, order, weights, q, into, ones, _NONE, work, SMALL / 10)
+
+
+def pointwise(
+    lattice: EventLattice, sentences: np.ndarray, u: np.ndarray, w: np.ndarray, q: np.ndarray
+) -> np.ndarray:
+    """Each sentence's log-likelihood, or -inf where it has no reading."""
+    return _sweep(lattice, sentences, (u, w), q, _NONE, _NONE, _NONE, work_for(lattice, len(q)), SMALL)
+
+
+@compiled
+def _sweep(
+    lattice: EventLattice,
+    order: np.ndarray,
+    weights: Pair,
+    q: np.ndarray,
+    into: Pair,
+    steps: Pair,
+    squares: Pair,
+    work: Work,
+    small: float,
+) -> np.ndarray:
+    values = np.empty(len(order))
     for place, sentence in enumerate(order):
         score(lattice, sentence, weights[0], weights[1], work)
         values[place] = log_likelihood(lattice, sentence, q, work)
-        if values[place] > -np.inf:
-            ascend(lattice, sentence, into, ones, plain, work, SMALL / 10)
+        if len(into[1]) and values[place] > -np.inf:
+            ascend(lattice, sentence, into, steps, squares, work, small)
     return values
 
 
@@ -77,8 +96,8 @@ def perceptron_steps(
             work.predicate[candidate] += TIE * rng.random()
         for part in range(lattice.part_start[last] - offset):
             odds[part, :none] += np.float32(TIE * rng.random())
-        exponentiate(lattice, sentence, work, False)
-        if with_scene(lattice, sentence, q, work, True) == -np.inf:
+        exponentiate(lattice, sentence, work, NO)
+        if with_scene(lattice, sentence, q, work, YES) == -np.inf:
             continue
         for candidate in range(first, last):
             parts = range(lattice.part_start[candidate] - offset, lattice.part_start[candidate + 1] - offset)
@@ -89,7 +108,7 @@ def perceptron_steps(
                 for role in range(none):
                     odds[part, role] *= np.exp(MARGIN * (1 - has_role - mass[part, role]))
                 margin += MARGIN * has_role * joint
-            with_roles = as_predicate(lattice, first, candidate, work, True)
+            with_roles = as_predicate(lattice, first, candidate, work, YES)
             alone = work.predicate[candidate - first] + lattice.standing.by_count[candidate, 0]
             rival = (with_roles if joint else alone) + margin > 0
             work.predicate_mass[candidate - first] -= rival

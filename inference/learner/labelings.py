@@ -16,6 +16,10 @@ _OPTIONS = {
 compiled = compiler(**_OPTIONS)
 # A call counts a reference to each array that it passes, which costs more than a small kernel's work.
 inlined = compiler(**_OPTIONS, forceinline=True)
+# Each kernel compiles all that it calls once more, so one that only calls others is pasted into its callers.
+pasted = compiler(**_OPTIONS, inline="always")
+# A kernel compiles again for each of Python's True and False that it is given, but not for these.
+YES, NO = np.True_, np.False_
 
 
 @compiled

@@ -6,7 +6,7 @@ The marginal learner, the posterior over role weights and exact decoding all use
 
 import numpy as np
 
-from lsrl_ppl.inference.learner.labelings import inlined, sum_labelings
+from lsrl_ppl.inference.learner.labelings import inlined, pasted, sum_labelings
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_roles
 
@@ -14,7 +14,7 @@ from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_roles
 NEGLIGIBLE = 1e-5
 
 
-@inlined
+@pasted
 def log_likelihood(lattice: Lattice, sentence: int, w: np.ndarray, work: Work) -> float:
     """Call `score_structures` first. Afterwards the masses in `work` hold the gradient."""
     free_roles = len(lattice.standing_roles) == 0 and len(lattice.once) == 0
