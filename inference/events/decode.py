@@ -7,7 +7,7 @@ import numpy as np
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.likelihood import Work, as_predicate, exponentiate, score, work_for
 from lsrl_ppl.inference.learner.algorithms import Algorithm
-from lsrl_ppl.inference.learner.labelings import compiled
+from lsrl_ppl.inference.learner.labelings import compiled, place_of_best
 from lsrl_ppl.models.learner.design import Parameters
 from lsrl_ppl.models.learner.scene import NO_ROLE
 
@@ -98,8 +98,8 @@ def _decode(
             for part in range(start, unsaid):
                 for role in range(len(expected)):
                     expected[role] += work.odds[part - offset, role]
-            while expected.max() >= WORTH:
-                role, best, top = int(expected.argmax()), -1, 0.0
+            while expected[role := place_of_best(expected)] >= WORTH:
+                best, top = -1, 0.0
                 for part in range(start, unsaid):
                     if roles[part] == NO_ROLE and work.odds[part - offset, role] > top:
                         best, top = part, work.odds[part - offset, role]

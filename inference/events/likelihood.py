@@ -78,8 +78,15 @@ def score(lattice: EventLattice, sentence: int, u: np.ndarray, w: np.ndarray, wo
     for part in range(lattice.part_start[last] - start):
         for role in range(none + 1):
             odds[part, role] = 0.0
-        for template in range(features.shape[1]):
-            feature = np.uint32(features[start + part, template])
+        # A row is so short that starting its loop costs more than its sums, so one loop adds four rows.
+        own, odd = start + part, features.shape[1] % 4
+        for template in range(odd, features.shape[1], 4):
+            one, two = np.uint32(features[own, template]), np.uint32(features[own, template + 1])
+            three, four = np.uint32(features[own, template + 2]), np.uint32(features[own, template + 3])
+            for role in range(none + 1):
+                odds[part, role] += w[one, role] + w[two, role] + w[three, role] + w[four, role]
+        for template in range(odd):
+            feature = np.uint32(features[own, template])
             for role in range(none + 1):
                 odds[part, role] += w[feature, role]
         shift = _sum_of(u, lattice.argument_features, start + part) - odds[part, none] - lattice.no_role_bias

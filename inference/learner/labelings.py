@@ -23,6 +23,16 @@ YES, NO = np.True_, np.False_
 
 
 @compiled
+def place_of_best(values: np.ndarray) -> int:
+    """`argmax`, which as numba has it takes seconds to compile."""
+    best = 0
+    for place in range(len(values)):
+        if values[place] > values[best]:
+            best = place
+    return best
+
+
+@compiled
 def count_labelings(counts: np.ndarray, scores: np.ndarray, limits: np.ndarray) -> int:
     """How many labelings `list_labelings` would give."""
     nothing = np.empty(0, np.int32), np.empty((0, SLOTS), np.int8), np.empty(0, np.float32)
@@ -104,7 +114,7 @@ def best_labeling(
     first, choice = np.empty(SLOTS, np.int64), np.full(SLOTS, UNTRIED)
     bound, so_far, current = np.zeros(SLOTS + 1), np.zeros(SLOTS + 1), np.empty(SLOTS, np.int64)
     for slot in range(count - 1, -1, -1):
-        first[slot] = scores[slot].argmax()
+        first[slot] = place_of_best(scores[slot])
         bound[slot] = bound[slot + 1] + scores[slot, first[slot]]
     top, slot, roles = -np.inf, 0, scores.shape[1]
     while slot >= 0:

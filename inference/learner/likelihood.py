@@ -6,7 +6,7 @@ The marginal learner, the posterior over role weights and exact decoding all use
 
 import numpy as np
 
-from lsrl_ppl.inference.learner.labelings import inlined, pasted, sum_labelings
+from lsrl_ppl.inference.learner.labelings import inlined, pasted, place_of_best, sum_labelings
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_roles
 
@@ -110,7 +110,7 @@ def sum_standing(
         work.ready,
         work.weight,
     )
-    best = first + work.structure[: last - first].argmax()
+    best = first + place_of_best(work.structure[: last - first])
     top, total, threshold = work.structure[best - first], 0.0, -np.inf
     for turn in range(last - first):
         structure = best + turn - (last - first) * (best + turn >= last)
