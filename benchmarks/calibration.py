@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from simulated import assumptions_of, design_of, hierarchical, normal, training_set
 
-from lsrl_ppl.fitted.run.contrasts import Contrasts
-from lsrl_ppl.fitted.run.effects import samples_of
 from lsrl_ppl.fitted.run.latents import fit_sites
+from lsrl_ppl.fitted.run.posterior.contrasts import Contrasts
+from lsrl_ppl.fitted.run.posterior.effects import samples_of
 from lsrl_ppl.inference.latent.priors import Priors
 
 SENTENCES = 300

@@ -12,8 +12,8 @@ from timing import LSRL, Row, fastest, fitted_hmm, process
 
 import lsrl_ppl as lsrl
 from lsrl_ppl.defaults import CHAINS, DRAWS
-from lsrl_ppl.fitted.run.posterior import SamplerSettings, abstract_nuts
-from lsrl_ppl.fitted.run.sampled import Sampled
+from lsrl_ppl.fitted.run.posterior.sampled import Sampled
+from lsrl_ppl.fitted.run.posterior.whole import SamplerSettings, abstract_nuts
 from lsrl_ppl.inference.learner.merged import RoleLikelihood
 from lsrl_ppl.inference.learner.nuts import find_mode
 

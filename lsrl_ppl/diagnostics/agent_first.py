@@ -6,7 +6,7 @@ import numpy as np
 
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.diagnostics.finding import Finding
-from lsrl_ppl.fitted.run.sampled import Sampled
+from lsrl_ppl.fitted.run.posterior.sampled import Sampled
 from lsrl_ppl.inference.learner.contrast import clear_sign, evidence_for
 from lsrl_ppl.inference.learner.summed import Likelihood
 from lsrl_ppl.metrics.bootstrap import interval

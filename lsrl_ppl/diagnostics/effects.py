@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from lsrl_ppl.diagnostics.finding import Finding
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.fitted.run.contrasts import Contrast, Contrasts
-from lsrl_ppl.fitted.run.effects import Effect
+from lsrl_ppl.fitted.run.posterior.contrasts import Contrast, Contrasts
+from lsrl_ppl.fitted.run.posterior.effects import Effect
+from lsrl_ppl.fitted.run.posterior.wanted import Wanted, by_name
 from lsrl_ppl.fitted.run.training_set import TrainingSet
-from lsrl_ppl.fitted.run.wanted import Wanted, by_name
 
 # An interval this wide against the prior's has learned next to nothing.
 UNMOVED = 0.9

@@ -15,9 +15,9 @@ from lsrl_ppl.diagnostics.finding import Finding
 from lsrl_ppl.diagnostics.loo import MAX_SWAYING
 from lsrl_ppl.diagnostics.predictive import SceneCheck, predictive_findings
 from lsrl_ppl.fitted.run.baselines import baseline_tallies
-from lsrl_ppl.fitted.run.contrasts import Contrast
-from lsrl_ppl.fitted.run.effects import Effect
-from lsrl_ppl.fitted.run.posterior import Posterior, SamplerSettings
+from lsrl_ppl.fitted.run.posterior.contrasts import Contrast
+from lsrl_ppl.fitted.run.posterior.effects import Effect
+from lsrl_ppl.fitted.run.posterior.whole import Posterior, SamplerSettings
 from lsrl_ppl.fitted.run.predict import Decoder
 from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.training_set import TrainingSet

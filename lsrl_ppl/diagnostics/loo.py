@@ -6,8 +6,8 @@ import math
 import numpy as np
 
 from lsrl_ppl.diagnostics.compare import Comparison, Difference
-from lsrl_ppl.fitted.run.posterior import Posterior
-from lsrl_ppl.fitted.run.sampled import ABSTRACT, Sampled
+from lsrl_ppl.fitted.run.posterior.sampled import ABSTRACT, Sampled
+from lsrl_ppl.fitted.run.posterior.whole import Posterior
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.metrics.intervals import Estimate
 

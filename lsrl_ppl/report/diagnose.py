@@ -20,11 +20,11 @@ from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.states import describe_states
 from lsrl_ppl.fitted.hmm.states import states_of
 from lsrl_ppl.fitted.load import Fits, load_named, named
-from lsrl_ppl.fitted.run.chains import Mixing
-from lsrl_ppl.fitted.run.effects import Effect, effect_table
 from lsrl_ppl.fitted.run.over_runs import coverage
-from lsrl_ppl.fitted.run.posterior import SamplerSettings
-from lsrl_ppl.fitted.run.wanted import Wanted
+from lsrl_ppl.fitted.run.posterior.chains import Mixing
+from lsrl_ppl.fitted.run.posterior.effects import Effect, effect_table
+from lsrl_ppl.fitted.run.posterior.wanted import Wanted
+from lsrl_ppl.fitted.run.posterior.whole import SamplerSettings
 from lsrl_ppl.page import embedded, render
 from lsrl_ppl.report import diagnostic_plots
 from lsrl_ppl.report.export import posterior_tree

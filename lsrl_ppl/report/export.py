@@ -8,7 +8,7 @@ from lsrl_ppl.diagnostics.hmm import HmmDiagnosis
 from lsrl_ppl.diagnostics.learner import RunDiagnosis
 from lsrl_ppl.fitted.export import as_arviz
 from lsrl_ppl.fitted.hmm.posterior import hmm_groups
-from lsrl_ppl.fitted.run.posterior import run_groups
+from lsrl_ppl.fitted.run.posterior.whole import run_groups
 
 
 def posterior_tree(runs: Sequence[RunDiagnosis], hmms: Sequence[HmmDiagnosis]) -> xr.DataTree:

@@ -12,8 +12,8 @@ from lsrl_ppl.corpus.sentence import GoldArgument, Proposition
 from lsrl_ppl.diagnostics.loo import compare_loo
 from lsrl_ppl.diagnostics.predictive import SceneCheck, predictive_findings
 from lsrl_ppl.fitted.export import as_arviz
-from lsrl_ppl.fitted.run.events.cross_fit import CrossFit, focus_templates
-from lsrl_ppl.fitted.run.posterior import Posterior, SamplerSettings, run_groups
+from lsrl_ppl.fitted.run.posterior.cross_fit import CrossFit, focus_templates
+from lsrl_ppl.fitted.run.posterior.whole import Posterior, SamplerSettings, run_groups
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.inference.events.simulate import SceneCounts, draw_readings, draw_scenes
 from lsrl_ppl.models.files import ModelFile

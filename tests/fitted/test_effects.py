@@ -11,8 +11,8 @@ import torch
 import lsrl_ppl as door
 from lsrl_ppl.diagnostics.effects import finding_of
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.fitted.run.contrasts import Contrasts
-from lsrl_ppl.fitted.run.effects import Effect, has_rival
+from lsrl_ppl.fitted.run.posterior.contrasts import Contrasts
+from lsrl_ppl.fitted.run.posterior.effects import Effect, has_rival
 from lsrl_ppl.inference.latent.priors import Values
 from lsrl_ppl.models.files import ModelFile
 

@@ -28,8 +28,8 @@ from lsrl_ppl.experiments.hmm import fit_hmm
 from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
 from lsrl_ppl.fitted.hmm.states import states_of
-from lsrl_ppl.fitted.run.chains import Mixing, psis_loo
-from lsrl_ppl.fitted.run.posterior import SamplerSettings
+from lsrl_ppl.fitted.run.posterior.chains import Mixing, psis_loo
+from lsrl_ppl.fitted.run.posterior.whole import SamplerSettings
 from lsrl_ppl.fitted.run.store import load_run
 from lsrl_ppl.inference.learner.lattice import compile_program
 from lsrl_ppl.inference.learner.merged import RoleLikelihood

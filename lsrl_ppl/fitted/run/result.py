@@ -15,10 +15,10 @@ from lsrl_ppl.display import DataFrame, Result, counted, ends, frame
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.fitted.run.assumptions import Assumptions
 from lsrl_ppl.fitted.run.over_runs import Summary, coverage
+from lsrl_ppl.fitted.run.posterior.wanted import Wanted
 from lsrl_ppl.fitted.run.predict import Trained
 from lsrl_ppl.fitted.run.selection import examples_of
 from lsrl_ppl.fitted.run.tested import NO_SCORES, Tested
-from lsrl_ppl.fitted.run.wanted import Wanted
 from lsrl_ppl.metrics.intervals import share_interval
 from lsrl_ppl.storage.outputs import new_folder
 
@@ -171,8 +171,8 @@ class Run(Tested, Result):
 
         A dict names contrasts: `{"gap": {("animate=yes", "A0"): 1, ("animate=no", "A0"): -1}}`.
         """
-        from lsrl_ppl.fitted.run.effects import effect_table
-        from lsrl_ppl.fitted.run.posterior import SamplerSettings, run_effects
+        from lsrl_ppl.fitted.run.posterior.effects import effect_table
+        from lsrl_ppl.fitted.run.posterior.whole import SamplerSettings, run_effects
 
         return effect_table(
             run_effects(self, SamplerSettings(chains, draws, svi_steps, seed, method), effect)
@@ -191,7 +191,7 @@ class Run(Tested, Result):
     ) -> Any:
         """Sample the posterior of the weights, sites and effects, as `diagnose` does, for ArviZ to plot."""
         from lsrl_ppl.fitted.export import as_arviz
-        from lsrl_ppl.fitted.run.posterior import SamplerSettings, sample_posterior
+        from lsrl_ppl.fitted.run.posterior.whole import SamplerSettings, sample_posterior
 
         return as_arviz(
             sample_posterior(self, SamplerSettings(chains, draws, svi_steps, seed, method), effect)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from lsrl_ppl.fitted.run.events.cross_fit import CrossFit
 from lsrl_ppl.fitted.run.nouns.training import NounTraining
-from lsrl_ppl.fitted.run.sampled import Sampled
+from lsrl_ppl.fitted.run.posterior.cross_fit import CrossFit
+from lsrl_ppl.fitted.run.posterior.sampled import Sampled
 from lsrl_ppl.inference.events.simulate import SceneCounts
 
 SAMPLE = ("chain", "draw")

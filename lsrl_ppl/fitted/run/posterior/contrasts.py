@@ -11,8 +11,8 @@ from torch.distributions.transforms import Transform, identity_transform
 
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.errors import LsrlError, unknown_name
+from lsrl_ppl.fitted.run.posterior.wanted import Terms, Wanted, by_name
 from lsrl_ppl.fitted.run.training_set import TrainingSet
-from lsrl_ppl.fitted.run.wanted import Terms, Wanted, by_name
 from lsrl_ppl.inference.latent.priors import Values
 from lsrl_ppl.models.learner.design import UNSEEN
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from lsrl_ppl.corpus.roles import Roles
-from lsrl_ppl.fitted.run.chains import MAX_PARETO_K, Mixing, psis_loo
+from lsrl_ppl.fitted.run.posterior.chains import MAX_PARETO_K, Mixing, psis_loo
 from lsrl_ppl.inference.learner.nuts import Chains
 from lsrl_ppl.inference.learner.summed import Likelihood
 from lsrl_ppl.inference.weights import Prior

@@ -9,18 +9,18 @@ import xarray as xr
 
 from lsrl_ppl import defaults
 from lsrl_ppl.errors import LsrlError, unknown_name
-from lsrl_ppl.fitted.run.contrasts import Contrast, Contrasts
-from lsrl_ppl.fitted.run.effects import Effect, effects_of
-from lsrl_ppl.fitted.run.events.cross_fit import CrossFit
 from lsrl_ppl.fitted.run.events.training import EventTraining
-from lsrl_ppl.fitted.run.groups import cross_fit_groups, noun_groups, nuts_groups
 from lsrl_ppl.fitted.run.latents import fit_sites
-from lsrl_ppl.fitted.run.marginals import MeanField, further_draws, svi_group
 from lsrl_ppl.fitted.run.nouns.training import NounTraining
+from lsrl_ppl.fitted.run.posterior.contrasts import Contrast, Contrasts
+from lsrl_ppl.fitted.run.posterior.cross_fit import CrossFit
+from lsrl_ppl.fitted.run.posterior.effects import Effect, effects_of
+from lsrl_ppl.fitted.run.posterior.groups import cross_fit_groups, noun_groups, nuts_groups
+from lsrl_ppl.fitted.run.posterior.marginals import MeanField, further_draws, svi_group
+from lsrl_ppl.fitted.run.posterior.sampled import ABSTRACT, Sampled
+from lsrl_ppl.fitted.run.posterior.wanted import Wanted
 from lsrl_ppl.fitted.run.result import Run
-from lsrl_ppl.fitted.run.sampled import ABSTRACT, Sampled
 from lsrl_ppl.fitted.run.training_set import TrainingSet
-from lsrl_ppl.fitted.run.wanted import Wanted
 from lsrl_ppl.inference.learner.merged import RoleLikelihood
 from lsrl_ppl.inference.learner.nuts import sample_chains
 from lsrl_ppl.inference.weights import Prior

@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from lsrl_ppl.fitted.run.chains import Mixing
 from lsrl_ppl.fitted.run.events.training import EventTraining
-from lsrl_ppl.fitted.run.sampled import ABSTRACT, Sampled
+from lsrl_ppl.fitted.run.posterior.chains import Mixing
+from lsrl_ppl.fitted.run.posterior.sampled import ABSTRACT, Sampled
 from lsrl_ppl.inference.events.held_out import Fold, WithLapses, held_out_likelihood
 from lsrl_ppl.inference.events.simulate import SceneCounts, draw_scenes
 from lsrl_ppl.inference.events.summed import EventLikelihood

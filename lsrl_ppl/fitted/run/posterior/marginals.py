@@ -8,9 +8,9 @@ import numpy as np
 import torch
 import xarray as xr
 
-from lsrl_ppl.fitted.run.effects import Effect
-from lsrl_ppl.fitted.run.groups import SAMPLE
 from lsrl_ppl.fitted.run.latents import MOST_KEPT, fit_sites
+from lsrl_ppl.fitted.run.posterior.effects import Effect
+from lsrl_ppl.fitted.run.posterior.groups import SAMPLE
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.inference.latent.svi import Guide
 from lsrl_ppl.inference.scope import own_state

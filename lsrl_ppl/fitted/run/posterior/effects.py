@@ -10,8 +10,8 @@ import torch
 from scipy import stats
 
 from lsrl_ppl.display import DataFrame, frame
-from lsrl_ppl.fitted.run.chains import least_ess
-from lsrl_ppl.fitted.run.contrasts import Contrast
+from lsrl_ppl.fitted.run.posterior.chains import least_ess
+from lsrl_ppl.fitted.run.posterior.contrasts import Contrast
 from lsrl_ppl.fitted.run.training_set import TrainingSet
 from lsrl_ppl.inference.latent.langevin import langevin_draws
 from lsrl_ppl.inference.latent.laplace import Laplace
