@@ -58,7 +58,7 @@ def measure(data: Path, scratch: Path) -> Iterator[Row]:
             seconds("probe", run),
             seconds("model", "check", "agent-first"),
         ),
-        "`lsrl diagnose` on the HMM; on the marginal run": (saving("diagnose", hmm), saving("diagnose", run)),
+        "`lsrl diagnose` on the HMM": (saving("diagnose", hmm),),
         "`lsrl demo`; `lsrl develop` on Adam; `lsrl reproduce --quick`": (
             saving("demo"),
             saving("develop", adam, "--hmm", hmm),
