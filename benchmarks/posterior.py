@@ -14,8 +14,8 @@ import lsrl_ppl as lsrl
 from lsrl_ppl.defaults import CHAINS, DRAWS
 from lsrl_ppl.fitted.run.posterior.sampled import Sampled
 from lsrl_ppl.fitted.run.posterior.whole import SamplerSettings, abstract_nuts
+from lsrl_ppl.inference.learner.charts import find_mode
 from lsrl_ppl.inference.learner.merged import RoleLikelihood
-from lsrl_ppl.inference.learner.nuts import find_mode
 
 MARGINAL = ("--learner", "marginal", "--condition", "superset-hmm-soft")
 SEEDS = range(3)

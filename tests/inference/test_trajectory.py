@@ -5,7 +5,8 @@ import pytest
 import torch
 from scipy import stats
 
-from lsrl_ppl.inference.learner.nuts import find_mode, sample_chains, sample_one_mode
+from lsrl_ppl.inference.learner.charts import find_mode
+from lsrl_ppl.inference.learner.nuts import sample_chains, sample_one_mode
 from lsrl_ppl.inference.learner.summed import Likelihood
 from lsrl_ppl.inference.learner.trajectory import nuts_step, quarter_turn
 from lsrl_ppl.inference.weights import Prior

@@ -17,7 +17,8 @@ from lsrl_ppl.fitted.run.posterior.sampled import ABSTRACT, Sampled
 from lsrl_ppl.inference.events.held_out import Fold, WithLapses, held_out_likelihood
 from lsrl_ppl.inference.events.simulate import SceneCounts, draw_scenes
 from lsrl_ppl.inference.events.summed import EventLikelihood
-from lsrl_ppl.inference.learner.nuts import find_mode, sample_one_mode
+from lsrl_ppl.inference.learner.charts import find_mode
+from lsrl_ppl.inference.learner.nuts import sample_one_mode
 from lsrl_ppl.inference.scope import own_state
 from lsrl_ppl.inference.weights import Prior
 from lsrl_ppl.models.learner.design import BLANK, EventParameters
