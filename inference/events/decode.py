@@ -98,8 +98,8 @@ def _decode(
             for part in range(start, unsaid):
                 for role in range(len(expected)):
                     expected[role] += work.odds[part - offset, role]
-            while expected[role := place_of_best(expected)] >= WORTH:
-                best, top = -1, 0.0
+            while expected[place_of_best(expected)] >= WORTH:
+                role, best, top = place_of_best(expected), -1, 0.0
                 for part in range(start, unsaid):
                     if roles[part] == NO_ROLE and work.odds[part - offset, role] > top:
                         best, top = part, work.odds[part - offset, role]
