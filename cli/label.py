@@ -15,7 +15,8 @@ from lsrl_ppl.cli import common
 @click.option(
     "--format",
     type=click.Choice(["text", "jsonl", "csv", "conll"]),
-    help=f"A readable view, JSON Lines, CSV or CoNLL-2005 props.  [default: {defaults.LABEL_FORMAT}]",
+    help=f"A readable view, JSON Lines, CSV or CoNLL-2005 props.  "
+    f"[default: by the suffix of --out, else {defaults.LABEL_FORMAT}]",
 )
 @common.path_option("--out", "File to write.  [default: standard output]")
 @click.option(

@@ -12,6 +12,10 @@ from lsrl_ppl.inference.learner.summed import Likelihood
 from lsrl_ppl.metrics.bootstrap import interval
 
 QUESTION = "Does the feedback teach that the first of two nouns is the agent?"
+FOR_EVENTS = (
+    "To see whether it has learned that the agent comes first, run `lsrl experiment RUN reversed`. To see "
+    "whether the scenes support that, pass --effect verb_position=before, which takes minutes."
+)
 # Each feature of the first noun in "Adam krads Mommy", with that of the second.
 PLACES = (("noun_pattern=1 of 2", "noun_pattern=2 of 2"), ("verb_position=before", "verb_position=after"))
 
@@ -52,12 +56,13 @@ def agent_first(nuts: Sampled) -> Finding | None:
     moved = draws.std() < 0.9 * sd or abs(draws.mean() - mean) > 1.96 * sd
     answer = {1: "Yes", -1: "No, the reverse", 0: "Not clearly"}[sign * int(moved)]
     low, high = interval(draws)
+    features = " plus ".join(" less ".join(pair) for pair in PLACES if set(pair) <= set(nuts.features))
     return Finding(
         "agent_first",
         None,
         f"{QUESTION} {answer}. "
         f"The log odds of {nuts.roles.agent} against {nuts.roles.patient}, for the first noun "
-        "less the second, are "
+        f"less the second in a noun-verb-noun sentence ({features}), are "
         f"{mean - 1.96 * sd:.1f} to {mean + 1.96 * sd:.1f} under the prior, and {low:.1f} to {high:.1f} "
         f"under the posterior (95%). With no bias in the prior, agent first fits the scenes {abs(nats):.1f} "
         f"nats {'better' if nats > 0 else 'worse'} than the reverse"

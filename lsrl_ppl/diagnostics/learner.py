@@ -9,7 +9,7 @@ from itertools import starmap
 import numpy as np
 
 from lsrl_ppl.corpus.sentence import Sentence
-from lsrl_ppl.diagnostics.agent_first import agent_first
+from lsrl_ppl.diagnostics.agent_first import FOR_EVENTS, agent_first
 from lsrl_ppl.diagnostics.effects import finding_of
 from lsrl_ppl.diagnostics.finding import Finding
 from lsrl_ppl.diagnostics.loo import MAX_SWAYING
@@ -37,6 +37,8 @@ OUTSIDE = "none"
 RARE = "(other)"
 CURVES = 10
 WORST = 8
+# Of role F1. Fewer runs than this may well agree by chance.
+MOST_SD, FEW_RUNS = 0.05, 4
 # In nats a sentence. The falling rate alone lifts a settled ELBO by about half of this.
 MOST_GAIN = 0.25
 
@@ -150,21 +152,22 @@ class RunDiagnosis:
             if "verb_order" in baselines
             else ""
         )
+        beaten = " So that rule does better." * (baselines.get("verb_order", 0) > score.mean)
         yield Finding(
             "learning",
             bool(score.mean > baselines["most_frequent_role"] + 0.05),
             f"Role F1 is {score.mean:.2f}. On the same words, the commonest role scores "
-            f"{baselines['most_frequent_role']:.2f}{by_order}.",
+            f"{baselines['most_frequent_role']:.2f}{by_order}.{beaten}",
         )
-        if score.sd is None:
-            yield Finding("stability", None, "One run does not show how much runs vary; pass --runs 20.")
+        if score.sd is None or (score.sd <= MOST_SD and len(run.outcomes) < FEW_RUNS):
+            yield Finding("stability", None, "So few runs do not show how much runs vary; pass --runs 20.")
         else:
-            verdict = "The runs agree" if score.sd <= 0.05 else "The result is a lottery"
+            verdict = "The runs agree" if score.sd <= MOST_SD else "The result is a lottery"
             yield Finding(
                 "stability",
-                score.sd <= 0.05,
+                score.sd <= MOST_SD,
                 f"{verdict}: role F1 has a standard deviation of "
-                f"{score.sd:.2f} over {len(run.outcomes)} runs.",
+                f"{score.sd:.3f} over {len(run.outcomes)} runs.",
             )
         share = sum(run.skipped.values()) / run.examples
         yield Finding(
@@ -197,7 +200,10 @@ class RunDiagnosis:
                 "so NUTS had nothing to sample.",
             )
             return
-        yield Finding("chains", posterior.main.mixing.sound, posterior.main.mixing.verdict)
+        mixing = posterior.main.mixing
+        yield Finding(
+            "chains", mixing.sound, mixing.verdict + " Effects have their own draws." * bool(self.effects)
+        )
         yield Finding(
             "influence",
             posterior.main.swaying <= MAX_SWAYING,
@@ -207,4 +213,11 @@ class RunDiagnosis:
         if self.scene_checks:
             yield from predictive_findings(*self.scene_checks)
         if posterior.nuts and (answer := agent_first(posterior.nuts)):
-            yield answer
+            yield replace(answer, text=answer.text + self._first_hmm)
+        elif not self.effects and self.run.roles.agent_and_patient and posterior.cross_fit:
+            if "verb_position=before" in posterior.cross_fit.features:
+                yield Finding("agent_first", None, FOR_EVENTS)
+
+    @property
+    def _first_hmm(self) -> str:
+        return f" This is under the first of its {self.run.hmm_count} HMMs." * (self.run.hmm_count > 1)

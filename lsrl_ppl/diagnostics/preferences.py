@@ -75,7 +75,13 @@ def preference_interval(sample: Sample) -> Interval | None:
 
 
 def preference_difference(sample: Sample, reference: Sample) -> Estimate:
-    return unpaired_difference(_fixed_if_lone(sample), _fixed_if_lone(reference)).within(-1, 1)
+    sides = _fixed_if_lone(sample), _fixed_if_lone(reference)
+    found = unpaired_difference(*sides)
+    if found.interval and np.ptp(found.interval) < 1e-9:
+        # Nothing varied, but the next run or item may: this is Wilson's reach for so many that all agree.
+        reach = 1.96**2 / (1.96**2 + min(size for side in sides for size in side.values.shape))
+        found = replace(found, interval=(found.value - reach, found.value + reach))
+    return found.within(-1, 1)
 
 
 def _fixed_if_lone(sample: Sample) -> Sample:

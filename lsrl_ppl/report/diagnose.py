@@ -159,7 +159,8 @@ def _hmm_of(run: RunDiagnosis, seed: int) -> HmmDiagnosis:
         replace(state, is_noun=bool(classes.nouns[state.state]))
         for state in states_of(classes.hmm, frozenset())
     ]
-    return HmmDiagnosis(f"the HMM of {run.name}", classes.hmm, states, seed)
+    which = "the HMM" if run.run.hmm_count == 1 else f"the first of the {run.run.hmm_count} HMMs"
+    return HmmDiagnosis(f"{which} of {run.name}", classes.hmm, states, seed)
 
 
 def _same(one: HmmDiagnosis, other: HmmDiagnosis) -> bool:

@@ -47,6 +47,9 @@ GLOSSES = {
 }
 
 
+BY_SUFFIX = {".csv": "csv", ".jsonl": "jsonl", ".conll": "conll"}
+
+
 @checked
 def label_text(
     run: str | Path | Run,
@@ -80,6 +83,7 @@ def label_text(
     inputs = (run, "/dev/stdin" if piped else text if isinstance(text, os.PathLike) else None)
     with ExitStack() as stack:
         if isinstance(out, str | os.PathLike):
+            format = format or BY_SUFFIX.get(Path(out).suffix.lower())
             out = stack.enter_context(new_file(out, overwrite, inputs=inputs, kind=LABELS))
         learners = readers_of(run, member, trust_model)
         labelled = label_lines(learners, lines, source, hearing, encoding, batch_size)

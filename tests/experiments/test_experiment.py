@@ -300,3 +300,8 @@ def test_items_in_develop_and_sweeps(small_corpus, hmm, tmp_path):
         means.append(grid.results[0].summary("experiment.{a}").mean)
     assert means[0] > 0.5 and sum(means) == pytest.approx(1)
     assert all((tmp_path / name / "experiment.png").exists() for name in ("ages", "grid"))
+
+
+def test_conditions_in_which_nothing_varied_may_still_differ():
+    same = Sample(np.tile([0.0, 1.0] * 10, (30, 1)), ("h",) * 20, tuple(range(20)))
+    assert preference_difference(same, same).interval == pytest.approx((-0.16, 0.16), abs=0.01)

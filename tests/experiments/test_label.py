@@ -17,7 +17,7 @@ from lsrl_ppl.experiments.settings import Settings
 from lsrl_ppl.experiments.train import train
 from lsrl_ppl.fitted.run.predict import Decoder
 from lsrl_ppl.models.events.conditions import CONDITIONS
-from lsrl_ppl.report.labels import write_conll
+from lsrl_ppl.report.labels import label_text, write_conll
 
 
 def said(run, text):
@@ -211,3 +211,11 @@ def test_the_stock_standing_constraints_on_events_only_penalise(small_corpus, hm
     decoder = Decoder.of(run.assumptions, trained.classes, trained.names, small_corpus.sentences)
     standing = decoder.constrain(replace(run.assumptions.program, standing=every)).standing
     assert standing.by_count.max() <= 0 and standing.roles.max() <= 1
+
+
+def test_the_suffix_of_the_output_gives_the_format_unless_one_is_named(run_folder, tmp_path):
+    label_text(run_folder, "Adam krads Mommy.", tmp_path / "a.CSV")
+    label_text(run_folder, "Adam krads Mommy.", tmp_path / "b.csv", format="text")
+    label_text(run_folder, "Adam krads Mommy.", tmp_path / "c.txt", format="csv")
+    assert (tmp_path / "a.CSV").read_bytes() == (tmp_path / "c.txt").read_bytes()
+    assert (tmp_path / "b.csv").read_text().startswith("Adam krads Mommy .")

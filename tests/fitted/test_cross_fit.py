@@ -207,7 +207,7 @@ def test_arviz_takes_the_groups_as_they_are_and_diagnose_saves_the_same(train, t
     for group in ("posterior_predictive", "prior_predictive"):
         assert "events" in arviz.plot_ppc_rootogram(saved, var_names="events", group=group).viz["plot"]
     checked = set(diagnosis.summary().check)
-    assert {"prior_predictive", "posterior_predictive"} <= checked
+    assert {"prior_predictive", "posterior_predictive", "agent_first"} <= checked
     assert "scenes with several events" in (tmp_path / "report" / "report.html").read_text()
 
 

@@ -297,8 +297,7 @@ def test_the_scenes_probabilities_sum_to_one():
 def test_the_posteriors_likelihood_is_the_learners(discourse):
     found = case(standing=[near_agents], **discourse)
     rows, fit = np.arange(len(found.scenes.sentences)), (found.u, found.w, found.q)
-    work = likelihood.work_for(found.lattice, len(found.q))
-    whole = EventLikelihood(found.lattice, np.arange(len(found.w)), rows, *fit, work, np.zeros(len(rows)))
+    whole = EventLikelihood(found.lattice, np.arange(len(found.w)), rows, *fit, np.zeros(len(rows)))
     values, gradient = whole.evaluate(found.w.copy())
     exact = [found.by_pyro(row) for row in rows]
     assert values == pytest.approx([value for value, *_ in exact], abs=1e-3)

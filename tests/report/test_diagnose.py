@@ -100,8 +100,10 @@ def test_overfitting_is_noticed(small_corpus):
 
 def test_a_healthy_run_passes_every_check(healthy):
     found = verdicts(healthy.findings)
-    checks = ("learning", "stability", "coverage", "calibration", "svi", "influence", "chains")
-    assert found == dict.fromkeys(checks, True) | {"agent_first": None}
+    checks = ("learning", "coverage", "calibration", "svi", "influence", "chains")
+    assert found == dict.fromkeys(checks, True) | {"agent_first": None, "stability": None}
+    four = replace(healthy, run=replace(healthy.run, outcomes=healthy.run.outcomes * 2))
+    assert verdicts(four._of_scores())["stability"] is True
     assert "is the agent? Yes" in healthy.findings[-1].text
     assert healthy.curves[0, -1] == pytest.approx(healthy.run.scores[0])
 
