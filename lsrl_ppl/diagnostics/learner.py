@@ -214,9 +214,9 @@ class RunDiagnosis:
             yield from predictive_findings(*self.scene_checks)
         if posterior.nuts and (answer := agent_first(posterior.nuts)):
             yield replace(answer, text=answer.text + self._first_hmm)
-        elif not self.effects and self.run.roles.agent_and_patient and posterior.cross_fit:
-            if "verb_position=before" in posterior.cross_fit.features:
-                yield Finding("agent_first", None, FOR_EVENTS)
+        has_order = posterior.cross_fit and "verb_position=before" in posterior.cross_fit.features
+        if has_order and self.run.roles.agent_and_patient and not self.effects:
+            yield Finding("agent_first", None, FOR_EVENTS)
 
     @property
     def _first_hmm(self) -> str:
