@@ -23,6 +23,7 @@ from lsrl_ppl.models.hmm.rows import (
     Rows,
     as_rows,
     as_tensor,
+    crossed,
     emit,
     multiply,
     send,
@@ -186,7 +187,7 @@ class _Sweep:
                 for block, children, span in family.spans:
                     first, sent = messages[block]
                     message, own = sent[span.start - first : span.stop - first], parents[children]
-                    flow[family.source][block] += own.T @ message
+                    flow[family.source][block] += crossed(own, message)
                     multiply(message, blocks.step_back[family.source][block], own)
                 below[family.source] = (
                     take(parents, family.by_parent)

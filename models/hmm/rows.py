@@ -4,6 +4,7 @@ On the CPU the kernel holds numpy's views of its tensors. Calls on them cost les
 twice as fast as torch's on narrow matrices. On a GPU it holds the tensors.
 """
 
+from functools import cache
 from types import ModuleType
 from typing import Any
 
@@ -38,6 +39,11 @@ def multiply(left: Rows, right: Rows, out: Rows) -> Rows:
     np.matmul(slabs, right, out=slabs_out)
     np.matmul(left[cut:], right, out=out[cut:])
     return out
+
+
+def crossed(left: Rows, right: Rows) -> Rows:
+    """`left.T @ right`. With so small a result, numpy's operator would not let other threads run."""
+    return np.dot(left.T, right) if isinstance(left, np.ndarray) else left.T @ right
 
 
 def emit(forward: Rows, emissions: Rows, words: Rows, scales: Rows) -> None:
@@ -77,8 +83,11 @@ def sum_groups(rows: Rows, order: Rows, starts: Rows) -> Rows:
 
 
 def _loops_for(rows: Rows) -> ModuleType | None:
-    if isinstance(rows, np.ndarray) and len(rows) >= TALL:
-        from lsrl_ppl.models.hmm import loops
+    return _loops() if isinstance(rows, np.ndarray) and len(rows) >= TALL else None
 
-        return loops
-    return None
+
+@cache
+def _loops() -> ModuleType:
+    from lsrl_ppl.models.hmm import loops
+
+    return loops
