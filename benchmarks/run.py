@@ -6,6 +6,7 @@ Needs Linux, the `bench` extra and an otherwise idle machine. A peer that disagr
 import sys
 import tempfile
 from importlib import import_module
+from multiprocessing import get_context
 from pathlib import Path
 
 NAMES = (
@@ -24,11 +25,21 @@ NAMES = (
     "results",
 )
 
+
+def report(name: str, data: Path, scratch: Path) -> None:
+    for row in import_module(name).measure(data, scratch):
+        print("|", " | ".join(row), "|", flush=True)
+
+
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(NAMES):
         sys.exit(f"{__doc__}\nNames: {', '.join(NAMES)}")
-    print("| Work | Measured |\n|---|---|")
+    print("| Work | Measured |\n|---|---|", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[2:] or NAMES:
-            for row in import_module(name).measure(Path(sys.argv[1]), Path(scratch)):
-                print("|", " | ".join(row), "|", flush=True)
+            # Each has a process of its own, since JAX takes its settings only once.
+            part = get_context("spawn").Process(target=report, args=(name, Path(sys.argv[1]), Path(scratch)))
+            part.start()
+            part.join()
+            if part.exitcode:
+                sys.exit(f"The benchmark {name} failed.")
