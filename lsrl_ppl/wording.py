@@ -10,7 +10,7 @@ _SWITCHES = "allow-test-text growing-hmm no-function-words overwrite trust-model
 _CHOICES = "arguments device distractors encoding learner method predicates roles-from structure test"
 _OTHERS = """alignments condition draws exclude features format function-words hmm hmms jobs keys language
 model nouns out parallel restarts runs scene-seed scheduler second seed-nouns speakers svi-steps text using
-epochs points start templates utterances drop-arguments against"""
+epochs points start templates utterances drop-arguments against effect"""
 _PHRASES = {
     "`lsrl hmm fit`": "`lsrl.hmm.fit`",
     "`lsrl hmm fit --model`": "`lsrl.hmm.fit(model=...)`",

@@ -133,7 +133,7 @@ def test_the_verdict_goes_by_the_interval_and_by_how_far_the_prior_moved():
         ({"interval": (-0.5, 1.5)}, None, "not clear"),
         ({"prior_interval": (0.5, 1.55)}, None, "say little"),
         ({"prior_interval": (0.1, 9.0)}, None, "prior already fixes"),
-        ({"ess": 13, "draws": np.empty((4, 200))}, None, "would take about --draws 1600"),
+        ({"ess": 13, "draws": np.empty((4, 200))}, None, "would take about draws=1600"),
         ({"doubt": "why"}, False, "Do not quote it: why"),
     ):
         found = finding_of("e", replace(effect, **change))
