@@ -1,7 +1,7 @@
 """A sentence's log-likelihood, log Z(standing and feedback) - log Z(standing), and its gradient.
 
 The gradient of each log Z is a marginal probability, so both sums add signed marginals to `work`.
-The marginal learner, the posterior over role weights and exact decoding all use these two functions.
+The marginal learner, the posterior of the whole program and exact decoding all use these two functions.
 """
 
 import numpy as np

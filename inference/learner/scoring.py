@@ -25,11 +25,11 @@ class Work(NamedTuple):
     table: np.ndarray
 
 
-def work_for(lattice: Lattice, parts: int | None = None) -> Work:
+def work_for(lattice: Lattice) -> Work:
     predicates, structures = (
         int(np.diff(start).max()) for start in (lattice.predicate_start, lattice.structure_start)
     )
-    parts = parts or int(np.diff(lattice.part_start).max())
+    parts = int(np.diff(lattice.part_start).max())
     return Work(
         predicate=np.zeros(predicates),
         part=np.zeros(parts),

@@ -19,7 +19,14 @@ from lsrl_ppl.display import DataFrame, Result, counted, frame
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.over_runs import coverage, sample_of
 from lsrl_ppl.fitted.run.store import Learners
-from lsrl_ppl.metrics.intervals import Estimate, Interval, Sample, share_interval, unpaired_difference
+from lsrl_ppl.metrics.intervals import (
+    Estimate,
+    Interval,
+    Sample,
+    share_interval,
+    unpaired_difference,
+    unvaried_pull,
+)
 
 
 @runtime_checkable
@@ -78,8 +85,8 @@ def preference_difference(sample: Sample, reference: Sample) -> Estimate:
     sides = _fixed_if_lone(sample), _fixed_if_lone(reference)
     found = unpaired_difference(*sides)
     if found.interval and np.ptp(found.interval) < 1e-9:
-        # Nothing varied, but the next run or item may: this is Wilson's reach for so many that all agree.
-        reach = 1.96**2 / (1.96**2 + min(size for side in sides for size in side.values.shape))
+        pull = unvaried_pull(*sides)
+        reach = pull / (1 + pull)
         found = replace(found, interval=(found.value - reach, found.value + reach))
     return found.within(-1, 1)
 

@@ -65,10 +65,14 @@ def share_interval(sample: Sample) -> Interval | None:
     if error > 1e-9:
         pull = (quantile * error) ** 2 / max(share * (1 - share), 1e-9)
     else:
-        # Nothing varied, but the next run or item may.
-        pull = 1.96**2 / min(sample.values.shape)
+        pull = unvaried_pull(sample)
     centre, reach = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     return max(float((centre - reach) / (1 + pull)), 0.0), min(float((centre + reach) / (1 + pull)), 1.0)
+
+
+def unvaried_pull(*samples: Sample) -> float:
+    """Wilson's z²/n where nothing varied. The next run or item may, so the fewest of those are the trials."""
+    return 1.96**2 / min(size for sample in samples for size in sample.values.shape)
 
 
 def difference(sample: Sample, reference: Sample) -> Estimate:
