@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lsrl_ppl.compiling import compiled
 from lsrl_ppl.inference.events.lattice import EventLattice
-from lsrl_ppl.inference.events.likelihood import Work, as_predicate, exponentiate, score, work_for
+from lsrl_ppl.inference.events.likelihood import as_predicate, exponentiate, score
+from lsrl_ppl.inference.events.work import Work, work_for
 from lsrl_ppl.inference.learner.algorithms import Algorithm
-from lsrl_ppl.inference.learner.labelings import compiled, place_of_best
+from lsrl_ppl.inference.learner.labelings import place_of_best
 from lsrl_ppl.models.learner.design import Parameters
 from lsrl_ppl.models.learner.scene import NO_ROLE
 
@@ -107,7 +109,7 @@ def _decode(
                     roles[best], chances[best] = role, top
                 expected[role] -= 1.0 + WORTH * normalised
             if unsaid < end:
-                odds = work.odds[start - offset : end - offset]
+                odds = work.odds[start - offset : end - offset, : w.shape[1]]
                 _fill(odds, unsaid - start, normalised, roles[start:end], chances[start:end])
 
 

@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from lsrl_ppl.compiling import compiled
 from lsrl_ppl.inference.events.lattice import EventLattice, Factors
-from lsrl_ppl.inference.events.likelihood import Work, score, work_for
+from lsrl_ppl.inference.events.likelihood import score
 from lsrl_ppl.inference.events.summed import EventLikelihood
 from lsrl_ppl.inference.events.updates import pointwise
-from lsrl_ppl.inference.learner.labelings import compiled
+from lsrl_ppl.inference.events.work import Work, work_for
 from lsrl_ppl.inference.learner.summed import Likelihood
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from lsrl_ppl.inference.events.compiled import CompiledEvents
 from lsrl_ppl.inference.events.lattice import EventLattice, without_memory
-from lsrl_ppl.inference.events.likelihood import work_for
 from lsrl_ppl.inference.events.updates import Pair, marginal_steps, perceptron_steps
+from lsrl_ppl.inference.events.work import work_for
 from lsrl_ppl.inference.learner.algorithms import Algorithm
 from lsrl_ppl.inference.schedule import Schedule
 from lsrl_ppl.inference.weights import Prior

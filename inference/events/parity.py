@@ -8,8 +8,10 @@ import torch
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.events.compiled import CompiledEvents
 from lsrl_ppl.inference.events.lattice import EventLattice, Factors
-from lsrl_ppl.inference.events.likelihood import Work, exponentiate, score, with_scene, work_for
+from lsrl_ppl.inference.events.likelihood import exponentiate, score
+from lsrl_ppl.inference.events.scene import with_scene
 from lsrl_ppl.inference.events.sites import EVENNESS, Choices, Program, Trace, traced
+from lsrl_ppl.inference.events.work import Work, work_for
 from lsrl_ppl.inference.scope import own_state
 from lsrl_ppl.inference.traces import CHECK_SEED, Site
 from lsrl_ppl.inference.weights import check_weights, log_factor
@@ -94,7 +96,7 @@ def _readings(
     score(lattice, sentence, u, w, work)
     exponentiate(lattice, sentence, work, False)
     with_scene(lattice, sentence, q, work, True)
-    mass, predicates = work.role_mass[: len(owner), :-1], work.predicate_mass[: last - first] > 0
+    mass, predicates = work.role_mass[: len(owner), : len(q)], work.predicate_mass[: last - first] > 0
     more = predicates | (np.arange(last - first) == rng.integers(last - first))
     drawn = rng.choice([*range(min(3, len(q))), *[len(q)] * 2], len(owner))
     alike, some = (

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lsrl_ppl.compiling import NO, YES, compiled
 from lsrl_ppl.inference.events.lattice import EventLattice
-from lsrl_ppl.inference.events.likelihood import Work, as_predicate, exponentiate, score, work_for
-from lsrl_ppl.inference.learner.labelings import NO, YES, compiled
+from lsrl_ppl.inference.events.likelihood import as_predicate, exponentiate, score
+from lsrl_ppl.inference.events.work import Work, work_for
 from lsrl_ppl.models.events.scene import NEIGHBOURS_SHARE, EventScenes
 from lsrl_ppl.models.learner.scene import NO_ROLE
 
@@ -108,7 +109,9 @@ def _draw(
                 total = 0.0
                 for role in range(none + 1):
                     # `as_predicate` left in the table the weight of the later words, given the roles taken.
-                    onward = work.table[part - start + 1, taken | bits[role]] if len(standing.once) else 1.0
+                    onward = (
+                        work.table[part - start + 1, taken | bits[role], 0] if len(standing.once) else 1.0
+                    )
                     total += 0.0 if taken & bits[role] else odds[part - offset, role] * onward
                     so_far[role] = total
                 chosen = 0

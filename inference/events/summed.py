@@ -4,17 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lsrl_ppl.compiling import NO, YES, compiled
+from lsrl_ppl.inference.events.lanes import BLOCK, load, store
 from lsrl_ppl.inference.events.lattice import EventLattice, restricted
-from lsrl_ppl.inference.events.likelihood import (
-    Work,
-    exponentiate,
-    log_likelihood,
-    score,
-    with_scene,
-    work_for,
-)
+from lsrl_ppl.inference.events.likelihood import exponentiate, log_likelihood, score
+from lsrl_ppl.inference.events.scene import with_scene
 from lsrl_ppl.inference.events.updates import pointwise
-from lsrl_ppl.inference.learner.labelings import NO, YES, compiled
+from lsrl_ppl.inference.events.work import Work, work_for
 from lsrl_ppl.inference.learner.summed import Likelihood
 
 # A candidate or a pair is dropped if, at the fitted weights, it has less chance than this of being used.
@@ -77,11 +73,12 @@ def _evaluate(
         share = 1.0 / (1.0 + np.exp(floor[place] - values[place])) if len(floor) else 1.0
         start = lattice.part_start[lattice.candidate_start[sentence]]
         for part in range(lattice.part_start[lattice.candidate_start[sentence + 1]] - start):
-            for template in range(features.shape[1]):
-                feature = np.uint32(features[start + part, template])
-                if feature < len(gradient):
-                    for role in range(w.shape[1]):
-                        gradient[feature, role] += share * work.role_mass[part, role]
+            for block in range(0, w.shape[1], BLOCK):
+                slope = load(work.role_mass, part, block) * share
+                for template in range(features.shape[1]):
+                    feature = features[np.uint32(start + part), template]
+                    if feature < len(gradient):
+                        store(gradient, feature, block, load(gradient, feature, block) + slope)
     return values
 
 

@@ -2,17 +2,12 @@
 
 import numpy as np
 
+from lsrl_ppl.compiling import NO, YES, compiled, inlined, inner
+from lsrl_ppl.inference.events.lanes import BLOCK, across, load, over_root, prefetch, store, zeros
 from lsrl_ppl.inference.events.lattice import EventLattice
-from lsrl_ppl.inference.events.likelihood import (
-    Work,
-    as_predicate,
-    exponentiate,
-    log_likelihood,
-    score,
-    with_scene,
-    work_for,
-)
-from lsrl_ppl.inference.learner.labelings import NO, YES, compiled, inlined
+from lsrl_ppl.inference.events.likelihood import as_predicate, exponentiate, log_likelihood, score
+from lsrl_ppl.inference.events.scene import with_scene
+from lsrl_ppl.inference.events.work import Work, work_for
 from lsrl_ppl.inference.learner.perceptron import MARGIN, TIE
 
 # A pair whose gradient is smaller than this is not worth the visit to its weights.
@@ -86,7 +81,7 @@ def perceptron_steps(
     The rival's predicates are chosen by u and the roles together if `joint`, as in Algorithm 1. In
     Algorithm 2 they are chosen by u alone, and the roles are learned on the predicates of h*.
     """
-    odds, mass, none = work.odds, work.role_mass, work.odds.shape[1] - 1
+    odds, mass, none = work.odds, work.role_mass, len(work.left)
     plain = np.empty(0, np.float32), np.empty((0, 0), np.float32)
     for sentence in order:
         first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]
@@ -119,7 +114,7 @@ def perceptron_steps(
         ascend(lattice, sentence, weights, steps, plain, work, SMALL)
 
 
-@compiled
+@inner
 def ascend(
     lattice: EventLattice, sentence: int, weights: Pair, steps: Pair, squares: Pair, work: Work, small: float
 ) -> None:
@@ -141,24 +136,37 @@ def ascend(
             u_step,
             u_squares,
         )
-    for part in range(lattice.part_start[last] - start):
-        length = np.float32(0.0)
-        for role in range(none + 1):
-            length += abs(mass[part, role])
-        if length <= small:
-            continue
-        _move_u(lattice.argument_features, start + part, -mass[part, none], u, u_step, u_squares)
-        for template in range(features.shape[1]):
-            feature = np.uint32(features[start + part, template])
-            if len(w_squares):
-                for role in range(none + 1):
-                    w_squares[feature, role] += mass[part, role] ** 2
-                    w[feature, role] += (
-                        w_step[feature, role] * mass[part, role] / np.sqrt(w_squares[feature, role])
-                    )
-            else:
-                for role in range(none + 1):
-                    w[feature, role] += w_step[feature, role] * mass[part, role]
+    parts = lattice.part_start[last] - start
+    onward = _next_to_move(mass, 0, parts, small)
+    while onward < parts:
+        part, onward = onward, _next_to_move(mass, onward + 1, parts, small)
+        own, ahead = np.uint32(start + part), np.uint32(start + min(onward, parts - 1))
+        _move_u(lattice.argument_features, own, -mass[part, none], u, u_step, u_squares)
+        for block in range(0, none + 1, BLOCK):
+            # Its last lanes are zeros, which leave the next feature's weights as they are.
+            gradient = load(mass, part, block)
+            for template in range(features.shape[1]):
+                feature = features[own, template]
+                change = load(w_step, feature, block) * gradient
+                # Rare features' rows are out of the cache, but for those that `score` has just read.
+                prefetch(w_step, features[ahead, template], block)
+                prefetch(w_squares if len(w_squares) else w, features[ahead, template], block)
+                if len(w_squares):
+                    square = load(w_squares, feature, block) + gradient * gradient
+                    store(w_squares, feature, block, square)
+                    change = over_root(change, square)
+                store(w, feature, block, load(w, feature, block) + change)
+
+
+@inlined
+def _next_to_move(mass: np.ndarray, first: int, parts: int, small: float) -> int:
+    for part in range(first, parts):
+        length = zeros(mass)
+        for block in range(0, mass.shape[1], BLOCK):
+            length += max(load(mass, part, block), 0.0 - load(mass, part, block))
+        if across(length) > small:
+            return part
+    return parts
 
 
 @inlined

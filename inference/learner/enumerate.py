@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lsrl_ppl.compiling import compiled
 from lsrl_ppl.inference.learner.decode import Decoded, Scores
-from lsrl_ppl.inference.learner.labelings import best_labeling, compiled
+from lsrl_ppl.inference.learner.labelings import best_labeling
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.likelihood import sum_standing
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_structures, work_for

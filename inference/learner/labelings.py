@@ -2,24 +2,11 @@
 
 import numpy as np
 
-from lsrl_ppl.compiling import compiler
+from lsrl_ppl.compiling import compiled, inlined
 from lsrl_ppl.models.learner.space import SLOTS
 
 # A slot's choice before its first role is tried.
 UNTRIED = -1
-# No "nnan" or "ninf" among the flags: hard factors are -inf.
-_OPTIONS = {
-    "nogil": True,
-    "error_model": "numpy",
-    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
-}
-compiled = compiler(**_OPTIONS)
-# A call counts a reference to each array that it passes, which costs more than a small kernel's work.
-inlined = compiler(**_OPTIONS, forceinline=True)
-# Each kernel compiles all that it calls once more, so one that only calls others is pasted into its callers.
-pasted = compiler(**_OPTIONS, inline="always")
-# A kernel compiles again for each of Python's True and False that it is given, but not for these.
-YES, NO = np.True_, np.False_
 
 
 @compiled

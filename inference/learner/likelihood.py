@@ -6,7 +6,8 @@ The marginal learner, the posterior of the whole program and exact decoding all 
 
 import numpy as np
 
-from lsrl_ppl.inference.learner.labelings import inlined, pasted, place_of_best, sum_labelings
+from lsrl_ppl.compiling import inlined, pasted
+from lsrl_ppl.inference.learner.labelings import place_of_best, sum_labelings
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_roles
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsrl_ppl.inference.learner.labelings import compiled, inlined
+from lsrl_ppl.compiling import compiled, inlined
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.likelihood import NEGLIGIBLE, log_likelihood, through_softmax
 from lsrl_ppl.inference.learner.scoring import Work, score_structures

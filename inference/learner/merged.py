@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lsrl_ppl.compiling import compiled
 from lsrl_ppl.corpus.text import offsets_of
-from lsrl_ppl.inference.learner.labelings import compiled, sum_labelings
+from lsrl_ppl.inference.learner.labelings import sum_labelings
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.summed import Likelihood, structure_scores
 from lsrl_ppl.models.learner.space import NO_PART, SLOTS

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from lsrl_ppl.inference.learner.labelings import best_labeling, compiled
+from lsrl_ppl.compiling import compiled
+from lsrl_ppl.inference.learner.labelings import best_labeling
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, fill_slots, score_roles, score_structures
 from lsrl_ppl.models.learner.space import SLOTS

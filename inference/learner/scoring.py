@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsrl_ppl.inference.learner.labelings import inlined
+from lsrl_ppl.compiling import inlined
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.models.learner.space import SLOTS
 

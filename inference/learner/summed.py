@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from lsrl_ppl.inference.learner.labelings import compiled
+from lsrl_ppl.compiling import compiled
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.likelihood import log_likelihood
 from lsrl_ppl.inference.learner.scoring import Work, score_structures, work_for

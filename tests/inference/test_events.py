@@ -1,7 +1,7 @@
 """The event structure's fast code, against Pyro's enumeration and against brute force."""
 
 from dataclasses import dataclass, replace
-from itertools import combinations_with_replacement, permutations, product
+from itertools import combinations, combinations_with_replacement, permutations, product
 from math import factorial, prod
 
 import numpy as np
@@ -19,10 +19,14 @@ from lsrl_ppl.inference.events import likelihood, matching
 from lsrl_ppl.inference.events.compiled import compile_events
 from lsrl_ppl.inference.events.decode import _fill, decode
 from lsrl_ppl.inference.events.held_out import Fold, WithLapses, held_out_likelihood
+from lsrl_ppl.inference.events.lanes import BLOCK, GROUP
+from lsrl_ppl.inference.events.lattice import restricted
 from lsrl_ppl.inference.events.parity import check_events
+from lsrl_ppl.inference.events.scene import with_scene
 from lsrl_ppl.inference.events.simulate import SceneCounts, draw_scenes
 from lsrl_ppl.inference.events.summed import EventLikelihood
 from lsrl_ppl.inference.events.updates import ascend, pointwise
+from lsrl_ppl.inference.events.work import work_for
 from lsrl_ppl.inference.learner.algorithms import algorithm_of
 from lsrl_ppl.models.events import distributions
 from lsrl_ppl.models.events.constraints import early, nouns_as_evidence
@@ -129,7 +133,7 @@ class Case:
         return (told - unaided).item(), *(gradient.numpy() for gradient in gradients)
 
     def by_kernel(self, row):
-        work, gradient = likelihood.work_for(self.lattice, len(ROLES)), (0 * self.u, 0 * self.w)
+        work, gradient = work_for(self.lattice, len(self.q)), (0 * self.u, 0 * self.w)
         likelihood.score(self.lattice, row, self.u, self.w, work)
         value = likelihood.log_likelihood(self.lattice, row, self.q, work)
         ones, plain = (np.ones_like(self.u), np.ones_like(self.w)), (self.u[:0], self.w[:0, :0].copy())
@@ -137,23 +141,26 @@ class Case:
         return value, *gradient
 
 
-def case(view="superset", normalised=True, settings=THREE, sentences=SENTENCES, before=(), **pieces):
+def case(
+    view="superset", normalised=True, settings=THREE, sentences=SENTENCES, before=(), roles=ROLES, **pieces
+):
     stock = templates_of(["words", "noun-pattern", "verb-position"])
     stock = with_remembered(stock, detailed=True) if before else stock
     heard = with_memory(hear(sentences), hear(EARLIER), before) if before else hear(sentences)
     program = EventLearner(stock, normalised, view=view, argument_features=[extra], **pieces)
     design, rng = (
-        Design.of(program.space(heard), program.templates, ROLES),
+        Design.of(program.space(heard), program.templates, roles),
         np.random.default_rng(0),
     )
     u = rng.normal(0, 0.4, len(design.names.structure)).astype(np.float32)
-    w = rng.normal(0, 0.8, (len(design.names.role), 4)).astype(np.float32) + np.float32([0.6, 0.6, 0.6, 0])
+    w = rng.normal(0, 0.8, (len(design.names.role), len(roles) + 1)).astype(np.float32)
+    w[:, :-1] += 0.6
     for name, row in design.names.role.items():
         if name.startswith("remembered_"):
             # Remembered nouns start far behind, where an error would not show.
             w[row] = w[row] / 4 + np.float32([4, 4, 0, 0]) * name.startswith("remembered_word=")
     w[BLANK] *= not before
-    scenes = EventScenes.of(sentences, ROLES, settings, view, remembered=heard.remembered)
+    scenes = EventScenes.of(sentences, roles, settings, view, remembered=heard.remembered)
     return Case(program, design, scenes, u, w)
 
 
@@ -184,11 +191,46 @@ def test_the_likelihood_and_its_gradient_are_those_of_enumeration(variant):
     check_events(found.program, found.design, found.compiled, True)
 
 
+@pytest.mark.parametrize("count", [BLOCK - 1, BLOCK, BLOCK + 2])
+def test_roles_may_fill_more_than_one_block_of_lanes(count):
+    labels = (*(f"AM-{number}" for number in range(count - 2)), "A0", "A1")
+    found = case(
+        roles=Roles(labels, tuple(zip(labels, labels, strict=True))),
+        sentences=[sentence("she sleeps", (1, ("A0", 0))), sentence("likes me", (0, ("A1", 1)))],
+        standing=[near_agents],
+    )
+    for row in range(2):
+        for ours, theirs in zip(found.by_kernel(row), found.by_pyro(row), strict=True):
+            assert ours == pytest.approx(theirs, abs=2e-3)
+
+
+def test_many_candidates_share_two_events_as_each_two_of_them_would():
+    """Too many for Pyro, and for one group of lanes."""
+    words = "she likes me likes flowers sleeps she likes me"
+    found = case(sentences=[sentence(words, (1, ("A0", 0), ("A1", 2)), (5, ("A0", 4)))])
+    count, widths = len(found.lattice.predicate_features), np.diff(found.lattice.part_start)
+    assert count > 2 * GROUP
+
+    def weighed(kept):
+        """Z, and Z times each candidate's and each role's chance. The candidates differ in length."""
+        parts = np.repeat(kept, widths) & (np.arange(widths.sum()) % 5 > 0)
+        lattice = restricted(found.lattice, kept, parts)
+        likelihood.score(lattice, 0, found.u, found.w / 4, work := work_for(lattice, len(ROLES)))
+        likelihood.exponentiate(lattice, 0, work, True)
+        predicates, roles = np.zeros(count), np.zeros((len(parts), 3))
+        z = np.exp(with_scene(lattice, 0, found.q, work, False))
+        predicates[kept], roles[parts] = work.predicate_mass, work.role_mass[:, :3]
+        return z * np.concatenate([[1], predicates, roles.ravel()])
+
+    summed = sum(weighed(np.isin(np.arange(count), two)) for two in combinations(range(count), 2))
+    assert weighed(np.ones(count, bool)) / summed[0] == pytest.approx(summed / summed[0], abs=1e-4)
+
+
 @pytest.mark.parametrize("variant", ["set", "tied", "standing", "once"])
 def test_the_best_reading_is_that_of_infer_discrete(variant):
     """With no two labels alike, so that the best reading and its best matching are one."""
     found = case(normalised=False, sentences=SENTENCES[:2], **{"view": "set"} | VARIANTS[variant])
-    work, space = likelihood.work_for(found.lattice, len(ROLES)), found.design.space
+    work, space = work_for(found.lattice, len(ROLES)), found.design.space
     decoded = decode(found.lattice, algorithm_of("purely-latent"), Parameters(found.u, found.w))
     for row, scenes in product(range(2), (found.scenes, None)):
         model = infer_discrete(found.model(row, scenes), first_available_dim=-2, temperature=0)
@@ -200,7 +242,7 @@ def test_the_best_reading_is_that_of_infer_discrete(variant):
         if scenes:
             likelihood.score(found.lattice, row, found.u, found.w, work)
             likelihood.exponentiate(found.lattice, row, work, False)
-            likelihood.with_scene(found.lattice, row, found.q, work, True)
+            with_scene(found.lattice, row, found.q, work, True)
             ours, mass = work.predicate_mass[:3], work.role_mass[:6, :3]
             assert np.where(mass.any(1), mass.argmax(1), 3).tolist() == roles
         else:
@@ -258,23 +300,25 @@ def test_a_role_goes_to_memory_if_it_is_likelier_there(spoken, expected):
 @pytest.mark.parametrize("maximise", [False, True])
 def test_the_recursion_is_the_sum_or_maximum_over_listed_matchings(maximise):
     rng = np.random.default_rng(0)
-    for rows, columns in product(range(6), range(5)):
-        weights, final = (
-            rng.random((rows, columns)) * (rng.random((rows, columns)) < 0.8),
-            rng.random(2**columns),
-        )
-        listed = {
-            taken: prod(weights[row, at] for row, at in enumerate(taken) if at is not None)
-            * final[sum(1 << at for at in taken if at is not None)]
-            for taken in set(permutations([*range(columns), *[None] * rows], rows))
-        }
-        listed = dict([max(listed.items(), key=lambda item: item[1])]) if maximise else listed
-        table, expected = np.zeros((rows + 1, 2**columns)), sum(listed.values())
-        assert matching.total(weights, rows, columns, final, table, maximise) == pytest.approx(expected)
-        matching.shares(weights, rows, columns, table, np.zeros((2, 2**columns)), maximise)
-        for row, column in product(range(rows), range(columns)):
-            share = sum(weight for taken, weight in listed.items() if taken[row] == column) / expected
-            assert weights[row, column] == pytest.approx(share)
+    for rows, columns in product(range(5), range(6)):
+        # What lies past the columns in use is left from other problems, and must not count.
+        weights, table = np.full((rows, 5, GROUP), np.nan), np.full((rows + 1, 32, GROUP), np.nan)
+        shape = rows, columns, GROUP
+        weights[:, :columns] = given = rng.random(shape) * (rng.random(shape) < 0.8)
+        table[rows, : 2**columns] = final = rng.random((2**columns, GROUP))
+        matching.total(weights, rows, columns, table, maximise)
+        matching.shares(weights, rows, columns, table, np.full((2, 32, GROUP), np.nan), maximise)
+        for lane in range(GROUP):
+            listed = {
+                taken: prod(given[row, at, lane] for row, at in enumerate(taken) if at is not None)
+                * final[sum(1 << at for at in taken if at is not None), lane]
+                for taken in set(permutations([*range(columns), *[None] * rows], rows))
+            }
+            listed = dict([max(listed.items(), key=lambda item: item[1])]) if maximise else listed
+            assert table[0, 0, lane] == pytest.approx(expected := sum(listed.values()))
+            for row, column in product(range(rows), range(columns)):
+                share = sum(weight for taken, weight in listed.items() if taken[row] == column) / expected
+                assert weights[row, column, lane] == pytest.approx(share)
 
 
 def test_the_scenes_probabilities_sum_to_one():

@@ -20,9 +20,9 @@ from lsrl_ppl.fitted.run.word_classes import WordClasses
 from lsrl_ppl.inference.events import online
 from lsrl_ppl.inference.events.compiled import CompiledEvents, compile_events
 from lsrl_ppl.inference.events.lattice import EventLattice
-from lsrl_ppl.inference.events.likelihood import work_for
 from lsrl_ppl.inference.events.parity import check_events
 from lsrl_ppl.inference.events.updates import Pair, add_gradient, pointwise
+from lsrl_ppl.inference.events.work import work_for
 from lsrl_ppl.inference.latent.likelihood import EVERY, CorpusLikelihood, Kernel
 from lsrl_ppl.models.events.conditions import CONDITIONS
 from lsrl_ppl.models.events.scene import MAX_EVENTS, MAX_LABELS, EventScenes
