@@ -33,7 +33,7 @@ def _digest(function: Callable[..., Any], options: dict[str, Any]) -> str:
         if is_jitted(value):
             inputs.append({name: value.py_func.__qualname__})
         elif hasattr(value, "__wrapped__"):
-            inputs.append({name: _source(value.__module__)})
+            inputs.append({name: _source(value.__wrapped__.__module__)})
         elif isinstance(value, int | float | tuple) or hasattr(value, "_fields"):
             inputs.append({name: getattr(value, "_fields", value)})
     return hashlib.sha256(repr(inputs).encode()).hexdigest()[:12]
@@ -47,10 +47,9 @@ def _source(module: str) -> str:
 # No "nnan" or "ninf" among the flags: hard factors are -inf.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
 compiled = compiler(**_OPTIONS)
-# For a kernel that makes and returns no array. Counting references to those that it is given would cost
-# more than its work, both to run and to compile.
-inner = compiler(**_OPTIONS, _nrt=False)
-inlined = compiler(**_OPTIONS, forceinline=True)
+# For a kernel that makes and returns no array. Passing arrays to it, and counting references to them, would
+# cost more than its work.
+inlined = compiler(**_OPTIONS, _nrt=False, forceinline=True)
 # Each kernel compiles all that it calls once more, so one that only calls others is pasted into its callers.
 pasted = compiler(**_OPTIONS, inline="always")
 # A kernel compiles again for each of Python's True and False that it is given, but not for these.

@@ -7,7 +7,7 @@ processor. It keeps only a power of two of them together, so they are held as a 
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial, reduce
 from typing import Any
 
@@ -16,9 +16,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-# The lanes of a stretch of a matrix's row, and of the last of three axes.
-BLOCK, GROUP = 24, 4
-_PIECE = 8
+# The lanes for a row of roles, and for a run of subsets, which differ in their lowest three members.
+BLOCK, RUN = 24, 8
 
 _FLAGS = ("reassoc", "contract", "nsz", "arcp")
 _INT = ir.IntType(32)
@@ -26,55 +25,55 @@ _INT = ir.IntType(32)
 
 class Lanes(types.Type):
     def __init__(self, dtype: Any, count: int) -> None:
-        self.dtype, self.count, self.width = dtype, count, min(count, _PIECE)
+        self.dtype, self.count = dtype, count
         super().__init__(f"Lanes({dtype}, {count})")
 
 
 @register_model(Lanes)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        piece = ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), lanes.width)
-        super().__init__(manager, lanes, ir.ArrayType(piece, lanes.count // lanes.width))
+        piece = ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), RUN)
+        super().__init__(manager, lanes, ir.ArrayType(piece, lanes.count // RUN))
 
 
-@intrinsic
-def load(_: Any, array: Any, row: Any, column: Any) -> Any:
-    """From a matrix, a BLOCK that may run on into the next rows. From three axes, a GROUP."""
-    lanes = _lanes_of(array)
+def _accessors(count: int) -> tuple[Any, Any, Any]:
+    """To load and store so many lanes of a matrix from a row and a column on, and for as many zeros."""
 
-    def code(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        kind = context.get_value_type(lanes)
-        held = [cgutils.alloca_once(builder, kind.element) for _ in range(kind.count)]
-
-        def read(piece: int, at: Any, mask: Any) -> None:
-            if mask is None:
-                builder.store(builder.load(at, align=4), held[piece])
-            else:
-                found = _llvm(builder, "masked.load", kind.element, at, _INT(4), mask, kind.element(None))
+    def load(_: Any, array: Any, row: Any, column: Any) -> Any:
+        def code(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+            kind = context.get_value_type(signature.return_type)
+            held = [cgutils.alloca_once(builder, kind.element) for _ in range(kind.count)]
+            for piece, at, mask in _addresses(context, builder, signature, given, count):
+                if mask is None:
+                    found = builder.load(at, align=4)
+                else:
+                    found = _llvm(builder, "masked.load", kind.element, at, _INT(4), mask, kind.element(None))
                 builder.store(found, held[piece])
+            return cgutils.pack_array(builder, [builder.load(piece) for piece in held])
 
-        _visit(context, builder, signature, given, read)
-        return cgutils.pack_array(builder, [builder.load(piece) for piece in held])
+        return Lanes(array.dtype, count)(array, row, column), code
 
-    return lanes(array, row, column), code
+    def store(_: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
+        def code(context: Any, builder: Any, signature: Any, given: Any) -> None:
+            pieces = _pieces(context, builder, given[3], value, Lanes(array.dtype, count))
+            for piece, at, mask in _addresses(context, builder, signature, given, count):
+                if mask is None:
+                    builder.store(pieces[piece], at, align=4)
+                else:
+                    _llvm(builder, "masked.store", ir.VoidType(), pieces[piece], at, _INT(4), mask)
+
+        return types.void(array, row, column, value), code
+
+    def zeros(_: Any, array: Any) -> Any:
+        lanes = Lanes(array.dtype, count)
+        return lanes(array), lambda context, *_: context.get_value_type(lanes)(None)
+
+    return intrinsic(load), intrinsic(store), intrinsic(zeros)
 
 
-@intrinsic
-def store(_: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
-    """Write where `load` reads."""
-
-    def code(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        pieces = _pieces(context, builder, given[3], value, _lanes_of(array))
-
-        def write(piece: int, at: Any, mask: Any) -> None:
-            if mask is None:
-                builder.store(pieces[piece], at, align=4)
-            else:
-                _llvm(builder, "masked.store", ir.VoidType(), pieces[piece], at, _INT(4), mask)
-
-        _visit(context, builder, signature, given, write)
-
-    return types.void(array, row, column, value), code
+# A block may run on into the next rows, and stops at the matrix's end. A run must lie within its row.
+load, store, zeros = _accessors(BLOCK)
+load_run, store_run, zeros_run = _accessors(RUN)
 
 
 @intrinsic
@@ -96,11 +95,24 @@ def prefetch(_: Any, array: Any, row: Any, column: Any) -> Any:
     return types.void(array, row, column), code
 
 
-@intrinsic
-def zeros(_: Any, array: Any) -> Any:
-    """As many as `load` takes from this array."""
-    lanes = _lanes_of(array)
-    return lanes(array), lambda context, *_: context.get_value_type(lanes)(None)
+def _neighbours(member: bool) -> Any:
+    def moved(_: Any, run: Any) -> Any:
+        def code(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+            (piece,), found = cgutils.unpack_tuple(builder, given[0]), []
+            for bit in (1, 2, 4):
+                places = [_INT(lane ^ bit if bool(lane & bit) != member else RUN) for lane in range(RUN)]
+                own = builder.shuffle_vector(piece, piece.type(None), ir.VectorType(_INT, RUN)(places))
+                found.append(cgutils.pack_array(builder, [own]))
+            return context.make_tuple(builder, signature.return_type, found)
+
+        return types.UniTuple(run, 3)(run), code
+
+    return intrinsic(moved)
+
+
+# Three runs, where each subset has the value of that with the first, second or third member added, or
+# removed. Where there is no such subset it has zero.
+with_each, without_each = _neighbours(True), _neighbours(False)
 
 
 @intrinsic
@@ -144,7 +156,7 @@ def exp(_: Any, lanes: Any) -> Any:
     """In single precision, to its last digit or two, for values within 87 of 0."""
 
     def code(builder: Any, piece: Any) -> Any:
-        real, whole = piece.type, ir.VectorType(_INT, lanes.width)
+        real, whole = piece.type, ir.VectorType(_INT, RUN)
         # exp(piece) = 2^power exp(rest). The first part of log 2 is so short that its product is exact.
         power = _llvm(builder, "rint", real, builder.fmul(piece, real(1 / math.log(2))))
         rest, series = piece, real(1 / math.factorial(7))
@@ -158,58 +170,50 @@ def exp(_: Any, lanes: Any) -> Any:
     return lanes(lanes), _by_piece(code)
 
 
-def _lanes_of(array: Any) -> Lanes:
-    if array.layout != "C":
-        raise TypeError("lanes need an array in C order")
-    return Lanes(array.dtype, BLOCK if array.ndim == 2 else GROUP)
-
-
 def _place(context: Any, builder: Any, signature: Any, given: Any) -> tuple[Any, Any]:
-    """The array, and the first lane's place in it."""
+    """The matrix, and the first lane's place in it."""
+    if (signature.args[0].ndim, signature.args[0].layout) != (2, "C"):
+        raise TypeError("lanes need a matrix in C order")
     array = context.make_array(signature.args[0])(context, builder, given[0])
     row, column = (context.cast(builder, given[at], signature.args[at], types.intp) for at in (1, 2))
-    place = builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), column)
-    return array, place if signature.args[0].ndim == 2 else builder.mul(place, place.type(GROUP))
+    return array, builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), column)
 
 
-def _visit(context: Any, builder: Any, signature: Any, given: Any, visit: Callable[..., None]) -> None:
-    """With each piece's number, address and mask. Masks can be slow, so only the array's end has them."""
+def _addresses(context: Any, builder: Any, signature: Any, given: Any, count: int) -> Iterator[Any]:
+    """Each piece's number, address and mask, in each branch. Masks can be slow, so only the end has them."""
     array, place = _place(context, builder, signature, given)
-    kind = context.get_value_type(_lanes_of(signature.args[0]))
-    first = builder.bitcast(builder.gep(array.data, [place]), kind.element.as_pointer())
-
-    def each(masks: list[Any]) -> None:
-        for piece, mask in enumerate(masks):
-            visit(piece, builder.gep(first, [_INT(piece)]), mask)
-
-    if signature.args[0].ndim == 3:
-        each([None])
+    piece = context.get_value_type(Lanes(signature.args[0].dtype, count)).element
+    first = builder.bitcast(builder.gep(array.data, [place]), piece.as_pointer())
+    numbered = [(number, builder.gep(first, [_INT(number)])) for number in range(count // RUN)]
+    if count == RUN:
+        yield 0, first, None
         return
-    inside = builder.icmp_signed("<=", place, builder.sub(array.nitems, place.type(BLOCK)))
+    inside = builder.icmp_signed("<=", place, builder.sub(array.nitems, place.type(count)))
     with builder.if_else(inside, likely=True) as (within, at_end):
         with within:
-            each([None] * kind.count)
+            yield from ((number, at, None) for number, at in numbered)
         with at_end:
-            each(_below(builder, builder.trunc(builder.sub(array.nitems, place), _INT)))
+            masks = _below(builder, builder.trunc(builder.sub(array.nitems, place), _INT))
+            yield from ((number, at, masks[number]) for number, at in numbered)
 
 
 def _below(builder: Any, limit: Any) -> list[Any]:
     """For each piece of a block, which lanes come before the `limit`."""
-    whole, limits = ir.VectorType(_INT, _PIECE), _spread(builder, limit, _PIECE)
-    numbers = (whole([*map(_INT, range(first, first + _PIECE))]) for first in range(0, BLOCK, _PIECE))
+    whole, limits = ir.VectorType(_INT, RUN), _spread(builder, limit)
+    numbers = (whole([*map(_INT, range(first, first + RUN))]) for first in range(0, BLOCK, RUN))
     return [builder.icmp_signed("<", own, limits) for own in numbers]
 
 
-def _spread(builder: Any, number: Any, count: int) -> Any:
-    one = builder.insert_element(ir.VectorType(number.type, count)(None), number, _INT(0))
-    return builder.shuffle_vector(one, one, ir.VectorType(_INT, count)(None))
+def _spread(builder: Any, number: Any) -> Any:
+    one = builder.insert_element(ir.VectorType(number.type, RUN)(None), number, _INT(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(_INT, RUN)(None))
 
 
 def _pieces(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> list[Any]:
     """A number, or lanes of any precision, as the pieces of `lanes`."""
     wanted = context.get_value_type(lanes)
     if not isinstance(kind, Lanes):
-        return [_spread(builder, context.cast(builder, value, kind, lanes.dtype), lanes.width)] * wanted.count
+        return [_spread(builder, context.cast(builder, value, kind, lanes.dtype))] * wanted.count
     convert = builder.fpext if kind.dtype.bitwidth <= lanes.dtype.bitwidth else builder.fptrunc
     return [convert(piece, wanted.element) for piece in cgutils.unpack_tuple(builder, value)]
 

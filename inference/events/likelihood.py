@@ -6,7 +6,7 @@ The gradient of each log Z is a marginal probability. With `maximise` the same c
 
 import numpy as np
 
-from lsrl_ppl.compiling import NO, YES, inlined, inner, pasted
+from lsrl_ppl.compiling import NO, YES, inlined, pasted
 from lsrl_ppl.inference.events.lanes import BLOCK, across, exp, leading, load, prefetch, store, zeros
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.matching import shares, total
@@ -17,7 +17,7 @@ from lsrl_ppl.inference.events.work import Work
 STEEPEST = 45.0
 
 
-@inner
+@inlined
 def score(lattice: EventLattice, sentence: int, u: np.ndarray, w: np.ndarray, work: Work) -> None:
     """Start on a sentence: fill in the log odds of its predicates and roles."""
     first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]
@@ -40,7 +40,7 @@ def score(lattice: EventLattice, sentence: int, u: np.ndarray, w: np.ndarray, wo
             store(odds, part, block, shifted + load(lattice.salience, noun, block) if noun >= 0 else shifted)
 
 
-@inner
+@inlined
 def exponentiate(lattice: EventLattice, sentence: int, work: Work, normalised: bool) -> None:
     """Turn the roles' log odds into odds, with zeros from none's place on, and clear the masses."""
     first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]
@@ -59,7 +59,7 @@ def exponentiate(lattice: EventLattice, sentence: int, work: Work, normalised: b
         work.base[candidate - first], work.predicate_mass[candidate - first] = base, 0.0
 
 
-@inner
+@inlined
 def as_predicate(lattice: EventLattice, first: int, candidate: int, work: Work, maximise: bool) -> float:
     """The candidate's log odds under the standing factors. Its pairs' odds become their chances, given that.
 
@@ -74,7 +74,7 @@ def as_predicate(lattice: EventLattice, first: int, candidate: int, work: Work, 
         for block in range(0, roles if len(standing.roles) else 0, BLOCK):
             store(odds, part, block, load(odds, part, block) * load(standing.roles, offset + part, block))
         for place in range(len(once)):
-            weights[part - start, place, 0], odds[part, once[place]] = odds[part, once[place]], 0.0
+            weights[part - start, place], odds[part, once[place]] = odds[part, once[place]], 0.0
         if maximise:
             free, best = 1.0, -1
             for role in range(roles):
@@ -90,21 +90,20 @@ def as_predicate(lattice: EventLattice, first: int, candidate: int, work: Work, 
             free = 1.0 + across(summed)
             _scale(odds, part, 1.0 / free)
         for place in range(len(once)):
-            weights[part - start, place, 0] /= free
+            weights[part - start, place] /= free
         log_odds += np.log(free)
     if len(once):
         for subset in range(1 << len(once)):
-            work.table[end - start, subset, 0] = 1.0
-        total(weights, end - start, len(once), work.table, maximise)
-        log_odds += np.log(work.table[0, 0, 0])
+            work.table[end - start, subset] = 1.0
+        log_odds += np.log(total(weights, end - start, len(once), work.table, maximise))
         shares(weights, end - start, len(once), work.table, work.flow, maximise)
         for part in range(start, end):
             rest = 1.0
             for place in range(len(once)):
-                rest -= weights[part - start, place, 0]
+                rest -= weights[part - start, place]
             _scale(odds, part, rest)
             for place in range(len(once)):
-                odds[part, once[place]] = weights[part - start, place, 0]
+                odds[part, once[place]] = weights[part - start, place]
     return log_odds
 
 
@@ -115,7 +114,7 @@ def log_likelihood(lattice: EventLattice, sentence: int, q: np.ndarray, work: Wo
     return with_scene(lattice, sentence, q, work, NO) + _less_standing(lattice, sentence, work)
 
 
-@inner
+@inlined
 def _less_standing(lattice: EventLattice, sentence: int, work: Work) -> float:
     """-log Z(standing). Its marginals are taken from the masses."""
     value = 0.0

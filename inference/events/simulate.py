@@ -109,9 +109,7 @@ def _draw(
                 total = 0.0
                 for role in range(none + 1):
                     # `as_predicate` left in the table the weight of the later words, given the roles taken.
-                    onward = (
-                        work.table[part - start + 1, taken | bits[role], 0] if len(standing.once) else 1.0
-                    )
+                    onward = work.table[part - start + 1, taken | bits[role]] if len(standing.once) else 1.0
                     total += 0.0 if taken & bits[role] else odds[part - offset, role] * onward
                     so_far[role] = total
                 chosen = 0

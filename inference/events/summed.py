@@ -1,10 +1,12 @@
 """The likelihood of a whole corpus of events as a function of some role weights, with the rest held fixed."""
 
+import threading
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from lsrl_ppl.compiling import NO, YES, compiled
+from lsrl_ppl.compiling import NO, YES, inlined
 from lsrl_ppl.inference.events.lanes import BLOCK, load, store
 from lsrl_ppl.inference.events.lattice import EventLattice, restricted
 from lsrl_ppl.inference.events.likelihood import exponentiate, log_likelihood, score
@@ -46,15 +48,20 @@ class EventLikelihood(Likelihood):
 
     def evaluate(self, w: np.ndarray, floor: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """With a `floor` for each sentence, the gradient is that of logaddexp(value, floor)."""
-        gradient, work = np.zeros(w.shape), work_for(self.lattice, len(self.q))
-        floor = np.empty(0) if floor is None else floor - self.dropped
-        values = _evaluate(
-            self.lattice, self.sentences, self.u, self.filled(w), self.q, work, gradient, floor
-        )
+        own, gradient, values = self._threads, np.zeros(w.shape), np.empty(len(self.sentences))
+        if not hasattr(own, "w"):
+            own.w, own.work = self.filled(w), work_for(self.lattice, len(self.q))
+        own.w[: len(w)], floor = w, np.empty(0) if floor is None else floor - self.dropped
+        _evaluate(self.lattice, self.sentences, self.u, own.w, self.q, own.work, gradient, floor, values)
         return values + self.dropped, gradient
 
+    @cached_property
+    def _threads(self) -> threading.local:
+        """Each thread keeps a copy of w, which has a row for each pair, to write its first rows in."""
+        return threading.local()
 
-@compiled
+
+@inlined
 def _evaluate(
     lattice: EventLattice,
     sentences: np.ndarray,
@@ -64,9 +71,10 @@ def _evaluate(
     work: Work,
     gradient: np.ndarray,
     floor: np.ndarray,
-) -> np.ndarray:
-    """The values. Their gradient is added for the first rows of w, as many as `gradient` has."""
-    values, features = np.empty(len(sentences)), lattice.role_features
+    values: np.ndarray,
+) -> None:
+    """Fill in the values. Their gradient is added for the first rows of w, as many as `gradient` has."""
+    features = lattice.role_features
     for place, sentence in enumerate(sentences):
         score(lattice, sentence, u, w, work)
         values[place] = log_likelihood(lattice, sentence, q, work)
@@ -79,10 +87,9 @@ def _evaluate(
                     feature = features[np.uint32(start + part), template]
                     if feature < len(gradient):
                         store(gradient, feature, block, load(gradient, feature, block) + slope)
-    return values
 
 
-@compiled
+@inlined
 def _chances(
     lattice: EventLattice,
     sentences: np.ndarray,

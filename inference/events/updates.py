@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsrl_ppl.compiling import NO, YES, compiled, inlined, inner
+from lsrl_ppl.compiling import NO, YES, compiled, inlined
 from lsrl_ppl.inference.events.lanes import BLOCK, across, load, over_root, prefetch, store, zeros
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.likelihood import as_predicate, exponentiate, log_likelihood, score
@@ -27,24 +27,25 @@ def marginal_steps(
     work: Work,
 ) -> None:
     """AdaGrad: each weight moves by its step times its gradient, over the root of its `squares` so far."""
-    _sweep(lattice, order, weights, q, weights, steps, squares, work, SMALL)
+    _sweep(lattice, order, weights, q, weights, steps, squares, work, SMALL, np.empty(len(order)))
 
 
 def add_gradient(
     lattice: EventLattice, order: np.ndarray, weights: Pair, q: np.ndarray, into: Pair, ones: Pair, work: Work
 ) -> np.ndarray:
     """Each sentence's log-likelihood. The gradient of their sum is added `into` two arrays."""
-    return _sweep(lattice, order, weights, q, into, ones, _NONE, work, SMALL / 10)
+    _sweep(lattice, order, weights, q, into, ones, _NONE, work, SMALL / 10, values := np.empty(len(order)))
+    return values
 
 
 def pointwise(
     lattice: EventLattice, sentences: np.ndarray, u: np.ndarray, w: np.ndarray, q: np.ndarray
 ) -> np.ndarray:
     """Each sentence's log-likelihood, or -inf where it has no reading."""
-    return _sweep(lattice, sentences, (u, w), q, _NONE, _NONE, _NONE, work_for(lattice, len(q)), SMALL)
+    return add_gradient(lattice, sentences, (u, w), q, _NONE, _NONE, work_for(lattice, len(q)))
 
 
-@compiled
+@inlined
 def _sweep(
     lattice: EventLattice,
     order: np.ndarray,
@@ -55,14 +56,13 @@ def _sweep(
     squares: Pair,
     work: Work,
     small: float,
-) -> np.ndarray:
-    values = np.empty(len(order))
+    values: np.ndarray,
+) -> None:
     for place, sentence in enumerate(order):
         score(lattice, sentence, weights[0], weights[1], work)
         values[place] = log_likelihood(lattice, sentence, q, work)
         if len(into[1]) and values[place] > -np.inf:
             ascend(lattice, sentence, into, steps, squares, work, small)
-    return values
 
 
 @compiled
@@ -114,7 +114,7 @@ def perceptron_steps(
         ascend(lattice, sentence, weights, steps, plain, work, SMALL)
 
 
-@inner
+@inlined
 def ascend(
     lattice: EventLattice, sentence: int, weights: Pair, steps: Pair, squares: Pair, work: Work, small: float
 ) -> None:

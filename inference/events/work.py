@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsrl_ppl.inference.events.lanes import BLOCK, GROUP
+from lsrl_ppl.inference.events.lanes import BLOCK
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.matching import FEWEST
 from lsrl_ppl.models.events.scene import MAX_EVENTS, MAX_LABELS
@@ -13,7 +13,7 @@ from lsrl_ppl.models.events.scene import MAX_EVENTS, MAX_LABELS
 class Work(NamedTuple):
     """Candidates, pairs and events are numbered within the sentence.
 
-    A row over roles is padded to whole blocks of lanes. The arrays for matchings end in a group of lanes.
+    A row over roles is padded to whole blocks of lanes.
     """
 
     predicate: np.ndarray  # each candidate's log odds
@@ -24,15 +24,14 @@ class Work(NamedTuple):
     role_mass: np.ndarray  # [pairs, roles and none]
     left: np.ndarray  # the expected number of distractors of each role, summed over sentences
     softmax: np.ndarray  # [pairs, roles]: the chances before any factor
-    events: np.ndarray  # [candidates, events, lanes]
-    weights: np.ndarray  # [words, labels, lanes]
-    table: np.ndarray  # [words, subsets of labels, lanes]
-    event_table: np.ndarray  # [candidates, subsets of events, lanes]
-    flow: np.ndarray  # [2, subsets, lanes]
+    events: np.ndarray  # [candidates, events]
+    weights: np.ndarray  # [words, labels]
+    event_table: np.ndarray  # [candidates, subsets of events]
+    table: np.ndarray  # [words, subsets of labels]
+    rest: np.ndarray  # [events, subsets of labels]: the chance of the labels that are not in the subset
+    flow: np.ndarray
     sizes: np.ndarray  # of each subset
-    rest: np.ndarray  # for each subset of labels, the chance of the others
-    by_size: np.ndarray  # [1, sizes, lanes]
-    match: np.ndarray  # for each lane, the log weight of its matchings
+    by_size: np.ndarray
 
 
 def work_for(lattice: EventLattice, roles: int) -> Work:
@@ -52,13 +51,12 @@ def work_for(lattice: EventLattice, roles: int) -> Work:
         role_mass=np.zeros(rows, np.float32),
         left=np.zeros(roles),
         softmax=np.zeros(rows, np.float32),
-        events=np.zeros((candidates, columns, GROUP)),
-        weights=np.zeros((words, columns, GROUP)),
-        table=np.zeros((words + 1, 1 << columns, GROUP)),
-        event_table=np.zeros((candidates + 1, 1 << columns, GROUP)),
-        flow=np.zeros((2, 1 << columns, GROUP)),
+        events=np.zeros((candidates, columns)),
+        weights=np.zeros((words, columns)),
+        event_table=np.zeros((candidates + 1, 1 << columns)),
+        table=np.zeros((words + 1, 1 << columns)),
+        rest=np.zeros((shown[0], 1 << columns)),
+        flow=np.zeros((2, 1 << columns)),
         sizes=np.bitwise_count(np.arange(1 << columns)),
-        rest=np.zeros(1 << columns),
-        by_size=np.zeros((1, columns + 1, GROUP)),
-        match=np.zeros(GROUP),
+        by_size=np.zeros(columns + 1),
     )

@@ -1,7 +1,7 @@
 """The event structure's fast code, against Pyro's enumeration and against brute force."""
 
 from dataclasses import dataclass, replace
-from itertools import combinations, combinations_with_replacement, permutations, product
+from itertools import combinations_with_replacement, permutations, product
 from math import factorial, prod
 
 import numpy as np
@@ -19,8 +19,7 @@ from lsrl_ppl.inference.events import likelihood, matching
 from lsrl_ppl.inference.events.compiled import compile_events
 from lsrl_ppl.inference.events.decode import _fill, decode
 from lsrl_ppl.inference.events.held_out import Fold, WithLapses, held_out_likelihood
-from lsrl_ppl.inference.events.lanes import BLOCK, GROUP
-from lsrl_ppl.inference.events.lattice import restricted
+from lsrl_ppl.inference.events.lanes import BLOCK
 from lsrl_ppl.inference.events.parity import check_events
 from lsrl_ppl.inference.events.scene import with_scene
 from lsrl_ppl.inference.events.simulate import SceneCounts, draw_scenes
@@ -204,28 +203,6 @@ def test_roles_may_fill_more_than_one_block_of_lanes(count):
             assert ours == pytest.approx(theirs, abs=2e-3)
 
 
-def test_many_candidates_share_two_events_as_each_two_of_them_would():
-    """Too many for Pyro, and for one group of lanes."""
-    words = "she likes me likes flowers sleeps she likes me"
-    found = case(sentences=[sentence(words, (1, ("A0", 0), ("A1", 2)), (5, ("A0", 4)))])
-    count, widths = len(found.lattice.predicate_features), np.diff(found.lattice.part_start)
-    assert count > 2 * GROUP
-
-    def weighed(kept):
-        """Z, and Z times each candidate's and each role's chance. The candidates differ in length."""
-        parts = np.repeat(kept, widths) & (np.arange(widths.sum()) % 5 > 0)
-        lattice = restricted(found.lattice, kept, parts)
-        likelihood.score(lattice, 0, found.u, found.w / 4, work := work_for(lattice, len(ROLES)))
-        likelihood.exponentiate(lattice, 0, work, True)
-        predicates, roles = np.zeros(count), np.zeros((len(parts), 3))
-        z = np.exp(with_scene(lattice, 0, found.q, work, False))
-        predicates[kept], roles[parts] = work.predicate_mass, work.role_mass[:, :3]
-        return z * np.concatenate([[1], predicates, roles.ravel()])
-
-    summed = sum(weighed(np.isin(np.arange(count), two)) for two in combinations(range(count), 2))
-    assert weighed(np.ones(count, bool)) / summed[0] == pytest.approx(summed / summed[0], abs=1e-4)
-
-
 @pytest.mark.parametrize("variant", ["set", "tied", "standing", "once"])
 def test_the_best_reading_is_that_of_infer_discrete(variant):
     """With no two labels alike, so that the best reading and its best matching are one."""
@@ -302,23 +279,21 @@ def test_the_recursion_is_the_sum_or_maximum_over_listed_matchings(maximise):
     rng = np.random.default_rng(0)
     for rows, columns in product(range(5), range(6)):
         # What lies past the columns in use is left from other problems, and must not count.
-        weights, table = np.full((rows, 5, GROUP), np.nan), np.full((rows + 1, 32, GROUP), np.nan)
-        shape = rows, columns, GROUP
-        weights[:, :columns] = given = rng.random(shape) * (rng.random(shape) < 0.8)
-        table[rows, : 2**columns] = final = rng.random((2**columns, GROUP))
-        matching.total(weights, rows, columns, table, maximise)
-        matching.shares(weights, rows, columns, table, np.full((2, 32, GROUP), np.nan), maximise)
-        for lane in range(GROUP):
-            listed = {
-                taken: prod(given[row, at, lane] for row, at in enumerate(taken) if at is not None)
-                * final[sum(1 << at for at in taken if at is not None), lane]
-                for taken in set(permutations([*range(columns), *[None] * rows], rows))
-            }
-            listed = dict([max(listed.items(), key=lambda item: item[1])]) if maximise else listed
-            assert table[0, 0, lane] == pytest.approx(expected := sum(listed.values()))
-            for row, column in product(range(rows), range(columns)):
-                share = sum(weight for taken, weight in listed.items() if taken[row] == column) / expected
-                assert weights[row, column, lane] == pytest.approx(share)
+        weights, table = np.full((rows, 5), np.nan), np.full((rows + 1, 32), np.nan)
+        weights[:, :columns] = rng.random((rows, columns)) * (rng.random((rows, columns)) < 0.8)
+        table[rows, : 2**columns] = final = rng.random(2**columns)
+        listed = {
+            taken: prod(weights[row, at] for row, at in enumerate(taken) if at is not None)
+            * final[sum(1 << at for at in taken if at is not None)]
+            for taken in set(permutations([*range(columns), *[None] * rows], rows))
+        }
+        listed = dict([max(listed.items(), key=lambda item: item[1])]) if maximise else listed
+        expected = sum(listed.values())
+        assert matching.total(weights, rows, columns, table, maximise) == pytest.approx(expected)
+        matching.shares(weights, rows, columns, table, np.full((2, 32), np.nan), maximise)
+        for row, column in product(range(rows), range(columns)):
+            share = sum(weight for taken, weight in listed.items() if taken[row] == column) / expected
+            assert weights[row, column] == pytest.approx(share)
 
 
 def test_the_scenes_probabilities_sum_to_one():
