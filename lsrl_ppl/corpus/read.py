@@ -48,7 +48,10 @@ def read_corpus(
     that do not name theirs.
     """
     # It may yet be given to a learner with memory.
-    hearing = Hearing.of(speakers, language, dialogue=True)
+    return read_heard(paths, encoding, exclude, Hearing.of(speakers, language, dialogue=True))
+
+
+def read_heard(paths: Paths, encoding: str, exclude: Iterable[str], hearing: Hearing) -> Corpus:
     (corpus,) = _corpora([encoded(paths, encoding, hearing)], exclude)
     return corpus
 

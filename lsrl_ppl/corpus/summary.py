@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lsrl_ppl import defaults
+from lsrl_ppl.arguments import checked
 from lsrl_ppl.corpus.files.sources import Paths
-from lsrl_ppl.corpus.hearing import Speakers
-from lsrl_ppl.corpus.read import read_corpus
+from lsrl_ppl.corpus.hearing import Hearing, Speakers
+from lsrl_ppl.corpus.read import read_heard
 from lsrl_ppl.corpus.recordings.splits import default_split
 from lsrl_ppl.corpus.roles import label_counts
 from lsrl_ppl.corpus.speakers import by_role
@@ -50,6 +51,7 @@ class Summary:
     without_tree: dict[str, int]
 
 
+@checked
 def summarise(
     paths: Paths,
     *,
@@ -59,9 +61,7 @@ def summarise(
     language: str | None = None,
 ) -> Summary:
     """Read a corpus and count what is in it. This is `lsrl corpus`."""
-    return summary_of(
-        read_corpus(paths, encoding=encoding, exclude=exclude, speakers=speakers, language=language)
-    )
+    return summary_of(read_heard(paths, encoding, exclude, Hearing.of(speakers, language)))
 
 
 def summary_of(corpus: Corpus) -> Summary:

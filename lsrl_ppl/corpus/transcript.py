@@ -34,7 +34,8 @@ class Transcript:
     `skipped` counts what the filters dropped, by reason, and includes `bad_lines`. `child` and
     `collection` (`brown`) are in lower case, and empty where the file does not say. `copies` are the
     other transcripts of this recording, which were left out in its favour. `turns` counts the
-    utterances of each speaker, heard or not. `parses` are the fluent utterances' dependency annotation.
+    utterances of each speaker, heard or not. `parses` are the fluent utterances' dependency annotation,
+    and `unaligned` those among them whose `%mor` and `%gra` do not fit the words.
     `speakers` names the speaker of each utterance of `text`, if a reader made it. `dialogue` has
     everyone's utterances, if those were asked for.
 
@@ -63,6 +64,7 @@ class Transcript:
     unique_name: str = ""
     unique_child: str = ""
     dialogue: Dialogue | None = None
+    unaligned: tuple[BadLine, ...] = ()
 
     @property
     def title(self) -> str:

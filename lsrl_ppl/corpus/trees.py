@@ -37,40 +37,26 @@ def trees_of(transcript: Transcript) -> Trees:
 
 
 def unaligned_in(transcript: Transcript) -> Sequence[BadLine]:
-    """As `trees_of` gives them, but tiers are only counted, which is several times as fast."""
-    entries, faults = list(transcript.parses), list[BadLine]()
-    if entries and isinstance(entries[0], Rows):
-        return trees_of(transcript).unaligned
-    for _ in _aligned(entries, transcript, faults):
-        pass
-    return faults
+    """As `trees_of` gives them. Tiers were checked as they were read, so only CoNLL-U's rows are parsed."""
+    return trees_of(transcript).unaligned if transcript.format == "CoNLL-U" else transcript.unaligned
 
 
 def reasons_of(faults: Iterable[BadLine]) -> dict[str, int]:
     return dict(Counter(f"no tree: {fault.reason}" for fault in faults).most_common())
 
 
-def _is_ud(entries: Sequence[Tiers]) -> bool:
-    return is_ud_style(" ".join(entry.mor for entry in entries[:100]))
-
-
-def _aligned(
-    entries: Sequence[Tiers], transcript: Transcript, faults: list[BadLine]
-) -> Iterator[tuple[Tiers, list[tuple[str, ...]], tiers.Aligned]]:
-    ud, read = _is_ud(entries), word_reader(transcript.language)
-    for entry in entries:
-        written = list(map(read, written_words(entry.main, transcript.language)))
-        try:
-            yield entry, written, tiers.align(written, entry.mor, entry.gra, ud)
-        except tiers.Unaligned as error:
-            faults.append(BadLine(transcript.path, entry.line, str(error)))
-
-
 def _from_tiers(
     entries: Sequence[Tiers], transcript: Transcript, faults: list[BadLine]
 ) -> Iterator[tuple[Parsed, Tiers | Rows]]:
-    ud = _is_ud(entries)
-    for entry, written, aligned in _aligned(entries, transcript, faults):
+    ud = is_ud_style(" ".join(entry.mor for entry in entries[:100]))
+    read = word_reader(transcript.language)
+    for entry in entries:
+        written = list(map(read, written_words(entry.main, transcript.language)))
+        try:
+            aligned = tiers.align(written, entry.mor, entry.gra, ud)
+        except tiers.Unaligned as error:
+            faults.append(BadLine(transcript.path, entry.line, str(error)))
+            continue
         parsed = Parsed(tiers.tree_of(aligned, ud, entry.line), ())
         yield over_words(parsed, aligned.owners, utterance(chain(*written))), entry
 

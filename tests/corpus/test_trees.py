@@ -11,6 +11,7 @@ from parsed_samples import NAMES, THINGS, chat, treebank
 from lsrl_ppl.corpus.lists.own_lists import OwnLists
 from lsrl_ppl.corpus.packed import Parses, Tiers
 from lsrl_ppl.corpus.read import read_corpus
+from lsrl_ppl.corpus.summary import summarise
 from lsrl_ppl.corpus.treebanks import grasp
 from lsrl_ppl.corpus.treebanks.relations import is_known
 from lsrl_ppl.corpus.treebanks.treebank import ROOT
@@ -198,7 +199,17 @@ def test_faulty_tiers_are_counted_with_file_and_line(old, new, reason, tmp_path)
         (str(tmp_path / "a.cha"), 9, reason)
     ]
     assert len(found.parsed) == 1 and tuple(unaligned_in(transcript)) == found.unaligned
+    assert summarise(tmp_path / "a.cha").problems == found.unaligned  # from the cache
     assert len(annotator.sentences([transcript])) == 1 and annotator.skipped == {f"no tree: {reason}": 1}
+
+
+def test_tiers_reach_their_turn_past_headers_and_run_on_lines(tmp_path):
+    plain = chat((BOTH_STYLES["clitic"][0], *BOTH_STYLES["clitic"][1]))
+    untidy = plain.replace("%mor:", "%com:\tsays: no\n\tmore\n  %MOR :").replace(
+        "%gra:", "@G:\tlunch\n%gra:\n"
+    )
+    first, second = (read_one(tmp_path, "a.cha", text) for text in (plain, untidy))
+    assert len(first.parses) == 1 and list(second.parses) == list(first.parses) and not second.bad_lines
 
 
 ITEMS = [

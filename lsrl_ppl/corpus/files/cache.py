@@ -106,9 +106,9 @@ def _pack(found: Sequence[Fingerprinted]) -> bytes:
         about += [t.cross_sectional, len(said)]
         text = [" ".join(t.text.types), len(t.text.ids), len(t.text)]
         text.append([(name, len(list(run))) for name, run in groupby(t.speakers)])
-        bad_lines = [(bad.line, bad.reason) for bad in t.bad_lines]
+        faults = [[(bad.line, bad.reason) for bad in some] for some in (t.bad_lines, t.unaligned)]
         parses = [len(t.parses.packed), t.parses.count, t.parses.have_roles]
-        records.append([about, text, as_rows(t.sentences), t.skipped, bad_lines, parses])
+        records.append([about, text, as_rows(t.sentences), t.skipped, faults, parses])
         arrays += [said, t.text.ids.tobytes(), t.text.offsets.tobytes(), t.parses.packed, prints.tobytes()]
     return b"".join([json.dumps(records, separators=(",", ":")).encode(), b"\n", *arrays])
 
@@ -120,11 +120,12 @@ def _unpack(content: bytes, path: str, dialogue: bool) -> list[Fingerprinted]:
         return np.frombuffer(stream.read(length * np.dtype(kind).itemsize), kind).copy()
 
     found = []
-    for about, (types, n_tokens, n_utterances, runs), sentences, skipped, bad_lines, parses in json.loads(
+    for about, (types, n_tokens, n_utterances, runs), sentences, skipped, faults, parses in json.loads(
         stream.readline()
     ):
         name, checksum, child, age, collection, format, (speakers, language, _), turns, cross, size = about
         said = stream.read(size)
+        bad_lines, unaligned = (tuple(BadLine(path, *fault) for fault in some) for some in faults)
         transcript = Transcript(
             name,
             path,
@@ -134,7 +135,7 @@ def _unpack(content: bytes, path: str, dialogue: bool) -> list[Fingerprinted]:
             child,
             age,
             tuple(map(tuple, skipped)),
-            tuple(BadLine(path, line, reason) for line, reason in bad_lines),
+            bad_lines,
             collection,
             format,
             heard=Heard(tuple(speakers), language),
@@ -143,6 +144,7 @@ def _unpack(content: bytes, path: str, dialogue: bool) -> list[Fingerprinted]:
             speakers=tuple(chain.from_iterable(starmap(repeat, runs))),
             cross_sectional=cross,
             dialogue=Dialogue(said) if dialogue and said else None,
+            unaligned=unaligned,
         )
         found.append(Fingerprinted(transcript, array(np.uint64, n_utterances)))
     return found

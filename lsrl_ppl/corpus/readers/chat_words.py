@@ -3,21 +3,25 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 
 import regex
 
+from lsrl_ppl.corpus.memo import memo
+from lsrl_ppl.corpus.packed import Tiers
 from lsrl_ppl.corpus.readers.collector import (
     DISFLUENT,
     FOREIGN,
     UNFINISHED,
     UNINTELLIGIBLE,
     UNINTELLIGIBLE_FORMS,
+    Collector,
     Malformed,
 )
 from lsrl_ppl.corpus.spelling.languages import ENGLISH, names_language
 from lsrl_ppl.corpus.spelling.punctuation import plain
 from lsrl_ppl.corpus.spelling.tokens import TERMINATORS, is_punctuation, split_words
+from lsrl_ppl.corpus.treebanks.tiers import misfit
 
 _BULLET = re.compile("\x15[^\x15]*\x15")
 _PRINTED_BULLET = re.compile("·[\\d_]+·|•[\\d_]*•?")
@@ -60,8 +64,24 @@ def terminator(kind: str) -> str:
 
 def chat_words(tier: str, language: str = ENGLISH) -> list[str]:
     """The tier's words and punctuation, with a marker for each reason to drop it."""
+    return _heard_in(written_words(tier, language), language)
+
+
+def hear_tiers(collector: Collector, line: int, main: str, parse: tuple[str, str] | None) -> list[str]:
+    """Give the collector a chosen speaker's turn, with any `%mor` and `%gra`, and return its words."""
+    language = collector.language
+    written = written_words(main, language)
+    words = _heard_in(written, language)
+    if collector.hear(words, line) and parse:
+        collector.parses.append(Tiers(line, main, *parse, collector.speaker, collector.turn))
+        if reason := misfit(sum(map(_is_word(language), written)), *parse):
+            collector.unaligned.append((line, reason))
+    return words
+
+
+def _heard_in(written: list[str], language: str) -> list[str]:
     words: list[str] = []
-    for heard in map(word_reader(language), written_words(tier, language)):
+    for heard in map(word_reader(language), written):
         words += heard
     return words
 
@@ -85,13 +105,18 @@ def written_words(tier: str, language: str = ENGLISH) -> list[str]:
 @cache
 def word_reader(language: str) -> Callable[[str], tuple[str, ...]]:
     """The function that gives what is heard of each of the `written_words`."""
-    return lru_cache(maxsize=2**16)(partial(_read_word, language=language))
+    return memo(partial(_read_word, language=language))
+
+
+@cache
+def _is_word(language: str) -> Callable[[str], bool]:
+    """The function that tells whether more than punctuation is heard of one of the `written_words`."""
+    return memo(lambda item: not all(map(is_punctuation, word_reader(language)(item))))
 
 
 def _all_borrowed(items: list[str], language: str) -> bool:
     """Whether every word that is said has the mark of another language, as in `dog@s` or `dog@s:eng`."""
-    said = [item for item in items if not all(map(is_punctuation, word_reader(language)(item)))]
-    marks = [_SECOND_LANGUAGE.search(item) for item in said]
+    marks = [_SECOND_LANGUAGE.search(item) for item in filter(_is_word(language), items)]
     return bool(marks) and all(
         mark and not any(names_language(code, language) for code in re.split("[+&]", mark[1] or ""))
         for mark in marks

@@ -37,6 +37,7 @@ FOREIGN = "in another language"
 UNINTELLIGIBLE_FORMS = frozenset({"xxx", "yyy", "www", "xx", "yy"})
 
 _MARKERS = frozenset({UNINTELLIGIBLE, DISFLUENT, UNFINISHED, FOREIGN})
+_NOT_FLUENT = _MARKERS | UNINTELLIGIBLE_FORMS
 _NOT_WORDS = CLITICS | set(",.?!")
 _MISSING = ("", ";", ";.", "na", "n/a", "nan", "none", "null", "_", "-")
 _CHAT_AGE = re.compile(r"(\d{1,3});(\d{0,2})\.?(\d{0,2})")
@@ -56,15 +57,17 @@ class NotACorpus(LsrlError):
 
 def reason_to_skip(words: Sequence[str]) -> str | None:
     """Why the HMM does not hear an utterance: it is not fluent, or is too long or too short."""
-    if not UNINTELLIGIBLE_FORMS.isdisjoint(words):
-        return UNINTELLIGIBLE
-    if not _MARKERS.isdisjoint(words):
-        return max(_MARKERS.intersection(words))
+    if not _NOT_FLUENT.isdisjoint(words):
+        return max(_MARKERS.intersection(words)) if UNINTELLIGIBLE_FORMS.isdisjoint(words) else UNINTELLIGIBLE
     if len(words) > limits.MAX_SENTENCE_TOKENS:
         return TOO_LONG
     if words and not words[0].isascii() and _is_unspaced(words):
         return UNSPACED
-    return TOO_SHORT if len(words) - sum(map(_NOT_WORDS.__contains__, words)) < MIN_WORDS else None
+    count = 0
+    for word in words:
+        if word not in _NOT_WORDS and (count := count + 1) == MIN_WORDS:
+            return None
+    return TOO_SHORT
 
 
 def _is_unspaced(words: Sequence[str]) -> bool:
@@ -96,6 +99,7 @@ class Collector:
     packed: list[Text] = field(default_factory=list)
     sentences: list[Sentence] = field(default_factory=list)
     parses: list[Tiers | Rows] = field(default_factory=list)
+    unaligned: list[tuple[int, str]] = field(default_factory=list)
     has_frames: bool = False
     cross_sectional: bool = False
     skipped: Counter[str] = field(default_factory=Counter)
@@ -118,16 +122,16 @@ class Collector:
 
     def precoded(self, tier: str) -> str:
         """A tier is in the file's main language unless it says otherwise, even if another is heard."""
-        is_main = not self.languages or self.language == self.languages[0]
+        is_main = len(self.languages) < 2 or self.language == self.languages[0]
         return tier if is_main or "[-" in tier else f"[- {self.languages[0]}] {tier}"
 
-    def listens_to(self, speaker: Speaker | None) -> bool:
-        """Count a turn, and say whether its speaker is one of those chosen."""
+    def listens_to(self, speaker: Speaker | None, turns: int = 1) -> bool:
+        """Count so many turns, and say whether their speaker is one of those chosen."""
         self.speaker = speaker.name if speaker else ""
         if speaker:
-            self.turns[speaker] += 1
+            self.turns[speaker] += turns
         if not (hears := self.hearing.hears(speaker)):
-            self.skipped[self.unheard] += 1
+            self.skipped[self.unheard] += turns
         return hears
 
     def overhear(self, text: str | Sequence[str]) -> None:
@@ -135,17 +139,15 @@ class Collector:
         if self.hearing.dialogue:
             self.dialogue.append(Said(text, self.speaker))
 
-    def hear(self, words: Sequence[str], line: int, parse: Tiers | Rows | None = None) -> None:
+    def hear(self, words: Sequence[str], line: int) -> bool:
         """Keep a chosen speaker's utterance for the HMM if it is fluent and long enough.
 
-        Its `parse` is kept however short it is.
+        Say whether its parse belongs in `parses`, which it does however short it is.
         """
         reason = reason_to_skip(words)
         self.turn += 1
         if self.hearing.dialogue:
             self.dialogue.append(Said(words, self.speaker, True, not reason))
-        if parse and reason in (None, TOO_SHORT, UNSPACED) and not all(map(is_punctuation, words)):
-            self.parses.append(parse._replace(speaker=self.speaker, turn=self.turn))
         if reason == TOO_LONG:
             self.skip_line(line, TOO_LONG)
         elif reason:
@@ -157,6 +159,7 @@ class Collector:
             if len(self.kept) == _BATCH:
                 self.packed.append(Text.of(self.kept))
                 self.kept.clear()
+        return reason in (None, TOO_SHORT, UNSPACED) and not all(map(is_punctuation, words))
 
     def annotate(
         self, sentence: Sentence, line: int, faults: Iterable[str] = (), turn: int | None = None
@@ -202,11 +205,12 @@ class Collector:
 
     def transcript(self, name: str, path: str, checksum: str, format: str) -> Transcript:
         name = f"{name}-{self.part}" if self.part else name
+        latest = Text.of(self.kept)
         return Transcript(
             name,
             path,
             checksum,
-            Text.join([*self.packed, Text.of(self.kept)]),
+            Text.join([*self.packed, latest]) if self.packed else latest,
             tuple(replace(sentence, file=name) for sentence in self.sentences),
             self.child.strip().lower(),
             self.age,
@@ -217,6 +221,7 @@ class Collector:
             heard=Heard(self.hearing.chosen, self.language),
             turns=tuple(self.turns.items()),
             parses=Parses.of(self.parses, self.has_frames),
+            unaligned=tuple(BadLine(path, *fault) for fault in self.unaligned),
             speakers=tuple(self.speakers),
             cross_sectional=self.cross_sectional,
             dialogue=Dialogue.of(self.dialogue) if self.hearing.dialogue else None,

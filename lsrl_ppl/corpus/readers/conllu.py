@@ -102,7 +102,10 @@ def _read_sentence(
         heard = split_words(spelled, language)
     has_tree = any(row[6] != "_" and row[3] != "_" for row in block.rows)
     ended = (*words, *TERMINATORS.intersection(heard[-1:]))
-    collector.hear(heard, line, Rows(line, block.text, ended, owners, names) if has_tree else None)
+    if collector.hear(heard, line) and has_tree:
+        collector.parses.append(
+            Rows(line, block.text, ended, owners, names, collector.speaker, collector.turn)
+        )
     if has_tree and not collector.has_frames:
         with suppress(BadSentence):
             frames = layout(block_of(line, block.text) if names else block, names).frames

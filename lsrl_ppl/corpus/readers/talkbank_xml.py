@@ -5,8 +5,7 @@ from xml.etree.ElementTree import Element
 
 from lsrl_ppl.corpus.files.xml_stream import elements
 from lsrl_ppl.corpus.hearing import Hearing
-from lsrl_ppl.corpus.packed import Tiers
-from lsrl_ppl.corpus.readers.chat_words import chat_words
+from lsrl_ppl.corpus.readers.chat_words import chat_words, hear_tiers
 from lsrl_ppl.corpus.readers.collector import Collector, Malformed, months
 from lsrl_ppl.corpus.readers.labels import Annotation, keep_annotations
 from lsrl_ppl.corpus.readers.penn import read_pointers, read_tree
@@ -44,16 +43,17 @@ def _read_turn(turn: Element, speaker: Speaker | None, line: int, collector: Col
     parse = turn.findtext("parse")
     is_heard = speaker is not None and collector.listens_to(speaker)
     main = collector.precoded(main_tier(turn)) if is_heard or parse or collector.hearing.dialogue else ""
-    words = chat_words(main, collector.language) if is_heard or parse else []
-    if speaker is None:
-        collector.skip_line(line, "speaker missing from <Participants>")
-    elif is_heard and parse and turn.find(".//w") is None:
-        collector.hear(read_tree(parse).words(collector.language), line)
-    elif is_heard:
+    if is_heard and not (parse and turn.find(".//w") is None):
         mor, gra = dependency_tiers(turn)
-        collector.hear(words, line, Tiers(line, main, mor, gra) if gra else None)
+        words = hear_tiers(collector, line, main, (mor, gra) if gra else None)
     else:
-        collector.overhear(main)
+        words = chat_words(main, collector.language) if parse else []
+        if speaker is None:
+            collector.skip_line(line, "speaker missing from <Participants>")
+        elif is_heard and parse:
+            collector.hear(read_tree(parse).words(collector.language), line)
+        else:
+            collector.overhear(main)
     if parse is None:
         return []
     labelled = read_pointers(parse, map(_labels, turn.iter("proposition")), collector.language)

@@ -4,12 +4,12 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
 
+from lsrl_ppl.corpus.memo import memo
 from lsrl_ppl.corpus.recordings.splits import is_test_transcript
 from lsrl_ppl.corpus.spelling.tokens import is_punctuation
 from lsrl_ppl.corpus.text import Text
@@ -126,7 +126,7 @@ def _fingerprints(text: Text, codes: np.ndarray) -> np.ndarray:
     return np.add.reduceat(coded ^ coded >> np.uint64(32), starts)
 
 
-@lru_cache(maxsize=2**16)
+@memo
 def _code(word: str) -> int:
     if is_punctuation(word):
         return 0

@@ -11,6 +11,7 @@ from itertools import chain, repeat
 
 import regex
 
+from lsrl_ppl.corpus.memo import memo
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.corpus.spelling.languages import ENGLISH
 from lsrl_ppl.corpus.spelling.orthography import orthography
@@ -61,7 +62,7 @@ def normalise(token: str, language: str = ENGLISH) -> str:
     return word if word.isascii() else _SIGMA.sub("ς", word.replace("ς", "σ"))
 
 
-@lru_cache(maxsize=2**16)
+@memo
 def is_punctuation(word: str) -> bool:
     return not any(map(str.isalnum, word))
 

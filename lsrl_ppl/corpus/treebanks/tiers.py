@@ -5,10 +5,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import chain
 from typing import NamedTuple
 
+from lsrl_ppl.corpus.memo import memo
 from lsrl_ppl.corpus.spelling.tokens import is_punctuation
 from lsrl_ppl.corpus.treebanks import grasp
 from lsrl_ppl.corpus.treebanks.morphology import Morpheme, morphemes
@@ -30,26 +29,37 @@ class Aligned(NamedTuple):
     owners: list[int | None]
 
 
+def misfit(words: int, mor: str, gra: str) -> str:
+    """Why the tiers do not fit an utterance of so many words as written, or "" if they do."""
+    items = mor.split()
+    if sum(map(_is_said, items)) != words:
+        return "%mor does not have an item for each word"
+    try:
+        links = _count_links(gra)
+    except Unaligned as error:
+        return str(error)
+    pieces = sum(map(_count_morphemes, items))
+    # The last punctuation mark may have no link.
+    if links == pieces or (links == pieces - 1 and morphemes(items[-1], False)[-1].tag == "PUNCT"):
+        return ""
+    return "%gra does not number the morphemes of %mor"
+
+
 def align(written: Sequence[Sequence[str]], mor: str, gra: str, ud: bool) -> Aligned:
     """`written` has the words that the tokeniser gives for each word as it is written."""
     said = [own for words in written if (own := [word for word in words if not is_punctuation(word)])]
-    items = [morphemes(item, ud) for item in mor.split()]
-    # A word that was left out may have an item, which starts with a zero.
-    is_said = [item[0].tag != "PUNCT" and not item[0].category.startswith("0") for item in items]
-    if sum(is_said) != len(said):
-        raise Unaligned("%mor does not have an item for each word")
+    if reason := misfit(len(said), mor, gra):
+        raise Unaligned(reason)
+    pieces: list[Morpheme] = []
     owners: list[int | None] = []
     words, start = iter(said), 0
-    for item, has_word in zip(items, is_said, strict=True):
-        own = next(words) if has_word else []
-        owners += [place if place is None else start + place for place in _places(own, len(item))]
+    for item in mor.split():
+        own, parts = next(words) if _is_said(item) else [], morphemes(item, ud)
+        pieces += parts
+        owners += [place if place is None else start + place for place in _places(own, len(parts))]
         start += len(own)
-    pieces, links = list(chain.from_iterable(items)), list(map(_link, gra.split()))
-    if len(links) == len(pieces) - 1 and pieces[-1].tag == "PUNCT":
-        del pieces[-1], owners[-1]
-    if len(links) != len(pieces) or [number for number, _ in links] != list(range(len(links))):
-        raise Unaligned("%gra does not number the morphemes of %mor")
-    return Aligned(pieces, [link for _, link in links], owners)
+    links = [link for _, link in map(_link, gra.split())]
+    return Aligned(pieces[: len(links)], links, owners[: len(links)])
 
 
 def tree_of(aligned: Aligned, ud: bool, line: int) -> DependencyTree:
@@ -81,7 +91,26 @@ def _places(words: Sequence[str], pieces: int) -> Sequence[int | None]:
     return [min(piece, len(words) - 1) for piece in range(pieces)]
 
 
-@lru_cache(maxsize=2**16)
+@memo
+def _is_said(item: str) -> bool:
+    """A word that was left out may have an item, which starts with a zero. Both styles agree on this."""
+    first = morphemes(item, False)[0]
+    return first.tag != "PUNCT" and not first.category.startswith("0")
+
+
+@memo
+def _count_morphemes(item: str) -> int:
+    return len(morphemes(item, False))
+
+
+@memo
+def _count_links(gra: str) -> int | None:
+    """None if they are not numbered in order."""
+    numbers = [number for number, _ in map(_link, gra.split())]
+    return len(numbers) if numbers == list(range(len(numbers))) else None
+
+
+@memo
 def _link(item: str) -> tuple[int, tuple[int, str]]:
     if not (found := _LINK.fullmatch(item)):
         raise Unaligned("%gra has an item that is not NUMBER|HEAD|RELATION")
