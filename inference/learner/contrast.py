@@ -22,10 +22,10 @@ def evidence_for(likelihood: Likelihood, contrast: np.ndarray, starts: Sequence[
     """
 
     def energy(flat: np.ndarray, direction: np.ndarray) -> tuple[float, np.ndarray]:
-        values, gradient = likelihood.evaluate(flat.reshape(contrast.shape))
+        (total,), gradient = likelihood.totals(flat.reshape(1, *contrast.shape))
         wrong = min(flat @ direction, 0)
         return (
-            flat @ flat / 2 + WALL * wrong**2 - values.sum(),
+            flat @ flat / 2 + WALL * wrong**2 - total,
             flat + 2 * WALL * wrong * direction - gradient.ravel(),
         )
 

@@ -3,9 +3,9 @@
 Once u is fixed, parts with the same role features are one part, which all sentences share. A reading's
 probability is then a fixed coefficient times a product of up to four entries of one small table, the softmax
 of each part. Each distinct product is taken once, and a sentence's log Z is a sparse sum of them.
+The time goes on finding the numbers to sum, so four sets of weights go side by side, in the last axis.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from lsrl_ppl.compiling import compiled
 from lsrl_ppl.corpus.text import offsets_of
 from lsrl_ppl.inference.learner.labelings import sum_labelings
 from lsrl_ppl.inference.learner.lattice import Lattice
+from lsrl_ppl.inference.learner.side_by_side import GROUP, load, store, zeros
 from lsrl_ppl.inference.learner.summed import Likelihood, structure_scores
 from lsrl_ppl.models.learner.space import NO_PART, SLOTS
 
@@ -24,6 +25,7 @@ DROPPED = 1e-5
 UNLIKELY = 1e-4
 # No role's log chance is further below its part's best, so that a product of four is never zero.
 STEEPEST = 80.0
+_NONE = np.empty((0, 0, GROUP))
 
 
 class Sums(NamedTuple):
@@ -57,6 +59,7 @@ class RoleLikelihood(Likelihood):
     feedback: Sums
     kinds: Kinds
     standing: Sums
+    at_once = GROUP
 
     @classmethod
     def of(
@@ -101,17 +104,40 @@ class RoleLikelihood(Likelihood):
         )
 
     def evaluate(self, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        scores = self.part_features @ w
-        values, slopes = _evaluate(scores, self.products, self.feedback, self.kinds, self.standing)
-        return values, self.part_features.T @ slopes
+        return self.values(w[None])[0], self.totals(w[None])[1][0]
 
-    def pruned(self, draws: Sequence[np.ndarray]) -> RoleLikelihood:
-        """Without the readings that are unlikely under these draws of w."""
+    def values(self, ws: np.ndarray) -> np.ndarray:
+        chances = self._chances(ws)
+        values = _logs(self.feedback, _terms(chances, self.products), len(ws))
+        if len(self.standing.offset):
+            values -= _logs(self.standing, _kind_terms(chances, self.kinds, len(ws), _NONE, _NONE), len(ws))
+        return values
+
+    def totals(self, ws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        chances = self._chances(ws)
+        terms = _terms(chances, self.products)
+        _, totals, slopes = _sum(self.feedback, terms, True)
+        mass = _masses(chances, self.products, terms, slopes)
+        if len(self.standing.offset):
+            terms = _kind_terms(chances, self.kinds, len(ws), _NONE, _NONE)
+            _, standing, slopes = _sum(self.standing, terms, True)
+            _kind_terms(chances, self.kinds, len(ws), -slopes, mass)
+            totals -= standing
+        return totals[: len(ws)], _gradients(self.part_features, chances, mass).transpose(2, 0, 1)[: len(ws)]
+
+    def _chances(self, ws: np.ndarray) -> np.ndarray:
+        if len(ws) > GROUP:
+            raise ValueError(f"at most {GROUP} sets of weights go side by side")
+        return _softmax(self.part_features, np.ascontiguousarray(ws, float))
+
+    def pruned(self, draws: np.ndarray) -> RoleLikelihood:
+        """Without the readings that are unlikely under these draws of w, which come in whole groups."""
         sums, sentence = self.feedback, _owners(self.feedback.start.astype(int))
-        share = np.zeros(len(sentence))
-        for w in draws:
-            weight = sums.coefficient * _terms(_softmax(self.part_features @ w), self.products)[sums.term]
-            share += weight / np.bincount(sentence, weight)[sentence] / len(draws)
+        shares = np.zeros((1, len(sentence), GROUP))
+        for ws in np.split(draws, len(draws) // GROUP):
+            terms = _terms(self._chances(ws), self.products)
+            _add_shares(sums, terms, _sum(sums, terms, False)[0], shares)
+        share = shares[0] @ np.full(GROUP, 1 / len(draws))
         kept = share >= np.minimum(UNLIKELY, _maxima(share, sentence)[sentence])
         used, term = np.unique(sums.term[kept], return_inverse=True)
         log_weight = np.log(sums.coefficient[kept]) + sums.offset[sentence[kept]]
@@ -120,84 +146,126 @@ class RoleLikelihood(Likelihood):
         )
 
 
-@compiled
-def _evaluate(
-    scores: np.ndarray, products: np.ndarray, feedback: Sums, kinds: Kinds, standing: Sums
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each sentence's log-likelihood, and the gradient of their sum in the `scores` [parts, roles]."""
-    chances, values = _softmax(scores), np.zeros(len(feedback.offset))
-    terms, flat_mass = _terms(chances, products), np.zeros(chances.size + 1)
-    slopes = _add_logs(feedback, terms, 1.0, values)
-    for row in range(len(products)):
-        for slot in range(SLOTS):
-            flat_mass[products[row, slot]] += terms[row] * slopes[row]
-
-    mass, terms = flat_mass[:-1].reshape(chances.shape), np.empty(len(kinds.parts))
-    slots, table = np.empty((SLOTS, chances.shape[1])), np.empty((3, chances.shape[1] + 1, 1 << SLOTS))
-    for kind in range(len(terms)):
-        terms[kind] = sum_labelings(slots, _fill(slots, chances, kinds, kind), kinds.once, table, False)
-    slopes = _add_logs(standing, terms, -1.0, values)
-    for kind in range(len(terms)):
-        count = _fill(slots, chances, kinds, kind)
-        sum_labelings(slots, count, kinds.once, table, True)
-        for slot in range(count):
-            for role in range(chances.shape[1]):
-                mass[kinds.parts[kind, slot], role] += slopes[kind] * slots[slot, role]
-    for part in range(len(mass)):
-        total = mass[part].sum()
-        for role in range(mass.shape[1]):
-            mass[part, role] -= total * chances[part, role]
-    return values, mass
+def _logs(sums: Sums, terms: np.ndarray, sets: int) -> np.ndarray:
+    return np.log(_sum(sums, terms, False)[0][0, :, :sets].T) + sums.offset
 
 
 @compiled
-def _softmax(scores: np.ndarray) -> np.ndarray:
-    chances = np.empty(scores.shape)
-    for part in range(len(scores)):
-        top, total = scores[part].max(), 0.0
-        for role in range(scores.shape[1]):
-            chances[part, role] = np.exp(max(scores[part, role] - top, -STEEPEST))
-            total += chances[part, role]
-        for role in range(scores.shape[1]):
-            chances[part, role] /= total
+def _softmax(part_features: np.ndarray, ws: np.ndarray) -> np.ndarray:
+    """The chances [parts + 1, roles, GROUP]. Those of the last part, and of spare lanes, are ones."""
+    parts, (sets, features, roles) = len(part_features), ws.shape
+    chances, scores = np.ones((parts + 1, roles, GROUP)), np.zeros((sets, parts, roles))
+    for lane in range(sets):
+        for part in range(parts):
+            for feature in range(features):
+                if part_features[part, feature] > 0:
+                    for role in range(roles):
+                        scores[lane, part, role] += part_features[part, feature] * ws[lane, feature, role]
+            top, total = -np.inf, 0.0
+            for role in range(roles):
+                top = max(top, scores[lane, part, role])
+            for role in range(roles):
+                chances[part, role, lane] = np.exp(max(scores[lane, part, role] - top, -STEEPEST))
+                total += chances[part, role, lane]
+            for role in range(roles):
+                chances[part, role, lane] /= total
     return chances
 
 
 @compiled
+def _gradients(part_features: np.ndarray, chances: np.ndarray, mass: np.ndarray) -> np.ndarray:
+    """[features, roles, GROUP], from the `mass`, back through the `_softmax`."""
+    (parts, features), roles = part_features.shape, mass.shape[1]
+    gradients = np.zeros((features, roles, GROUP))
+    for part in range(parts):
+        total = zeros()
+        for role in range(roles):
+            total += load(mass, part, role)
+        for feature in range(features):
+            if part_features[part, feature] > 0:
+                for role in range(roles):
+                    slope = load(mass, part, role) - total * load(chances, part, role)
+                    slope = part_features[part, feature] * slope
+                    store(gradients, feature, role, load(gradients, feature, role) + slope)
+    return gradients
+
+
+@compiled
 def _terms(chances: np.ndarray, products: np.ndarray) -> np.ndarray:
-    entries, terms = np.ones(chances.size + 1), np.ones(len(products))
-    for entry, chance in enumerate(chances.flat):
-        entries[entry] = chance
+    terms = np.empty((1, len(products), GROUP))
     for row in range(len(products)):
-        for slot in range(SLOTS):
-            terms[row] *= entries[products[row, slot]]
+        term = load(chances, 0, products[row, 0])
+        for slot in range(1, SLOTS):
+            term *= load(chances, 0, products[row, slot])
+        store(terms, 0, row, term)
     return terms
 
 
 @compiled
-def _add_logs(sums: Sums, terms: np.ndarray, sign: float, values: np.ndarray) -> np.ndarray:
-    """Add the signed log of each sentence's sum to its value, and return their gradient in the `terms`."""
-    slopes, term, coefficient = np.zeros(len(terms)), sums.term, sums.coefficient
-    for sentence in range(len(sums.offset)):
-        first, last, total = sums.start[sentence], sums.start[sentence + 1], 0.0
-        for place in range(first, last):
-            total += coefficient[place] * terms[term[place]]
-        values[sentence] += sign * (np.log(total) + sums.offset[sentence])
-        scale = sign / total
-        for place in range(first, last):
-            slopes[term[place]] += scale * coefficient[place]
-    return slopes
+def _masses(chances: np.ndarray, products: np.ndarray, terms: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    """The gradient in the logs of the `chances`, from the `slopes` in their products."""
+    mass = np.zeros(chances.shape)
+    for row in range(len(products)):
+        own = load(terms, 0, row) * load(slopes, 0, row)
+        for slot in range(SLOTS):
+            store(mass, 0, products[row, slot], load(mass, 0, products[row, slot]) + own)
+    return mass
 
 
 @compiled
-def _fill(slots: np.ndarray, chances: np.ndarray, kinds: Kinds, kind: int) -> int:
-    """Weigh the roles of each of this kind's arguments, and return their number."""
-    count = 0
-    while count < SLOTS and kinds.parts[kind, count] != NO_PART:
-        for role in range(chances.shape[1]):
-            slots[count, role] = chances[kinds.parts[kind, count], role] * kinds.factors[kind, count, role]
-        count += 1
-    return count
+def _sum(sums: Sums, terms: np.ndarray, sloped: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each sentence's sum without its offset, the total of their logs with it, and that total's gradient."""
+    totals, slopes = np.empty((1, len(sums.offset), GROUP)), np.zeros((1, terms.shape[1] * sloped, GROUP))
+    term, coefficient, offset = sums.term, sums.coefficient, 0.0
+    for sentence in range(len(sums.offset)):
+        first, last, total = sums.start[sentence], sums.start[sentence + 1], zeros()
+        for place in range(first, last):
+            total += coefficient[place] * load(terms, 0, term[place])
+        store(totals, 0, sentence, total)
+        offset += sums.offset[sentence]
+        if sloped:
+            scale = 1.0 / total
+            for place in range(first, last):
+                store(slopes, 0, term[place], load(slopes, 0, term[place]) + coefficient[place] * scale)
+    logs = np.zeros(GROUP)
+    for lane in range(GROUP):
+        # Logs are slow, so one is taken only when the product nears the end of its range.
+        product = 1.0
+        for sentence in range(totals.shape[1]):
+            product *= totals[0, sentence, lane]
+            if not 1e-100 < product < 1e100:
+                logs[lane], product = logs[lane] + np.log(product), 1.0
+        logs[lane] += np.log(product) + offset
+    return totals, logs, slopes
+
+
+@compiled
+def _add_shares(sums: Sums, terms: np.ndarray, totals: np.ndarray, shares: np.ndarray) -> None:
+    for sentence in range(len(sums.offset)):
+        for place in range(sums.start[sentence], sums.start[sentence + 1]):
+            share = sums.coefficient[place] * load(terms, 0, sums.term[place]) / load(totals, 0, sentence)
+            store(shares, 0, place, load(shares, 0, place) + share)
+
+
+@compiled
+def _kind_terms(
+    chances: np.ndarray, kinds: Kinds, sets: int, slopes: np.ndarray, mass: np.ndarray
+) -> np.ndarray:
+    """Each kind's sum over its labelings. Given the `slopes` in those sums, it adds to the `mass`."""
+    roles, terms = chances.shape[1], np.ones((1, len(kinds.parts), GROUP))
+    slots, table = np.empty((SLOTS, roles)), np.empty((3, roles + 1, 1 << SLOTS))
+    for kind, parts in enumerate(kinds.parts):
+        for lane in range(sets):
+            count = 0
+            while count < SLOTS and parts[count] != NO_PART:
+                for role in range(roles):
+                    slots[count, role] = chances[parts[count], role, lane] * kinds.factors[kind, count, role]
+                count += 1
+            terms[0, kind, lane] = sum_labelings(slots, count, kinds.once, table, len(slopes) > 0)
+            for slot in range(count * len(slopes)):
+                for role in range(roles):
+                    mass[parts[slot], role, lane] += slopes[0, kind, lane] * slots[slot, role]
+    return terms
 
 
 def _merge_parts(
@@ -220,7 +288,7 @@ def _merge_structures(lattice: Lattice, parts: np.ndarray, bound: np.ndarray) ->
     alike = np.zeros(len(own), int)
     if len(lattice.standing_roles):
         factors = np.concatenate([factors[:1], lattice.standing_roles[bound]])
-        alike = _distinct_rows(factors.reshape(len(own), -1))[1]
+        alike = _distinct_rows(factors.reshape(len(own), -1).view(np.int32))[1]
     rows, merged = _distinct_rows(np.column_stack([own, alike]))
     kind = np.full(len(parts), merged[0])
     kind[bound] = merged[1:]
@@ -239,12 +307,18 @@ def _sums_of(sentence: np.ndarray, term: np.ndarray, log_weight: np.ndarray) -> 
 
 
 def _distinct_rows(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`np.unique` over rows, which is slow as numpy does it."""
-    order = np.lexsort(table.T[::-1])
-    new = np.concatenate([[True], (table[order[1:]] != table[order[:-1]]).any(1)])
-    numbers = np.empty(len(table), np.int64)
-    numbers[order] = np.cumsum(new) - 1
-    return table[order[new]], numbers
+    """`np.unique` over rows of integers, which is slow as numpy does it."""
+    keys = np.zeros(len(table), np.int64)
+    for column in table.T:
+        low = int(column.min())
+        span = int(column.max()) - low + 1
+        if (int(keys.max()) + 1) * span >= 1 << 63:
+            keys = np.unique(keys, return_inverse=True)[1]
+        keys = keys * span + (column.astype(np.int64) - low)
+    distinct, numbers = np.unique(keys, return_inverse=True)
+    example = np.empty(len(distinct), np.int64)
+    example[numbers] = np.arange(len(table))
+    return table[example], numbers
 
 
 def _owners(starts: np.ndarray) -> np.ndarray:
@@ -257,5 +331,6 @@ def _near_best(values: np.ndarray, groups: np.ndarray, share: float) -> np.ndarr
 
 def _maxima(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     maxima = np.full(groups.max() + 1, -np.inf)
-    np.maximum.at(maxima, groups, values)
+    # With unlike types this is many times slower.
+    np.maximum.at(maxima, groups, values.astype(float))
     return maxima

@@ -4,18 +4,18 @@ A Hamiltonian move changes a chart's coordinates, and a Metropolis step changes 
 the same volume, so the weights follow the posterior whichever modes were found.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import cycle, islice
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from lsrl_ppl.inference.learner.charts import Chart, Target, find_charts, round_axes
+from lsrl_ppl.inference.learner.charts import Charts, Target, find_charts, round_axes
 from lsrl_ppl.inference.learner.merged import RoleLikelihood
 from lsrl_ppl.inference.learner.summed import Likelihood
-from lsrl_ppl.inference.learner.trajectory import Move, Potential, nuts_step, quarter_turn
+from lsrl_ppl.inference.learner.trajectory import Move, Point, Potential, either, nuts_step, quarter_turn
 from lsrl_ppl.inference.weights import Prior
 from lsrl_ppl.models.threads import in_threads
 from lsrl_ppl.progress import track
@@ -46,7 +46,7 @@ class Chains:
 
 
 class _Remembered(Likelihood):
-    """A trajectory starts where the last one ended, and the draw there needs the same values."""
+    """The draw at the end of a trajectory needs the values that its last step took."""
 
     def __init__(self, likelihood: Likelihood, shape: tuple[int, ...]) -> None:
         self.at = lru_cache(64)(lambda key: likelihood.evaluate(np.frombuffer(key).reshape(shape)))
@@ -55,76 +55,86 @@ class _Remembered(Likelihood):
         return self.at(w.astype(float).tobytes())
 
 
-# One draw's part of each field of `Chains`.
-_Row = tuple[np.ndarray, bool, np.ndarray, float, float]
+# One draw's part of each field of `Chains`, for a group of chains.
+_Row = tuple[np.ndarray, ...]
 
 
 class _Draw(NamedTuple):
-    chart: int
-    z: np.ndarray
+    """Of a group of chains, by the exact likelihood."""
+
+    chart: np.ndarray
     w: np.ndarray
     pointwise: np.ndarray
-    energy: float
+    energy: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class _Sampler:
-    """Moves follow each chart's potential. If that is a stand-in, a Metropolis step makes them exact."""
+    """Moves follow the `cheap` target. If that is a stand-in, a Metropolis step makes them exact.
+
+    The chains go in groups, of as many as the likelihood takes at once. Each chain has its own `chart`.
+    """
 
     target: Target
-    charts: Sequence[Chart]
-    potentials: Sequence[Potential]
-    move: Callable[[Potential, np.ndarray, float, np.random.Generator], Move] = nuts_step
+    cheap: Target
+    charts: Charts
+    move: Callable[[Potential, Point, float, np.random.Generator], Move] = nuts_step
 
     def chains(self, chains: int, draws: int, rng: np.random.Generator) -> Chains:
-        rngs, charts = rng.spawn(chains), cycle(range(len(self.charts)))
+        groups = self.target.groups(np.arange(chains) % len(self.charts))
+        rngs = rng.spawn(len(groups))
         starts, steps = zip(
-            *in_threads(lambda own: self.warm_up(*own), list(zip(charts, rngs, strict=False))), strict=True
+            *in_threads(lambda own: self.warm_up(*own), list(zip(groups, rngs, strict=True))), strict=True
         )
         # A short warm-up tunes a step only roughly, so the chains share theirs.
         running = [
-            self.chain(start, float(np.median(steps)), own) for start, own in zip(starts, rngs, strict=True)
+            self.draws(*own, float(np.median(steps))) for own in zip(groups, starts, rngs, strict=True)
         ]
         found: list[list[_Row]] = [[] for _ in running]
         for done in track(range(0, draws, ROUND), "NUTS"):
-            more = in_threads(list, [islice(chain, min(ROUND, draws - done)) for chain in running])
+            more = in_threads(list, [islice(group, min(ROUND, draws - done)) for group in running])
             found = [rows + new for rows, new in zip(found, more, strict=True)]
-        return Chains(*(np.array([[row[at] for row in rows] for rows in found]) for at in range(5)))
+        return Chains(
+            *(np.concatenate([np.stack([row[at] for row in rows], 1) for rows in found]) for at in range(5))
+        )
 
-    def warm_up(self, chart: int, rng: np.random.Generator) -> tuple[_Draw, float]:
+    def warm_up(self, chart: np.ndarray, rng: np.random.Generator) -> tuple[Point, float]:
         """A start, and the size of step that gives the wanted acceptance."""
-        z, steps = rng.normal(size=self.target.mean.size), [FIRST_STEP]
+        potential, steps = self.charts.potential(chart, self.cheap), [FIRST_STEP]
+        point = Point.of(potential, rng.normal(size=(len(chart), self.target.mean.size)))
         for number in range(WARM_UP):
-            move = self.move(self.potentials[chart], z, steps[-1], rng)
-            z = move.position
-            steps.append(steps[-1] * np.exp(2 * (move.acceptance - ACCEPTANCE) / np.sqrt(number + 1)))
-        return self.at(chart, z), float(np.exp(np.log(steps[WARM_UP // 2 :]).mean()))
+            point, _, acceptance, _ = self.move(potential, point, steps[-1], rng)
+            steps.append(steps[-1] * np.exp(2 * (acceptance.mean() - ACCEPTANCE) / np.sqrt(number + 1)))
+        return point, float(np.exp(np.log(steps[WARM_UP // 2 :]).mean()))
 
-    def chain(self, here: _Draw, step: float, rng: np.random.Generator) -> Iterator[_Row]:
+    def draws(self, chart: np.ndarray, point: Point, rng: np.random.Generator, step: float) -> Iterator[_Row]:
+        here = self.at(chart, point)
         while True:
             # With a jump on each side of the move, the three together are reversible.
-            chart, before = self.jump(here.chart, here.z, rng)
-            move = self.move(self.potentials[chart], here.z, step, rng)
-            chart, after = self.jump(chart, move.position, rng)
-            there, energy = self.at(chart, move.position), here.energy + before + move.kinetic
-            if rng.standard_exponential() > there.energy - here.energy - (before + move.rise + after):
-                here = there
+            chart, start = self.jump(here.chart, point, rng)
+            move = self.move(self.charts.potential(chart, self.cheap), start, step, rng)
+            chart, end = self.jump(chart, move.end, rng)
+            there, energy = self.at(chart, end), here.energy + start.energy - point.energy + move.kinetic
+            taken = rng.standard_exponential(len(chart)) > there.energy - here.energy - (
+                end.energy - point.energy
+            )
+            here, point = either(taken, there, here), either(taken, end, point)
             yield here.w, move.diverged, here.pointwise, -here.energy, energy
 
-    def jump(self, chart: int, z: np.ndarray, rng: np.random.Generator) -> tuple[int, float]:
-        """A Metropolis step to any chart, and the rise in the potential."""
+    def jump(self, chart: np.ndarray, point: Point, rng: np.random.Generator) -> tuple[np.ndarray, Point]:
+        """A Metropolis step to any chart."""
         # It may propose to stay, or else two jumps between twin modes would always undo each other.
-        if (other := int(rng.integers(len(self.charts)))) != chart:
-            rise = self.potentials[other](z)[0] - self.potentials[chart](z)[0]
-            if rng.standard_exponential() > rise:
-                return other, rise
-        return chart, 0.0
+        if ((other := rng.integers(len(self.charts), size=len(chart))) == chart).all():
+            return chart, point
+        there = Point.of(self.charts.potential(other, self.cheap), point.position)
+        taken = rng.standard_exponential(len(chart)) > there.energy - point.energy
+        return np.where(taken, other, chart), either(taken, there, point)
 
-    def at(self, chart: int, z: np.ndarray) -> _Draw:
-        w = self.target.weights(flat := self.charts[chart](z))
-        values = self.target.likelihood.evaluate(w)[0]
+    def at(self, chart: np.ndarray, point: Point) -> _Draw:
+        ws = self.target.weights(flat := self.charts(chart, point.position))
+        values = self.target.likelihood.values(ws)
         return _Draw(
-            chart, z, w.astype(np.float32), values.astype(np.float32), flat @ flat / 2 - values.sum()
+            chart, ws.astype(np.float32), values.astype(np.float32), np.vecdot(flat, flat) / 2 - values.sum(1)
         )
 
 
@@ -135,11 +145,13 @@ def sample_chains(
     rows, rng = likelihood.features, np.random.default_rng(seed)
     target = Target(likelihood, prior.mean[rows].astype(float), np.sqrt(prior.variance[rows]).astype(float))
     charts = find_charts(target, target.flat(start[rows]), rng)
-    around = [chart(rng.normal(size=target.mean.size)) for chart in islice(cycle(charts), 2 * AROUND)]
-    cheap = replace(target, likelihood=likelihood.pruned(list(map(target.weights, around[:AROUND]))))
-    if np.std([cheap.energy(flat)[0] - target.energy(flat)[0] for flat in around[AROUND:]]) > MOST_ERROR:
+    around, more = (
+        charts(np.arange(AROUND) % len(charts), rng.normal(size=(AROUND, target.mean.size))) for _ in range(2)
+    )
+    cheap = replace(target, likelihood=likelihood.pruned(target.weights(around)))
+    if np.std(cheap.of_all(cheap.energy, more)[0] - target.of_all(target.energy, more)[0]) > MOST_ERROR:
         cheap = target
-    return _Sampler(target, charts, [chart.potential(cheap) for chart in charts]).chains(chains, draws, rng)
+    return _Sampler(target, cheap, charts).chains(chains, draws, rng)
 
 
 def sample_one_mode(
@@ -147,6 +159,6 @@ def sample_one_mode(
 ) -> Chains:
     """By HMC, for a costly likelihood of single precision. `mode` has the shape that it takes."""
     target = Target(_Remembered(likelihood, mode.shape), prior.mean, np.sqrt(prior.variance))
-    chart = Chart(target.flat(mode), round_axes(target, target.flat(mode), nudge=NUDGE))
-    sampler = _Sampler(target, [chart], [chart.potential(target)], quarter_turn)
-    return sampler.chains(chains, draws, np.random.default_rng(seed))
+    centre = target.flat(mode)
+    chart = Charts(centre[None], np.arange(mode.size)[None], round_axes(target, centre, nudge=NUDGE))
+    return _Sampler(target, target, chart, quarter_turn).chains(chains, draws, np.random.default_rng(seed))

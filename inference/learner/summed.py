@@ -16,10 +16,21 @@ class Likelihood(ABC):
 
     features: np.ndarray
     sentences: np.ndarray
+    # How many sets of weights are worth taking together.
+    at_once = 1
 
     @abstractmethod
     def evaluate(self, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each sentence's log-likelihood, and the gradient of their sum, for w [features, roles]."""
+
+    def values(self, ws: np.ndarray) -> np.ndarray:
+        """[sets, sentences], for up to `at_once` sets of weights."""
+        return np.array([self.evaluate(w)[0] for w in ws])
+
+    def totals(self, ws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The sum of each set's `values`, and its gradient."""
+        values, gradients = zip(*map(self.evaluate, ws), strict=True)
+        return np.sum(values, 1), np.array(gradients)
 
 
 def pointwise(lattice: Lattice, parameters: Parameters) -> np.ndarray:

@@ -270,3 +270,9 @@ def test_the_merged_likelihood_is_pyros(standing, kept):
     exact = [found.log_likelihood(sentence) for sentence in likelihood.sentences]
     np.testing.assert_allclose(values, [value for value, _, _ in exact], atol=1e-3)
     np.testing.assert_allclose(gradient, sum(w for _, _, w in exact)[likelihood.features], atol=1e-3)
+    # Sets of weights that go side by side do not touch each other.
+    ws = np.random.default_rng(0).normal(size=(3, *gradient.shape))
+    values, gradients = map(np.array, zip(*map(likelihood.evaluate, ws), strict=True))
+    totals, together = likelihood.totals(ws)
+    for own, alone in ((likelihood.values(ws), values), (totals, values.sum(1)), (together, gradients)):
+        np.testing.assert_allclose(own, alone, atol=1e-9)
