@@ -23,7 +23,7 @@ class Enumeration:
     def best(self, scores: Scores, joint: bool, soft: bool) -> Decoded:
         size = len(self.space.candidates)
         found = np.full(size, -np.inf), np.full((size, SLOTS), NO_PART), np.zeros((size, SLOTS), np.int8)
-        _best(self.lattice, scores.predicate, scores.part, scores.role, joint, soft, *found)
+        _best(self.lattice, scores.predicate, scores.part, scores.role, scores.role.max(1), joint, soft, *found)
         return Decoded(*found)
 
     def marginals(self, scores: Scores, parameters: Parameters) -> tuple[np.ndarray, np.ndarray]:
@@ -59,6 +59,7 @@ def _best(
     predicate_scores: np.ndarray,
     part_scores: np.ndarray,
     role_scores: np.ndarray,
+    best_roles: np.ndarray,
     joint: bool,
     soft: bool,
     scores: np.ndarray,
@@ -73,9 +74,12 @@ def _best(
             predicate = lattice.predicate_start[sentence] + lattice.parts[structure, 0]
             candidate, count = predicate // SLOTS, argument_count(lattice.parts, structure)
             score = predicate_scores[predicate] + soft * lattice.standing[structure]
+            # No labeling scores more than each argument's own best role.
+            most = 0.0
             for slot in range(count):
                 score += part_scores[first + lattice.parts[structure, 1 + slot]]
-            if not joint and score <= scores[candidate]:
+                most += best_roles[first + lattice.parts[structure, 1 + slot]]
+            if (score + most if joint else score) <= scores[candidate]:
                 continue
             for slot in range(count):
                 for role in range(slots.shape[1]):

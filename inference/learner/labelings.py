@@ -118,7 +118,10 @@ def best_labeling(
         for earlier in range(slot):
             repeated |= current[earlier] == role
             avoided &= current[earlier] == avoid[earlier]
-        if repeated and (once == role).any():
+        barred = False
+        for step in range(len(once) if repeated else 0):
+            barred |= once[step] == role
+        if barred:
             continue
         if slot + 1 < count:
             slot += 1
