@@ -5,6 +5,7 @@ from lsrl_ppl.corpus.treebanks.read import read_treebanks
 from lsrl_ppl.fitted.roles.language import prepare
 from lsrl_ppl.fitted.roles.options import Options
 from lsrl_ppl.metrics.induction import MISSING, compare, measures, tallies
+from lsrl_ppl.models.induction.conll2009 import identify
 
 
 def ud(number, word, tag, head, relation, features="_"):
@@ -74,6 +75,12 @@ PASSIVE_2009 = "it/PRP/2/SBJ be/VBD/0/ROOT eaten/VBN/2/VC by/IN/3/LGS mice/NNS/4
 )
 def test_rules_find_the_arguments_and_normalise_their_keys(tmp_path, layout, sentence, expected):
     assert keys(tmp_path, layout, sentence) == expected
+
+
+def test_a_german_auxiliary_takes_no_arguments_even_when_its_verb_comes_first(tmp_path):
+    keys(tmp_path, conll2009, "gelacht/VVPP/2/OC hat/VAFIN/0/ROOT sie/PPER/2/SB")
+    (tree,) = read_treebanks(tmp_path)[0].trees
+    assert (identify(tree, 0), identify(tree, 1)) == ([2], [])
 
 
 @pytest.mark.parametrize(
