@@ -62,13 +62,34 @@ def sentences_in(
 ) -> Numbered:
     """From the lines of any format. `at_once` reads no line ahead, for someone who waits for each answer."""
     lookahead = 1 if at_once else LOOKAHEAD
+    opened = corpus_or_plain(lines, place, hearing, lookahead)
+    if isinstance(opened, Corpus):
+        yield from sentences_of(opened, check, memory)
+    else:
+        yield from plain_sentences(opened, place, hearing, check, lookahead, memory)
+
+
+def corpus_or_plain(
+    lines: Iterable[str], place: str, hearing: Hearing, lookahead: int = LOOKAHEAD
+) -> Corpus | Iterable[str]:
+    """The corpus, if the first lines show a format that is read whole. Otherwise the same lines."""
     head, lines = peek(_cleaned(lines, place), lookahead)
     format = true_format("\n".join(head), PLAIN_TEXT, place)
-    if format is not PLAIN_TEXT:
-        content = _joined(lines)
-        source = Source(place, Path(place).name, lambda: io.BytesIO(content), named=True, hearing=hearing)
-        yield from sentences_of(read_source(source, format), check, memory)
-        return
+    if format is PLAIN_TEXT:
+        return lines
+    content = _joined(lines)
+    source = Source(place, Path(place).name, lambda: io.BytesIO(content), named=True, hearing=hearing)
+    return read_source(source, format)
+
+
+def plain_sentences(
+    lines: Iterable[str],
+    place: str,
+    hearing: Hearing,
+    check: LanguageCheck,
+    lookahead: int = LOOKAHEAD,
+    memory: int = 0,
+) -> Numbered:
     collector, any_heard = Collector(hearing=hearing), False
     check(place, collector.language)
     for _, turns in sections(lines, lookahead):
@@ -82,7 +103,7 @@ def sentences_in(
                     before.append(said)
     hearing.check_speakers(collector.turns.items(), place)
     if collector.skipped and not any_heard:
-        raise nothing_in(Corpus((collector.transcript("", place, "", format.name),)), place)
+        raise nothing_in(Corpus((collector.transcript("", place, "", PLAIN_TEXT.name),)), place)
 
 
 def _heard(turn: Turn, collector: Collector) -> Iterator[tuple[Words, Sentence | None]]:

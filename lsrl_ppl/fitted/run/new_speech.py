@@ -1,6 +1,5 @@
 """Reading the speech that a run is to go on learning from."""
 
-import io
 import logging
 import os
 from collections import Counter
@@ -11,11 +10,9 @@ from typing import Any
 
 from lsrl_ppl.corpus.files import sources
 from lsrl_ppl.corpus.hearing import Hearing
-from lsrl_ppl.corpus.read import as_corpus, bound_corpus, read_source
-from lsrl_ppl.corpus.readers.formats import PLAIN_TEXT, true_format
-from lsrl_ppl.corpus.readers.plain import LOOKAHEAD
+from lsrl_ppl.corpus.read import as_corpus, bound_corpus
 from lsrl_ppl.corpus.sentence import Sentence
-from lsrl_ppl.corpus.stream import READ_WHOLE, sentences_in
+from lsrl_ppl.corpus.stream import READ_WHOLE, corpus_or_plain, plain_sentences
 from lsrl_ppl.corpus.transcript import Corpus, Transcript
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.run.labels import Source, place_of
@@ -73,11 +70,7 @@ def _read(
     if isinstance(source, os.PathLike):
         source = sources.read_text(sources.EncodedPath.of(source, encoding))
     assert not isinstance(source, Corpus)
-    lines = source.splitlines() if isinstance(source, str) else list(source)
-    # Whatever is no string is named by the reader of plain text.
-    typed = all(isinstance(line, str) for line in lines)
-    if not typed or (format := true_format("\n".join(lines[:LOOKAHEAD]), PLAIN_TEXT, place)) is PLAIN_TEXT:
-        return [sentence for _, sentence in sentences_in(lines, place, hearing, known.check)]
-    content = "\n".join(lines).encode(errors="replace")
-    opened = sources.Source(place, Path(place).name, lambda: io.BytesIO(content), named=True, hearing=hearing)
-    return read_source(opened, format)
+    opened = corpus_or_plain(source.splitlines() if isinstance(source, str) else source, place, hearing)
+    if isinstance(opened, Corpus):
+        return opened
+    return [sentence for _, sentence in plain_sentences(opened, place, hearing, known.check)]
