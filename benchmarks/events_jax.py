@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from scipy.special import gammaln
 
-from lsrl_ppl.corpus.text import offsets_of, ranges
+from lsrl_ppl.corpus.text import offsets_of, owners_of, ranges
 from lsrl_ppl.inference.events.lattice import EventLattice
 
 WIDTHS = np.array([2, 3, 4, 5, 6, 8, 10, 13, 18, 30, 500])
@@ -122,8 +122,8 @@ def _bucketed(lattice: EventLattice, usable: np.ndarray, q: np.ndarray) -> Corpu
     if feedback.by_count.any() or len(feedback.once) or len(lattice.tied) or len(lattice.salience):
         raise ValueError("the JAX peer covers only supersets of labels, with factors on roles")
     candidates, events = np.diff(lattice.candidate_start), np.diff(lattice.event_start) * usable
-    first_match, sentence = offsets_of(candidates * events), np.repeat(np.arange(len(usable)), candidates)
-    candidate = np.repeat(np.arange(len(sentence)), events[sentence])
+    first_match, sentence = offsets_of(candidates * events), owners_of(candidates)
+    candidate = owners_of(events[sentence])
     event = ranges(lattice.event_start[sentence], events[sentence])
 
     sizes, widths = np.diff(lattice.label_start)[event], np.diff(lattice.part_start)
@@ -142,7 +142,7 @@ def _bucketed(lattice: EventLattice, usable: np.ndarray, q: np.ndarray) -> Corpu
         lattice.predicate_features.T,
         lattice.argument_features.T,
         lattice.role_features.T,
-        np.repeat(np.arange(len(widths)), widths),
+        owners_of(widths),
         sentence,
         lattice.standing.roles,
         feedback.roles / q,

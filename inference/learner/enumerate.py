@@ -23,7 +23,9 @@ class Enumeration:
     def best(self, scores: Scores, joint: bool, soft: bool) -> Decoded:
         size = len(self.space.candidates)
         found = np.full(size, -np.inf), np.full((size, SLOTS), NO_PART), np.zeros((size, SLOTS), np.int8)
-        _best(self.lattice, scores.predicate, scores.part, scores.role, scores.role.max(1), joint, soft, *found)
+        _best(
+            self.lattice, scores.predicate, scores.part, scores.role, scores.role.max(1), joint, soft, *found
+        )
         return Decoded(*found)
 
     def marginals(self, scores: Scores, parameters: Parameters) -> tuple[np.ndarray, np.ndarray]:

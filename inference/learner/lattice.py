@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from lsrl_ppl.corpus.text import offsets_of, ranges
+from lsrl_ppl.corpus.text import offsets_of, owners_of, ranges
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.learner.labelings import count_labelings, list_labelings
 from lsrl_ppl.inference.learner.sites import Program, Sites, read_sites, traced
@@ -67,7 +67,7 @@ def compile_program(program: Program, design: Design, scenes: Scenes | None) -> 
     if counts.sum() > MAX_STRUCTURES:
         raise LsrlError(f"these sentences have {counts.sum():,} structures; the limit is {MAX_STRUCTURES:,}")
     sites = read_sites(program, design, scenes)
-    sentences, structures = np.repeat(np.arange(len(counts)), counts), ranges(np.zeros_like(counts), counts)
+    sentences, structures = owners_of(counts), ranges(np.zeros_like(counts), counts)
     pieces: list[dict[str, np.ndarray]] = []
     room = MAX_LABELINGS
     for start in range(0, len(sentences), ROWS_AT_ONCE):

@@ -55,6 +55,11 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
 
 
+def owners_of(lengths: np.ndarray) -> np.ndarray:
+    """For each row of these runs, end to end, the run that it is in."""
+    return np.repeat(np.arange(len(lengths)), lengths)
+
+
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """`arange(start, start + length)` for each pair, end to end."""
     offsets = offsets_of(lengths)

@@ -9,6 +9,7 @@ import numpy as np
 
 from lsrl_ppl.corpus.read import NOT_A_CORPUS
 from lsrl_ppl.corpus.recordings.splits import Split
+from lsrl_ppl.corpus.text import owners_of
 from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.settings import Settings
@@ -133,7 +134,7 @@ def _has_one_reading(program: Learner) -> bool:
     except Exception:
         # If a piece is at fault, training will show the line.
         return False
-    sentences = np.repeat(np.arange(len(lattice.structure_start) - 1), np.diff(lattice.structure_start))
+    sentences = owners_of(np.diff(lattice.structure_start))
     predicates = set(zip(sentences.tolist(), (lattice.parts[:, 0] // SLOTS).tolist(), strict=True))
     return 0 < len(predicates) == len(sentences) and not len(lattice.once)
 

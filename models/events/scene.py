@@ -13,7 +13,7 @@ import torch
 
 from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import GoldArgument, Proposition, Sentence
-from lsrl_ppl.corpus.text import offsets_of
+from lsrl_ppl.corpus.text import offsets_of, owners_of
 from lsrl_ppl.models.learner.scene import SceneSettings
 
 # The sums go over every subset of a scene's events, and of an event's labels.
@@ -92,7 +92,7 @@ class EventScenes:
             extra = iter(padding.choice(len(roles), size * len(events), p=weights / weights.sum()).tolist())
             events = [sorted(e + [(next(extra), ()) for _ in range(size - len(e))]) for e in events]
         event_start = offsets_of(np.array(list(map(len, seen)), int))
-        owner = np.repeat(np.arange(len(seen)), np.diff(event_start))
+        owner = owners_of(np.diff(event_start))
         order = sorted(range(len(events)), key=lambda e: (owner[e], events[e]))
         events = [events[e] for e in order]
         labels = [
@@ -145,7 +145,7 @@ class EventScenes:
         Numbers of events, sizes and labels are as common as in all scenes. Tied labels fall on any word.
         """
         counts, sizes = np.diff(self.event_start), np.diff(self.label_start)
-        event_owner = np.repeat(np.arange(len(counts)), counts)
+        event_owner = owners_of(counts)
         label_owner, labels = np.repeat(event_owner, sizes), self.frequencies[self.labels]
         if len(self.tied):
             lengths = np.array([len(sentence.words) for sentence in self.sentences])
@@ -163,7 +163,7 @@ class EventScenes:
     def too_large(self) -> np.ndarray:
         """Which sentences' scenes are past the limits."""
         counts = np.diff(self.event_start)
-        long = np.repeat(np.arange(len(counts)), counts)[np.diff(self.label_start) > MAX_LABELS]
+        long = owners_of(counts)[np.diff(self.label_start) > MAX_LABELS]
         return (counts > MAX_EVENTS) | np.isin(np.arange(len(counts)), long)
 
 

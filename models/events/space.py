@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from lsrl_ppl.corpus.text import offsets_of, ranges
+from lsrl_ppl.corpus.text import offsets_of, owners_of, ranges
 from lsrl_ppl.models.learner.heard import Heard, Labels, Token
 from lsrl_ppl.models.learner.space import PATTERN_NAMES, PATTERNS, SLOTS, ArgumentPart, PredicatePart
 
@@ -81,7 +81,7 @@ class EventSpace:
     def part_table(self) -> tuple[np.ndarray, np.ndarray]:
         """Each pair's candidate, and its other word's token."""
         sizes = self.sizes[self.sentence_of]
-        candidate = np.repeat(np.arange(len(sizes)), sizes)
+        candidate = owners_of(sizes)
         token = self.words[ranges(offsets_of(self.sizes)[self.sentence_of], sizes)]
         other = token != self.candidates[candidate]
         return candidate[other], token[other]

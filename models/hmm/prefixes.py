@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from lsrl_ppl.corpus.text import Text, offsets_of
+from lsrl_ppl.corpus.text import Text, offsets_of, owners_of
 from lsrl_ppl.models.hmm.layout import Layout
 from lsrl_ppl.models.hmm.rows import Rows
 from lsrl_ppl.models.threads import in_threads
@@ -89,7 +89,7 @@ class Batch:
         utterances = utterances[np.argsort(-self.text.lengths[utterances], kind="stable")]
         text, first_word = self.text.take(utterances), self.layout.first_word
         blocks, vocabulary = len(self.layout.blocks), int(first_word[-1])
-        block_of = np.repeat(np.arange(blocks), np.diff(first_word))
+        block_of = owners_of(np.diff(first_word))
         token_block, token_row = block_of[text.ids], np.empty(len(text.ids), np.int64)
         words: list[list[np.ndarray]] = [[np.empty(0, np.int64)] for _ in range(blocks)]
         used = np.zeros(blocks, np.int64)

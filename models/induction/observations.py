@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lsrl_ppl.corpus.text import offsets_of, ranges
+from lsrl_ppl.corpus.text import offsets_of, owners_of, ranges
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.models.induction.keys import Key
 
@@ -73,7 +73,7 @@ class Observations:
 
     @cached_property
     def slot_verb(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.verbs)), np.diff(self.first_slot))
+        return owners_of(np.diff(self.first_slot))
 
     @cached_property
     def singletons(self) -> np.ndarray:
@@ -83,7 +83,7 @@ class Observations:
     @cached_property
     def links(self) -> tuple[np.ndarray, np.ndarray]:
         """Each slot with each earlier slot of its verb, ordered by the first and then the second."""
-        later = np.repeat(np.arange(len(self.slot_key)), self.singletons)
+        later = owners_of(self.singletons)
         return later, ranges(self.first_slot[self.slot_verb], self.singletons)
 
     @cached_property

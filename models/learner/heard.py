@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from lsrl_ppl.corpus.spelling.tokens import is_punctuation
-from lsrl_ppl.corpus.text import Text
+from lsrl_ppl.corpus.text import Text, owners_of
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.models.learner.origins import Origins
 
@@ -115,7 +115,7 @@ class Heard:
 
     @cached_property
     def sentence_of(self) -> np.ndarray:
-        return np.append(np.repeat(np.arange(len(self)), self.text.lengths), self.memory.sentence)
+        return np.append(owners_of(self.text.lengths), self.memory.sentence)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
