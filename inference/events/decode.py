@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsrl_ppl.compiling import compiled
+from lsrl_ppl.compiling import inlined, small
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.likelihood import as_predicate, exponentiate, score
 from lsrl_ppl.inference.events.work import Work, work_for
@@ -68,7 +68,7 @@ def guess(lattice: EventLattice, roles: int, seed: int) -> DecodedEvents:
     )
 
 
-@compiled
+@small
 def _decode(
     lattice: EventLattice,
     u: np.ndarray,
@@ -80,7 +80,7 @@ def _decode(
     roles: np.ndarray,
     chances: np.ndarray,
 ) -> None:
-    expected = np.zeros(w.shape[1] - 1)
+    expected = work.left
     for sentence in range(len(lattice.candidate_start) - 1):
         first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]
         offset = lattice.part_start[first]
@@ -96,10 +96,8 @@ def _decode(
             unsaid = end
             while unsaid > start and lattice.part_token[unsaid - 1] >= lattice.spoken:
                 unsaid -= 1
-            expected[:] = 0.0
-            for part in range(start, unsaid):
-                for role in range(len(expected)):
-                    expected[role] += work.odds[part - offset, role]
+            for role in range(len(expected)):
+                expected[role] = _column_sum(work.odds, role, start - offset, unsaid - offset)
             while expected[place_of_best(expected)] >= WORTH:
                 role, best, top = place_of_best(expected), -1, 0.0
                 for part in range(start, unsaid):
@@ -109,17 +107,26 @@ def _decode(
                     roles[best], chances[best] = role, top
                 expected[role] -= 1.0 + WORTH * normalised
             if unsaid < end:
-                odds = work.odds[start - offset : end - offset, : w.shape[1]]
-                _fill(odds, unsaid - start, normalised, roles[start:end], chances[start:end])
+                odds = work.odds[start - offset : end - offset]
+                _fill(odds, unsaid - start, normalised, roles[start:end], chances[start:end], expected)
 
 
-@compiled
-def _fill(odds: np.ndarray, spoken: int, normalised: bool, roles: np.ndarray, chances: np.ndarray) -> None:
+@inlined
+def _fill(
+    odds: np.ndarray,
+    spoken: int,
+    normalised: bool,
+    roles: np.ndarray,
+    chances: np.ndarray,
+    is_open: np.ndarray,
+) -> None:
     """Take the likeliest pair of a free remembered noun and an open role, again and again."""
-    is_open = np.ones(odds.shape[1] - 1, np.bool_)
-    for role in roles[:spoken]:
-        if role != NO_ROLE:
-            is_open[role] = normalised and odds[spoken:, role].sum() > odds[:spoken, role].sum()
+    for role in range(len(is_open)):
+        is_open[role] = True
+    for taken in roles[:spoken]:
+        if taken != NO_ROLE:
+            remembered = _column_sum(odds, taken, spoken, len(odds))
+            is_open[taken] = normalised and remembered > _column_sum(odds, taken, 0, spoken)
     while True:
         role, best, top = -1, -1, WORTH_UNSAID
         for noun in range(spoken, len(odds)):
@@ -132,3 +139,11 @@ def _fill(odds: np.ndarray, spoken: int, normalised: bool, roles: np.ndarray, ch
             if roles[word] == role:
                 roles[word] = NO_ROLE
         roles[best], chances[best], is_open[role] = role, top, False
+
+
+@inlined
+def _column_sum(odds: np.ndarray, role: int, start: int, end: int) -> float:
+    summed = 0.0
+    for part in range(start, end):
+        summed += odds[part, role]
+    return summed

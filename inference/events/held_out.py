@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from lsrl_ppl.compiling import compiled
+from lsrl_ppl.compiling import small
 from lsrl_ppl.inference.events.lattice import EventLattice, Factors
 from lsrl_ppl.inference.events.likelihood import score
 from lsrl_ppl.inference.events.summed import EventLikelihood
@@ -91,7 +91,7 @@ class WithLapses(Likelihood):
         return np.logaddexp(values, floor) - np.logaddexp(0, odds), np.append(gradient, slope)
 
 
-@compiled
+@small
 def _scores(
     lattice: EventLattice,
     sentences: np.ndarray,

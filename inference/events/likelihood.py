@@ -6,7 +6,7 @@ The gradient of each log Z is a marginal probability. With `maximise` the same c
 
 import numpy as np
 
-from lsrl_ppl.compiling import NO, YES, inlined, pasted
+from lsrl_ppl.compiling import NO, YES, inlined, pasted, small
 from lsrl_ppl.inference.events.lanes import BLOCK, across, exp, leading, load, prefetch, store, zeros
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.matching import shares, total
@@ -17,7 +17,7 @@ from lsrl_ppl.inference.events.work import Work
 STEEPEST = 45.0
 
 
-@inlined
+@small
 def score(lattice: EventLattice, sentence: int, u: np.ndarray, w: np.ndarray, work: Work) -> None:
     """Start on a sentence: fill in the log odds of its predicates and roles."""
     first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]
@@ -40,7 +40,7 @@ def score(lattice: EventLattice, sentence: int, u: np.ndarray, w: np.ndarray, wo
             store(odds, part, block, shifted + load(lattice.salience, noun, block) if noun >= 0 else shifted)
 
 
-@inlined
+@small
 def exponentiate(lattice: EventLattice, sentence: int, work: Work, normalised: bool) -> None:
     """Turn the roles' log odds into odds, with zeros from none's place on, and clear the masses."""
     first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]
@@ -84,10 +84,7 @@ def as_predicate(lattice: EventLattice, first: int, candidate: int, work: Work, 
             if best >= 0:
                 odds[part, best] = 1.0
         else:
-            summed = zeros(odds)
-            for block in range(0, roles, BLOCK):
-                summed += load(odds, part, block)
-            free = 1.0 + across(summed)
+            free = 1.0 + row_sum(odds, part)
             _scale(odds, part, 1.0 / free)
         for place in range(len(once)):
             weights[part - start, place] /= free
@@ -139,6 +136,14 @@ def _less_standing(lattice: EventLattice, sentence: int, work: Work) -> float:
                 any_role += own
             mass[part, roles] = -across(any_role)
     return value
+
+
+@inlined
+def row_sum(rows: np.ndarray, row: int) -> float:
+    summed = zeros(rows)
+    for block in range(0, rows.shape[1], BLOCK):
+        summed += load(rows, row, block)
+    return across(summed)
 
 
 @inlined

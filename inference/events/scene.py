@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsrl_ppl.compiling import inlined, pasted
+from lsrl_ppl.compiling import inlined, pasted, small
 from lsrl_ppl.inference.events.lanes import RUN, load_run, store_run
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.matching import shares, total
@@ -12,7 +12,7 @@ from lsrl_ppl.inference.events.work import Work
 NEGLIGIBLE = 1e-5
 
 
-@inlined
+@small
 def with_scene(lattice: EventLattice, sentence: int, q: np.ndarray, work: Work, maximise: bool) -> float:
     """log Z(standing, feedback and scene). Its marginals are added to the masses, and to `left`."""
     first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]

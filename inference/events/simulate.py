@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsrl_ppl.compiling import NO, YES, compiled
+from lsrl_ppl.compiling import NO, YES, small
+from lsrl_ppl.inference.events.lanes import BLOCK, load, store
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.likelihood import as_predicate, exponentiate, score
 from lsrl_ppl.inference.events.work import Work, work_for
@@ -32,7 +33,10 @@ def draw_readings(
     predicates = np.zeros(len(lattice.predicate_features), bool)
     roles = np.full(len(lattice.part_token), NO_ROLE, np.int8)
     work = work_for(lattice, w.shape[1] - 1)
-    _draw(lattice, u, w, work, rng.logistic(size=len(predicates)), rng.random(len(roles)), predicates, roles)
+    chance = rng.logistic(size=len(predicates)), rng.random(len(roles))
+    bits = np.zeros(w.shape[1], np.int64)
+    bits[lattice.standing.once] = 1 << np.arange(len(lattice.standing.once))
+    _draw(lattice, u, w, work, *chance, bits, np.zeros(len(bits)), predicates, roles)
     return predicates, roles
 
 
@@ -77,7 +81,7 @@ def _summed(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return so_far[sizes.cumsum()] - so_far[sizes.cumsum() - sizes]
 
 
-@compiled
+@small
 def _draw(
     lattice: EventLattice,
     u: np.ndarray,
@@ -85,23 +89,28 @@ def _draw(
     work: Work,
     logistic: np.ndarray,
     uniform: np.ndarray,
+    bits: np.ndarray,
+    so_far: np.ndarray,
     predicates: np.ndarray,
     roles: np.ndarray,
 ) -> None:
-    standing, none = lattice.standing, w.shape[1] - 1
-    odds, bits, so_far = np.empty_like(work.odds), np.zeros(none + 1, np.int64), np.zeros(none + 1)
-    for place in range(len(standing.once)):
-        bits[standing.once[place]] = 1 << place
+    """`bits` has each role's place in a subset of those that cannot repeat, and `so_far` is room for sums."""
+    standing, odds, none = lattice.standing, work.softmax, w.shape[1] - 1
     for sentence in range(len(lattice.candidate_start) - 1):
         first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]
         offset = lattice.part_start[first]
         score(lattice, sentence, u, w, work)
         exponentiate(lattice, sentence, work, YES)
         for part in range(offset, lattice.part_start[last]):
+            for block in range(0, none, BLOCK):
+                own = load(work.odds, part - offset, block)
+                store(
+                    odds,
+                    part - offset,
+                    block,
+                    own * load(standing.roles, part, block) if len(standing.roles) else own,
+                )
             odds[part - offset, none] = 1.0
-            for role in range(none):
-                factor = standing.roles[part, role] if len(standing.roles) else 1.0
-                odds[part - offset, role] = work.odds[part - offset, role] * factor
         for candidate in range(first, last):
             predicates[candidate] = as_predicate(lattice, first, candidate, work, NO) > logistic[candidate]
             start, taken = lattice.part_start[candidate], 0

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lsrl_ppl.compiling import NO, YES, inlined
+from lsrl_ppl.compiling import NO, YES, small
 from lsrl_ppl.inference.events.lanes import BLOCK, load, store
 from lsrl_ppl.inference.events.lattice import EventLattice, restricted
 from lsrl_ppl.inference.events.likelihood import exponentiate, log_likelihood, score
@@ -61,7 +61,7 @@ class EventLikelihood(Likelihood):
         return threading.local()
 
 
-@inlined
+@small
 def _evaluate(
     lattice: EventLattice,
     sentences: np.ndarray,
@@ -89,7 +89,7 @@ def _evaluate(
                         store(gradient, feature, block, load(gradient, feature, block) + slope)
 
 
-@inlined
+@small
 def _chances(
     lattice: EventLattice,
     sentences: np.ndarray,

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from lsrl_ppl.compiling import NO, YES, compiled, inlined
-from lsrl_ppl.inference.events.lanes import BLOCK, across, load, over_root, prefetch, store, zeros
+from lsrl_ppl.compiling import NO, YES, inlined, small
+from lsrl_ppl.inference.events.lanes import BLOCK, across, exp, load, over_root, prefetch, store, zeros
 from lsrl_ppl.inference.events.lattice import EventLattice
-from lsrl_ppl.inference.events.likelihood import as_predicate, exponentiate, log_likelihood, score
+from lsrl_ppl.inference.events.likelihood import as_predicate, exponentiate, log_likelihood, row_sum, score
 from lsrl_ppl.inference.events.scene import with_scene
 from lsrl_ppl.inference.events.work import Work, work_for
 from lsrl_ppl.inference.learner.perceptron import MARGIN, TIE
@@ -45,7 +45,7 @@ def pointwise(
     return add_gradient(lattice, sentences, (u, w), q, _NONE, _NONE, work_for(lattice, len(q)))
 
 
-@inlined
+@small
 def _sweep(
     lattice: EventLattice,
     order: np.ndarray,
@@ -55,17 +55,17 @@ def _sweep(
     steps: Pair,
     squares: Pair,
     work: Work,
-    small: float,
+    least: float,
     values: np.ndarray,
 ) -> None:
     for place, sentence in enumerate(order):
         score(lattice, sentence, weights[0], weights[1], work)
         values[place] = log_likelihood(lattice, sentence, q, work)
         if len(into[1]) and values[place] > -np.inf:
-            ascend(lattice, sentence, into, steps, squares, work, small)
+            ascend(lattice, sentence, into, steps, squares, work, least)
 
 
-@compiled
+@small
 def perceptron_steps(
     lattice: EventLattice,
     order: np.ndarray,
@@ -82,7 +82,7 @@ def perceptron_steps(
     Algorithm 2 they are chosen by u alone, and the roles are learned on the predicates of h*.
     """
     odds, mass, none = work.odds, work.role_mass, len(work.left)
-    plain = np.empty(0, np.float32), np.empty((0, 0), np.float32)
+    plain = steps[0][:0], steps[1][:0]
     for sentence in order:
         first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]
         offset = lattice.part_start[first]
@@ -90,7 +90,9 @@ def perceptron_steps(
         for candidate in range(last - first):
             work.predicate[candidate] += TIE * rng.random()
         for part in range(lattice.part_start[last] - offset):
-            odds[part, :none] += np.float32(TIE * rng.random())
+            tie = np.float32(TIE * rng.random())
+            for block in range(0, none, BLOCK):
+                store(odds, part, block, load(odds, part, block) + tie)
         exponentiate(lattice, sentence, work, NO)
         if with_scene(lattice, sentence, q, work, YES) == -np.inf:
             continue
@@ -99,24 +101,26 @@ def perceptron_steps(
             chosen = work.predicate_mass[candidate - first]
             margin = MARGIN * (1 - 2 * chosen)
             for part in parts:
-                has_role = mass[part, :none].sum()
-                for role in range(none):
-                    odds[part, role] *= np.exp(MARGIN * (1 - has_role - mass[part, role]))
+                has_role = row_sum(mass, part)
+                for block in range(0, none, BLOCK):
+                    cost = exp(MARGIN * (1 - has_role - load(mass, part, block)))
+                    store(odds, part, block, load(odds, part, block) * cost)
                 margin += MARGIN * has_role * joint
             with_roles = as_predicate(lattice, first, candidate, work, YES)
             alone = work.predicate[candidate - first] + lattice.standing.by_count[candidate, 0]
             rival = (with_roles if joint else alone) + margin > 0
             work.predicate_mass[candidate - first] -= rival
             for part in parts:
-                for role in range(none):
-                    mass[part, role] -= odds[part, role] * (rival if joint else chosen)
-                mass[part, none] = -mass[part, :none].sum()
+                for block in range(0, none, BLOCK):
+                    away = load(odds, part, block) * (1.0 * rival if joint else chosen)
+                    store(mass, part, block, load(mass, part, block) - away)
+                mass[part, none] = -row_sum(mass, part)
         ascend(lattice, sentence, weights, steps, plain, work, SMALL)
 
 
 @inlined
 def ascend(
-    lattice: EventLattice, sentence: int, weights: Pair, steps: Pair, squares: Pair, work: Work, small: float
+    lattice: EventLattice, sentence: int, weights: Pair, steps: Pair, squares: Pair, work: Work, least: float
 ) -> None:
     """Add the gradient in `work`, times `steps`. With no `squares` the steps are plain."""
     (u, w), (u_step, w_step), (u_squares, w_squares) = weights, steps, squares
@@ -137,9 +141,9 @@ def ascend(
             u_squares,
         )
     parts = lattice.part_start[last] - start
-    onward = _next_to_move(mass, 0, parts, small)
+    onward = _next_to_move(mass, np.int64(0), parts, least)
     while onward < parts:
-        part, onward = onward, _next_to_move(mass, onward + 1, parts, small)
+        part, onward = onward, _next_to_move(mass, onward + 1, parts, least)
         own, ahead = np.uint32(start + part), np.uint32(start + min(onward, parts - 1))
         _move_u(lattice.argument_features, own, -mass[part, none], u, u_step, u_squares)
         for block in range(0, none + 1, BLOCK):
@@ -159,12 +163,12 @@ def ascend(
 
 
 @inlined
-def _next_to_move(mass: np.ndarray, first: int, parts: int, small: float) -> int:
+def _next_to_move(mass: np.ndarray, first: int, parts: int, least: float) -> int:
     for part in range(first, parts):
         length = zeros(mass)
         for block in range(0, mass.shape[1], BLOCK):
             length += max(load(mass, part, block), 0.0 - load(mass, part, block))
-        if across(length) > small:
+        if across(length) > least:
             return part
     return parts
 

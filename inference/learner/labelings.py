@@ -9,7 +9,7 @@ from lsrl_ppl.models.learner.space import SLOTS
 UNTRIED = -1
 
 
-@compiled
+@inlined
 def place_of_best(values: np.ndarray) -> int:
     """`argmax`, which as numba has it takes seconds to compile."""
     best = 0

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement, permutations, product
 from math import factorial, prod
 
+import numba
 import numpy as np
 import pyro
 import pytest
@@ -24,7 +25,7 @@ from lsrl_ppl.inference.events.parity import check_events
 from lsrl_ppl.inference.events.scene import with_scene
 from lsrl_ppl.inference.events.simulate import SceneCounts, draw_scenes
 from lsrl_ppl.inference.events.summed import EventLikelihood
-from lsrl_ppl.inference.events.updates import ascend, pointwise
+from lsrl_ppl.inference.events.updates import add_gradient, pointwise
 from lsrl_ppl.inference.events.work import work_for
 from lsrl_ppl.inference.learner.algorithms import algorithm_of
 from lsrl_ppl.models.events import distributions
@@ -133,10 +134,8 @@ class Case:
 
     def by_kernel(self, row):
         work, gradient = work_for(self.lattice, len(self.q)), (0 * self.u, 0 * self.w)
-        likelihood.score(self.lattice, row, self.u, self.w, work)
-        value = likelihood.log_likelihood(self.lattice, row, self.q, work)
-        ones, plain = (np.ones_like(self.u), np.ones_like(self.w)), (self.u[:0], self.w[:0, :0].copy())
-        ascend(self.lattice, row, gradient, ones, plain, work, 0.0)
+        ones = np.ones_like(self.u), np.ones_like(self.w)
+        (value,) = add_gradient(self.lattice, np.array([row]), (self.u, self.w), self.q, gradient, ones, work)
         return value, *gradient
 
 
@@ -270,13 +269,16 @@ def test_a_remembered_noun_is_given_an_unsaid_role_at_the_programs_probability()
 def test_a_role_goes_to_memory_if_it_is_likelier_there(spoken, expected):
     odds = np.float32([[spoken, 0.1, 0], [0.3, 0.2, 0], [0.25, 0.5, 0]])
     roles = np.int8([0, NO_ROLE, NO_ROLE])
-    _fill(odds, 1, True, roles, np.zeros(3))
+    _fill(odds, 1, True, roles, np.zeros(3), np.zeros(2))
     assert roles.tolist() == expected
 
 
 @pytest.mark.parametrize("maximise", [False, True])
 def test_the_recursion_is_the_sum_or_maximum_over_listed_matchings(maximise):
-    rng = np.random.default_rng(0)
+    rng, total, shares = (
+        np.random.default_rng(0),
+        *(numba.njit(own) for own in (matching.total, matching.shares)),
+    )
     for rows, columns in product(range(5), range(6)):
         # What lies past the columns in use is left from other problems, and must not count.
         weights, table = np.full((rows, 5), np.nan), np.full((rows + 1, 32), np.nan)
@@ -289,8 +291,8 @@ def test_the_recursion_is_the_sum_or_maximum_over_listed_matchings(maximise):
         }
         listed = dict([max(listed.items(), key=lambda item: item[1])]) if maximise else listed
         expected = sum(listed.values())
-        assert matching.total(weights, rows, columns, table, maximise) == pytest.approx(expected)
-        matching.shares(weights, rows, columns, table, np.full((2, 32), np.nan), maximise)
+        assert total(weights, rows, columns, table, maximise) == pytest.approx(expected)
+        shares(weights, rows, columns, table, np.full((2, 32), np.nan), maximise)
         for row, column in product(range(rows), range(columns)):
             share = sum(weight for taken, weight in listed.items() if taken[row] == column) / expected
             assert weights[row, column] == pytest.approx(share)
