@@ -4,6 +4,7 @@ The model has far more weights than sentences, so its fit to its own training sc
 sentence takes its scores from a fit to the other folds, and HMC samples a few focus weights on top.
 """
 
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,6 +23,7 @@ from lsrl_ppl.inference.learner.nuts import sample_one_mode
 from lsrl_ppl.inference.scope import own_state
 from lsrl_ppl.inference.weights import Prior
 from lsrl_ppl.models.learner.design import BLANK, EventParameters
+from lsrl_ppl.models.threads import in_threads
 from lsrl_ppl.progress import track
 
 FOLDS = 5
@@ -101,10 +103,11 @@ class CrossFit(Sampled):
     @cached_property
     def prior_predictive(self) -> SceneCounts:
         """With every weight drawn from the program's own priors, and the distractors' distribution too."""
-        own, compiled = self.training_set, self.training_set.compiled
+        own, compiled, turn = self.training_set, self.training_set.compiled, threading.Lock()
 
         def draw(_: object, rng: np.random.Generator) -> SceneCounts:
-            with own_state(int(rng.integers(2**31))):
+            # Pyro's handlers and random numbers belong to the process.
+            with turn, own_state(int(rng.integers(2**31))):
                 drawn = own.priors.draw(own.guide.parameters if own.guide else {})
             u, w = (weights.detach().float().contiguous().numpy() for weights in drawn[:2])
             w[BLANK] = 0
@@ -118,9 +121,11 @@ class CrossFit(Sampled):
         rng, shape = np.random.default_rng([self.seed, 2]), (len(w), len(self.thinned))
         labels = np.zeros((*shape, *self.observed.labels.shape), np.int16)
         events = np.zeros(labels.shape[:-1], np.int16)
-        for chain, place in track(list(np.ndindex(shape)), "Scenes"):
-            drawn = draw(w[chain, self.thinned[place]], rng)
-            events[chain, place], labels[chain, place] = drawn.events, drawn.labels
+        places = list(np.ndindex(shape))
+        given = list(zip(w[:, self.thinned].reshape(-1, *w.shape[2:]), rng.spawn(len(places)), strict=True))
+        found = track(in_threads(lambda own: draw(*own), given), "Scenes", len(given))
+        for place, drawn in zip(places, found, strict=True):
+            events[place], labels[place] = drawn.events, drawn.labels
         return SceneCounts(events, labels)
 
 
@@ -139,9 +144,9 @@ def _folds(training_set: EventTraining) -> Iterator[Fold]:
     """They depend on no seed, so that two models are held against each other on the same folds."""
     fold_of = np.random.default_rng(0).permutation(len(training_set.compiled.usable)) % FOLDS
     usual = replace(training_set, assumptions=training_set.assumptions.as_marginal())
-    for number in track(range(FOLDS), "Folds"):
-        others = usual.without(fold_of == number)
-        fit = others.learn(number).parameters
+    sets = [usual.without(fold_of == number) for number in track(range(FOLDS), "Folds")]
+    fits = in_threads(lambda number: sets[number].learn(number).parameters, range(FOLDS))
+    for number, (others, fit) in enumerate(zip(sets, track(fits, "Folds", FOLDS), strict=True)):
         assert isinstance(fit, EventParameters)
         standing, q = others.compiled.lattice.standing, others.compiled.q(fit.evenness)
         yield Fold(fold_of == number, standing, fit.u, fit.w, q)
