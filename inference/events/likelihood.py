@@ -7,11 +7,12 @@ The gradient of each log Z is a marginal probability. With `maximise` the same c
 import numpy as np
 
 from lsrl_ppl.compiling import NO, YES, inlined, pasted, small
-from lsrl_ppl.inference.events.lanes import BLOCK, across, exp, leading, load, prefetch, store, zeros
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.matching import shares, total
 from lsrl_ppl.inference.events.scene import with_scene
 from lsrl_ppl.inference.events.work import Work
+from lsrl_ppl.inference.lanes import BLOCK, across, exp, leading, load, prefetch, store, zeros
+from lsrl_ppl.inference.rows import row_sum, scale_row
 
 # Log odds are held within this, so that the product of an event's twelve cannot overflow.
 STEEPEST = 45.0
@@ -85,7 +86,7 @@ def as_predicate(lattice: EventLattice, first: int, candidate: int, work: Work, 
                 odds[part, best] = 1.0
         else:
             free = 1.0 + row_sum(odds, part)
-            _scale(odds, part, 1.0 / free)
+            scale_row(odds, part, 1.0 / free)
         for place in range(len(once)):
             weights[part - start, place] /= free
         log_odds += np.log(free)
@@ -98,7 +99,7 @@ def as_predicate(lattice: EventLattice, first: int, candidate: int, work: Work, 
             rest = 1.0
             for place in range(len(once)):
                 rest -= weights[part - start, place]
-            _scale(odds, part, rest)
+            scale_row(odds, part, rest)
             for place in range(len(once)):
                 odds[part, once[place]] = weights[part - start, place]
     return log_odds
@@ -136,20 +137,6 @@ def _less_standing(lattice: EventLattice, sentence: int, work: Work) -> float:
                 any_role += own
             mass[part, roles] = -across(any_role)
     return value
-
-
-@inlined
-def row_sum(rows: np.ndarray, row: int) -> float:
-    summed = zeros(rows)
-    for block in range(0, rows.shape[1], BLOCK):
-        summed += load(rows, row, block)
-    return across(summed)
-
-
-@inlined
-def _scale(rows: np.ndarray, row: int, factor: float) -> None:
-    for block in range(0, rows.shape[1], BLOCK):
-        store(rows, row, block, load(rows, row, block) * factor)
 
 
 @inlined

@@ -8,7 +8,7 @@ time, so the work is rows x columns x 2^columns. With `maximise`, maxima replace
 import numpy as np
 
 from lsrl_ppl.compiling import inlined
-from lsrl_ppl.inference.events.lanes import (
+from lsrl_ppl.inference.lanes import (
     RUN,
     across,
     load_run,

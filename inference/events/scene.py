@@ -3,10 +3,10 @@
 import numpy as np
 
 from lsrl_ppl.compiling import inlined, pasted, small
-from lsrl_ppl.inference.events.lanes import RUN, load_run, store_run
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.matching import shares, total
 from lsrl_ppl.inference.events.work import Work
+from lsrl_ppl.inference.lanes import RUN, load_run, store_run
 
 # A term below this share of its sum is dropped: the noise of one online step is far larger.
 NEGLIGIBLE = 1e-5

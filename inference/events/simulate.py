@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsrl_ppl.compiling import NO, YES, small
-from lsrl_ppl.inference.events.lanes import BLOCK, load, store
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.likelihood import as_predicate, exponentiate, score
 from lsrl_ppl.inference.events.work import Work, work_for
+from lsrl_ppl.inference.lanes import BLOCK, load, store
 from lsrl_ppl.models.events.scene import NEIGHBOURS_SHARE, EventScenes
 from lsrl_ppl.models.learner.scene import NO_ROLE
 

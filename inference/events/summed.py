@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from lsrl_ppl.compiling import NO, YES, small
-from lsrl_ppl.inference.events.lanes import BLOCK, load, store
 from lsrl_ppl.inference.events.lattice import EventLattice, restricted
 from lsrl_ppl.inference.events.likelihood import exponentiate, log_likelihood, score
 from lsrl_ppl.inference.events.scene import with_scene
 from lsrl_ppl.inference.events.updates import pointwise
 from lsrl_ppl.inference.events.work import Work, work_for
+from lsrl_ppl.inference.lanes import BLOCK, load, store
 from lsrl_ppl.inference.learner.summed import Likelihood
 
 # A candidate or a pair is dropped if, at the fitted weights, it has less chance than this of being used.

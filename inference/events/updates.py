@@ -3,12 +3,13 @@
 import numpy as np
 
 from lsrl_ppl.compiling import NO, YES, inlined, small
-from lsrl_ppl.inference.events.lanes import BLOCK, across, exp, load, over_root, prefetch, store, zeros
 from lsrl_ppl.inference.events.lattice import EventLattice
-from lsrl_ppl.inference.events.likelihood import as_predicate, exponentiate, log_likelihood, row_sum, score
+from lsrl_ppl.inference.events.likelihood import as_predicate, exponentiate, log_likelihood, score
 from lsrl_ppl.inference.events.scene import with_scene
 from lsrl_ppl.inference.events.work import Work, work_for
+from lsrl_ppl.inference.lanes import BLOCK, across, exp, load, over_root, prefetch, store, zeros
 from lsrl_ppl.inference.learner.perceptron import MARGIN, TIE
+from lsrl_ppl.inference.rows import row_sum
 
 # A pair whose gradient is smaller than this is not worth the visit to its weights.
 SMALL = 1e-3

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsrl_ppl.inference.events.lanes import BLOCK
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.matching import FEWEST
+from lsrl_ppl.inference.rows import padded
 from lsrl_ppl.models.events.scene import MAX_EVENTS, MAX_LABELS
 
 
@@ -39,7 +39,7 @@ def work_for(lattice: EventLattice, roles: int) -> Work:
         return int(np.diff(starts).max(initial=0))
 
     candidates, words = most(lattice.candidate_start), most(lattice.part_start)
-    rows = most(lattice.part_start[lattice.candidate_start]), (roles // BLOCK + 1) * BLOCK
+    rows = most(lattice.part_start[lattice.candidate_start]), padded(roles + 1)
     shown = min(most(lattice.event_start), MAX_EVENTS), min(most(lattice.label_start), MAX_LABELS)
     columns = max(*shown, len(lattice.standing.once), FEWEST)
     return Work(

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lsrl_ppl.compiling import compiled, inlined
+from lsrl_ppl.inference.rows import row_sum, scale_row
 from lsrl_ppl.models.learner.space import SLOTS
 
 # A slot's choice before its first role is tried.
@@ -136,7 +137,7 @@ def best_labeling(
 def sum_labelings(
     weights: np.ndarray, count: int, once: np.ndarray, table: np.ndarray, shares: bool
 ) -> float:
-    """Sum the products of `weights` [4, roles] over the labelings with no role of `once` twice.
+    """Sum the products of `weights` [4, padded roles] over the labelings with no role of `once` twice.
 
     With `shares`, each weight becomes the part of that sum that uses it. Otherwise they are spoilt.
     `table` [3, roles + 1, 16] is room for a forward and a backward recursion over the roles of `once`,
@@ -148,9 +149,7 @@ def sum_labelings(
         for step in range(steps):
             table[kept, step, slot] = weights[slot, once[step]]
             weights[slot, once[step]] = 0.0
-        others = 0.0
-        for role in range(weights.shape[1]):
-            others += weights[slot, role]
+        others = row_sum(weights, slot)
         table[kept, steps, slot] = others
         for empty in range(1 << slot):
             table[backward, steps, full ^ empty ^ 1 << slot] = table[backward, steps, full ^ empty] * others
@@ -181,8 +180,7 @@ def sum_labelings(
         for subset in range(full + 1):
             if not subset >> slot & 1:
                 share += table[forward, steps, subset] * table[backward, steps, subset | 1 << slot]
-        for role in range(weights.shape[1]):
-            weights[slot, role] *= share
+        scale_row(weights, slot, share)
         for step in range(steps):
             weights[slot, once[step]] = table[kept, step, slot]
     return table[backward, 0, 0]

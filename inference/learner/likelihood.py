@@ -6,10 +6,12 @@ The marginal learner, the posterior of the whole program and exact decoding all 
 
 import numpy as np
 
-from lsrl_ppl.compiling import inlined, pasted
+from lsrl_ppl.compiling import NO, YES, inlined, pasted
+from lsrl_ppl.inference.lanes import BLOCK, across, exp, leading, load, store, zeros
 from lsrl_ppl.inference.learner.labelings import place_of_best, sum_labelings
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_roles
+from lsrl_ppl.inference.rows import row_sum, scale_row
 
 # A term below this share of its sum is dropped: the noise of one online step is far larger.
 NEGLIGIBLE = 1e-5
@@ -126,7 +128,7 @@ def sum_standing(
                         _softmax(features, lattice.part_start[sentence] + part, w, role, role_mass, part)
                         ready[part] = True
                 _weigh_slots(role, factors, parts, structure, slots)
-                labeled = sum_labelings(slots, count, once, table, False)
+                labeled = sum_labelings(slots, count, once, table, NO)
             total += weight[structure - first] * labeled
         if turn == 0:
             threshold = np.log(negligible * total)
@@ -136,11 +138,12 @@ def sum_standing(
             if not skip_roles:
                 count = argument_count(parts, structure)
                 _weigh_slots(role, factors, parts, structure, slots)
-                labeled = sum_labelings(slots, count, once, table, True)
+                labeled = sum_labelings(slots, count, once, table, YES)
                 for slot in range(count):
                     part = parts[structure, 1 + slot]
-                    for each in range(role.shape[1]):
-                        role_mass[part, each] += sign * share * slots[slot, each]
+                    for block in range(0, role.shape[1], BLOCK):
+                        own = sign * share * load(slots, slot, block)
+                        store(role_mass, part, block, load(role_mass, part, block) + own)
             weight[structure - first] = share * labeled
             _add_mass(parts, structure, work.predicate_mass, work.part_mass, sign * share * labeled)
     return top + np.log(total)
@@ -149,13 +152,12 @@ def sum_standing(
 @inlined
 def through_softmax(role: np.ndarray, role_mass: np.ndarray, part: int) -> float:
     """Turn a part's masses into the gradient in its role scores, and return its squared length."""
-    total, length = 0.0, 0.0
-    for each in range(role.shape[1]):
-        total += role_mass[part, each]
-    for each in range(role.shape[1]):
-        role_mass[part, each] -= total * role[part, each]
-        length += role_mass[part, each] ** 2
-    return length
+    total, length = row_sum(role_mass, part), zeros(role_mass)
+    for block in range(0, role.shape[1], BLOCK):
+        own = load(role_mass, part, block) - total * load(role, part, block)
+        store(role_mass, part, block, own)
+        length += own * own
+    return across(length)
 
 
 @inlined
@@ -163,15 +165,13 @@ def _softmax(
     features: np.ndarray, row: int, w: np.ndarray, role: np.ndarray, role_mass: np.ndarray, part: int
 ) -> None:
     score_roles(features, row, w, role, part)
-    top, total = -np.inf, 0.0
-    for each in range(role.shape[1]):
+    top = -np.inf
+    for each in range(w.shape[1]):
         top = max(top, role[part, each])
-    for each in range(role.shape[1]):
-        role[part, each] = np.exp(np.float32(max(role[part, each] - top, -80.0)))
-        total += role[part, each]
-    for each in range(role.shape[1]):
-        role[part, each] /= total
-        role_mass[part, each] = 0.0
+    for block in range(0, w.shape[1], BLOCK):
+        store(role, part, block, leading(exp(max(load(role, part, block) - top, -80.0)), w.shape[1] - block))
+        store(role_mass, part, block, 0.0)
+    scale_row(role, part, 1.0 / row_sum(role, part))
 
 
 @inlined
@@ -190,8 +190,9 @@ def _weigh_slots(
 ) -> None:
     for slot in range(argument_count(parts, structure)):
         part = parts[structure, 1 + slot]
-        for each in range(role.shape[1]):
-            slots[slot, each] = role[part, each] * (factors[structure, slot, each] if len(factors) else 1.0)
+        for block in range(0, role.shape[1], BLOCK):
+            own = load(role, part, block)
+            store(slots, slot, block, own * load(factors[structure], slot, block) if len(factors) else own)
 
 
 @inlined

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from lsrl_ppl.compiling import compiled, inlined
+from lsrl_ppl.compiling import inlined, small
+from lsrl_ppl.inference.lanes import BLOCK, load, store, zeros
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.likelihood import NEGLIGIBLE, log_likelihood, through_softmax
 from lsrl_ppl.inference.learner.scoring import Work, score_structures
 
 
-@compiled
 def marginal_steps(
     lattice: Lattice,
     order: np.ndarray,
@@ -23,8 +23,23 @@ def marginal_steps(
 
     Those are u and w themselves for online learning.
     """
+    _steps(lattice, order, u, w, into, u_step, w_step, work, values := np.empty(len(order)))
+    return values
+
+
+@small
+def _steps(
+    lattice: Lattice,
+    order: np.ndarray,
+    u: np.ndarray,
+    w: np.ndarray,
+    into: tuple[np.ndarray, np.ndarray],
+    u_step: np.ndarray,
+    w_step: np.ndarray,
+    work: Work,
+    values: np.ndarray,
+) -> None:
     role_mass, features, (new_u, new_w) = work.role_mass, lattice.role_features, into
-    values = np.empty(len(order))
     for place, sentence in enumerate(order):
         score_structures(lattice, sentence, u, work)
         values[place] = log_likelihood(lattice, sentence, w, work)
@@ -34,11 +49,12 @@ def marginal_steps(
         _ascend(lattice.argument_features[first:last], work.part_mass, new_u, u_step)
         for part in range(last - first):
             if work.ready[part] and through_softmax(work.role, role_mass, part) > (10 * NEGLIGIBLE) ** 2:
-                for template in range(features.shape[1]):
-                    feature = np.uint32(features[first + part, template])
-                    for role in range(w.shape[1]):
-                        new_w[feature, role] += w_step[feature, role] * np.float32(role_mass[part, role])
-    return values
+                for block in range(0, w.shape[1], BLOCK):
+                    # Its last lanes are zeros, which leave the next feature's weights as they are.
+                    gradient = zeros(w) + load(role_mass, part, block)
+                    for feature in features[first + part]:
+                        change = load(w_step, feature, block) * gradient
+                        store(new_w, feature, block, load(new_w, feature, block) + change)
 
 
 @inlined

@@ -13,10 +13,11 @@ import numpy as np
 
 from lsrl_ppl.compiling import compiled
 from lsrl_ppl.corpus.text import offsets_of
+from lsrl_ppl.inference.lanes import GROUP, load_group, store_group, zeros_group
 from lsrl_ppl.inference.learner.labelings import sum_labelings
 from lsrl_ppl.inference.learner.lattice import Lattice
-from lsrl_ppl.inference.learner.side_by_side import GROUP, load, store, zeros
 from lsrl_ppl.inference.learner.summed import Likelihood, structure_scores
+from lsrl_ppl.inference.rows import padded
 from lsrl_ppl.models.learner.space import NO_PART, SLOTS
 
 # A reading is dropped if u and the factors alone give it less than this share of the best one's weight.
@@ -178,15 +179,15 @@ def _gradients(part_features: np.ndarray, chances: np.ndarray, mass: np.ndarray)
     (parts, features), roles = part_features.shape, mass.shape[1]
     gradients = np.zeros((features, roles, GROUP))
     for part in range(parts):
-        total = zeros()
+        total = zeros_group(mass)
         for role in range(roles):
-            total += load(mass, part, role)
+            total += load_group(mass, part, role)
         for feature in range(features):
             if part_features[part, feature] > 0:
                 for role in range(roles):
-                    slope = load(mass, part, role) - total * load(chances, part, role)
+                    slope = load_group(mass, part, role) - total * load_group(chances, part, role)
                     slope = part_features[part, feature] * slope
-                    store(gradients, feature, role, load(gradients, feature, role) + slope)
+                    store_group(gradients, feature, role, load_group(gradients, feature, role) + slope)
     return gradients
 
 
@@ -194,10 +195,10 @@ def _gradients(part_features: np.ndarray, chances: np.ndarray, mass: np.ndarray)
 def _terms(chances: np.ndarray, products: np.ndarray) -> np.ndarray:
     terms = np.empty((1, len(products), GROUP))
     for row in range(len(products)):
-        term = load(chances, 0, products[row, 0])
+        term = load_group(chances, 0, products[row, 0])
         for slot in range(1, SLOTS):
-            term *= load(chances, 0, products[row, slot])
-        store(terms, 0, row, term)
+            term *= load_group(chances, 0, products[row, slot])
+        store_group(terms, 0, row, term)
     return terms
 
 
@@ -206,9 +207,9 @@ def _masses(chances: np.ndarray, products: np.ndarray, terms: np.ndarray, slopes
     """The gradient in the logs of the `chances`, from the `slopes` in their products."""
     mass = np.zeros(chances.shape)
     for row in range(len(products)):
-        own = load(terms, 0, row) * load(slopes, 0, row)
+        own = load_group(terms, 0, row) * load_group(slopes, 0, row)
         for slot in range(SLOTS):
-            store(mass, 0, products[row, slot], load(mass, 0, products[row, slot]) + own)
+            store_group(mass, 0, products[row, slot], load_group(mass, 0, products[row, slot]) + own)
     return mass
 
 
@@ -218,15 +219,17 @@ def _sum(sums: Sums, terms: np.ndarray, sloped: bool) -> tuple[np.ndarray, np.nd
     totals, slopes = np.empty((1, len(sums.offset), GROUP)), np.zeros((1, terms.shape[1] * sloped, GROUP))
     term, coefficient, offset = sums.term, sums.coefficient, 0.0
     for sentence in range(len(sums.offset)):
-        first, last, total = sums.start[sentence], sums.start[sentence + 1], zeros()
+        first, last, total = sums.start[sentence], sums.start[sentence + 1], zeros_group(terms)
         for place in range(first, last):
-            total += coefficient[place] * load(terms, 0, term[place])
-        store(totals, 0, sentence, total)
+            total += coefficient[place] * load_group(terms, 0, term[place])
+        store_group(totals, 0, sentence, total)
         offset += sums.offset[sentence]
         if sloped:
             scale = 1.0 / total
             for place in range(first, last):
-                store(slopes, 0, term[place], load(slopes, 0, term[place]) + coefficient[place] * scale)
+                store_group(
+                    slopes, 0, term[place], load_group(slopes, 0, term[place]) + coefficient[place] * scale
+                )
     logs = np.zeros(GROUP)
     for lane in range(GROUP):
         # Logs are slow, so one is taken only when the product nears the end of its range.
@@ -243,8 +246,12 @@ def _sum(sums: Sums, terms: np.ndarray, sloped: bool) -> tuple[np.ndarray, np.nd
 def _add_shares(sums: Sums, terms: np.ndarray, totals: np.ndarray, shares: np.ndarray) -> None:
     for sentence in range(len(sums.offset)):
         for place in range(sums.start[sentence], sums.start[sentence + 1]):
-            share = sums.coefficient[place] * load(terms, 0, sums.term[place]) / load(totals, 0, sentence)
-            store(shares, 0, place, load(shares, 0, place) + share)
+            share = (
+                sums.coefficient[place]
+                * load_group(terms, 0, sums.term[place])
+                / load_group(totals, 0, sentence)
+            )
+            store_group(shares, 0, place, load_group(shares, 0, place) + share)
 
 
 @compiled
@@ -253,7 +260,7 @@ def _kind_terms(
 ) -> np.ndarray:
     """Each kind's sum over its labelings. Given the `slopes` in those sums, it adds to the `mass`."""
     roles, terms = chances.shape[1], np.ones((1, len(kinds.parts), GROUP))
-    slots, table = np.empty((SLOTS, roles)), np.empty((3, roles + 1, 1 << SLOTS))
+    slots, table = np.zeros((SLOTS, padded(roles))), np.empty((3, roles + 1, 1 << SLOTS))
     for kind, parts in enumerate(kinds.parts):
         for lane in range(sets):
             count = 0

@@ -130,7 +130,7 @@ def _fast_scores(
     space: Space, lattice: Lattice, readings: Readings, parameters: Parameters, normalised: bool
 ) -> FastScores:
     size, work = len(readings.sentence), work_for(lattice)
-    structure, on_roles = np.full(size, np.nan), np.zeros((size, SLOTS, lattice.role_count))
+    structure, on_roles = np.full(size, np.nan), np.zeros((size, *work.slots.shape))
     standing, all_factors = np.zeros((size, 2)), np.zeros((size, 3))
     parts = space.local_parts(readings.sentence, readings.structure)[:, 1:]
     for at, (sentence, row) in enumerate(zip(readings.sentence, readings.listed, strict=True)):
@@ -153,6 +153,7 @@ def _fast_scores(
         own = slice(*lattice.labeling_start[row : row + 2])
         bonus = lattice.bonus[own][(lattice.labelings[own] == readings.roles[at]).all(1)]
         all_factors[at] = lattice.standing[row], lattice.feedback[row], bonus.max(initial=-np.inf)
+    on_roles = on_roles[..., : lattice.role_count]
     on_roles = log_softmax(on_roles, -1) if normalised else on_roles
     chosen = np.take_along_axis(on_roles, readings.roles[..., None], -1)[..., 0]
     return FastScores(structure, chosen * (parts != NO_PART), standing, all_factors)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsrl_ppl.compiling import compiled
+from lsrl_ppl.compiling import compiled, inlined, small
 from lsrl_ppl.inference.learner.labelings import best_labeling
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, fill_slots, score_roles, score_structures
@@ -16,7 +16,7 @@ TIE = 1e-4
 NOT_FOUND = -1
 
 
-@compiled
+@small
 def best_reading(
     lattice: Lattice, sentence: int, w: np.ndarray, work: Work, rng: np.random.Generator
 ) -> tuple[int, int]:
@@ -84,20 +84,31 @@ def perceptron_steps(
                     w[feature, rival_roles[slot]] -= w_step[feature, rival_roles[slot]]
 
 
-@compiled
 def chosen_predicates(
     lattice: Lattice, order: np.ndarray, u: np.ndarray, w: np.ndarray, work: Work, rng: np.random.Generator
 ) -> np.ndarray:
     """The predicate of (h*, y*) for each sentence, as a number among all candidates."""
-    chosen = np.empty(len(order), np.int64)
+    _choose(lattice, order, u, w, work, rng, chosen := np.empty(len(order), np.int64))
+    return chosen
+
+
+@small
+def _choose(
+    lattice: Lattice,
+    order: np.ndarray,
+    u: np.ndarray,
+    w: np.ndarray,
+    work: Work,
+    rng: np.random.Generator,
+    chosen: np.ndarray,
+) -> None:
     for place, sentence in enumerate(order):
         score_structures(lattice, sentence, u, work)
         structure, _ = best_reading(lattice, sentence, w, work, rng)
         chosen[place] = (lattice.predicate_start[sentence] + lattice.parts[structure, 0]) // SLOTS
-    return chosen
 
 
-@compiled
+@inlined
 def _rival_structure(
     lattice: Lattice, sentence: int, chosen: int, work: Work, rng: np.random.Generator
 ) -> int:
@@ -115,7 +126,7 @@ def _rival_structure(
     return best
 
 
-@compiled
+@inlined
 def _move_u(
     lattice: Lattice, sentence: int, structure: int, u: np.ndarray, step: np.ndarray, sign: float
 ) -> None:

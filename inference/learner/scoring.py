@@ -4,13 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsrl_ppl.compiling import inlined
+from lsrl_ppl.compiling import inlined, small
+from lsrl_ppl.inference.lanes import BLOCK, load, store, zeros
 from lsrl_ppl.inference.learner.lattice import Lattice
+from lsrl_ppl.inference.rows import padded
 from lsrl_ppl.models.learner.space import SLOTS
 
 
 class Work(NamedTuple):
-    """Room for one sentence at a time. Parts and structures are numbered within the sentence."""
+    """Room for one sentence at a time. Parts and structures are numbered within the sentence.
+
+    A row over roles is padded to whole blocks of lanes.
+    """
 
     predicate: np.ndarray  # u's score of each predicate part
     part: np.ndarray  # u's score of each argument part
@@ -29,32 +34,33 @@ def work_for(lattice: Lattice) -> Work:
     predicates, structures = (
         int(np.diff(start).max()) for start in (lattice.predicate_start, lattice.structure_start)
     )
-    parts = int(np.diff(lattice.part_start).max())
+    parts, width = int(np.diff(lattice.part_start).max()), padded(lattice.role_count)
     return Work(
         predicate=np.zeros(predicates),
         part=np.zeros(parts),
         structure=np.zeros(structures),
         ready=np.zeros(parts, bool),
-        role=np.zeros((parts, lattice.role_count)),
+        role=np.zeros((parts, width)),
         weight=np.zeros(structures),
         predicate_mass=np.zeros(predicates),
         part_mass=np.zeros(parts),
-        role_mass=np.zeros((parts, lattice.role_count)),
-        slots=np.zeros((SLOTS, lattice.role_count)),
+        role_mass=np.zeros((parts, width)),
+        slots=np.zeros((SLOTS, width)),
         table=np.zeros((3, lattice.role_count + 1, 1 << SLOTS)),
     )
 
 
-@inlined
+@small
 def score_structures(lattice: Lattice, sentence: int, u: np.ndarray, work: Work) -> None:
     """Start on a sentence: score its structures, and clear what the last one left."""
     first, last = lattice.predicate_start[sentence], lattice.predicate_start[sentence + 1]
     _score_parts(lattice.predicate_features[first:last], u, work.predicate)
-    work.predicate_mass[: last - first] = 0.0
+    for part in range(last - first):
+        work.predicate_mass[part] = 0.0
     first, last = lattice.part_start[sentence], lattice.part_start[sentence + 1]
     _score_parts(lattice.argument_features[first:last], u, work.part)
-    work.part_mass[: last - first] = 0.0
-    work.ready[: last - first] = False
+    for part in range(last - first):
+        work.part_mass[part], work.ready[part] = 0.0, False
     first, parts = lattice.structure_start[sentence], lattice.parts
     for structure in range(first, lattice.structure_start[sentence + 1]):
         score = lattice.standing[structure] + work.predicate[parts[structure, 0]]
@@ -68,15 +74,14 @@ def argument_count(parts: np.ndarray, structure: int) -> int:
     return parts[structure, 0] % SLOTS + 1
 
 
-@inlined
+@small
 def score_roles(features: np.ndarray, row: int, w: np.ndarray, scores: np.ndarray, part: int) -> None:
-    """Fill `scores[part]` with w's score of each role for `features[row]`."""
-    for role in range(w.shape[1]):
-        scores[part, role] = 0.0
-    for template in range(features.shape[1]):
-        feature = np.uint32(features[row, template])
-        for role in range(w.shape[1]):
-            scores[part, role] += w[feature, role]
+    """Fill `scores[part]` with w's score of each role for `features[row]`. Its rows are padded."""
+    for block in range(0, w.shape[1], BLOCK):
+        summed = zeros(scores)
+        for template in range(features.shape[1]):
+            summed += load(w, features[np.uint32(row), template], block)
+        store(scores, part, block, summed)
 
 
 @inlined
@@ -86,6 +91,8 @@ def fill_slots(lattice: Lattice, sentence: int, structure: int, w: np.ndarray, w
     for slot in range(count):
         row = lattice.part_start[sentence] + lattice.parts[structure, 1 + slot]
         score_roles(lattice.role_features, row, w, work.slots, slot)
+        for role in range(w.shape[1], work.slots.shape[1]):
+            work.slots[slot, role] = -np.inf
         if len(lattice.standing_roles):
             for role in range(w.shape[1]):
                 work.slots[slot, role] += np.log(lattice.standing_roles[structure, slot, role])

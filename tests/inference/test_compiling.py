@@ -7,7 +7,7 @@ FILES = {
     "numbers_used": "STEP = 1\n",
     "shapes": "from collections import namedtuple\nPair = namedtuple('Pair', 'first second')\n",
     "inner": "from numbers_used import STEP\n@compiler()\ndef inner(x):\n    return x + STEP\n",
-    "middle": "from inner import inner\n@compiler()\ndef middle(x):\n    return inner(x)\n",
+    "middle": "from inner import inner\n@inlined\ndef middle(x):\n    return inner(x)\n",
     "outer": "from middle import middle\nfrom shapes import Pair\n"
     "@compiler(fastmath={'nsz', 'arcp', 'afn'})\ndef outer(x):\n    return middle(Pair(x, 2 * x).first)\n",
 }
@@ -15,7 +15,7 @@ FILES = {
 
 def test_an_edit_in_another_file_recompiles_and_nothing_else_does(tmp_path):
     for name, source in FILES.items():
-        (tmp_path / f"{name}.py").write_text("from lsrl_ppl.compiling import compiler\n" + source)
+        (tmp_path / f"{name}.py").write_text("from lsrl_ppl.compiling import compiler, inlined\n" + source)
 
     def run(name="outer", old="", new=""):
         path = tmp_path / f"{name}.py"

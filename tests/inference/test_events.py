@@ -20,13 +20,13 @@ from lsrl_ppl.inference.events import likelihood, matching
 from lsrl_ppl.inference.events.compiled import compile_events
 from lsrl_ppl.inference.events.decode import _fill, decode
 from lsrl_ppl.inference.events.held_out import Fold, WithLapses, held_out_likelihood
-from lsrl_ppl.inference.events.lanes import BLOCK
 from lsrl_ppl.inference.events.parity import check_events
 from lsrl_ppl.inference.events.scene import with_scene
 from lsrl_ppl.inference.events.simulate import SceneCounts, draw_scenes
 from lsrl_ppl.inference.events.summed import EventLikelihood
 from lsrl_ppl.inference.events.updates import add_gradient, pointwise
 from lsrl_ppl.inference.events.work import work_for
+from lsrl_ppl.inference.lanes import BLOCK
 from lsrl_ppl.inference.learner.algorithms import algorithm_of
 from lsrl_ppl.models.events import distributions
 from lsrl_ppl.models.events.constraints import early, nouns_as_evidence

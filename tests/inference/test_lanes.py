@@ -4,7 +4,7 @@ import numba
 import numpy as np
 import pytest
 
-from lsrl_ppl.inference.events.lanes import BLOCK, across, exp, leading, load, over_root, store
+from lsrl_ppl.inference.lanes import BLOCK, across, exp, leading, load, over_root, store
 
 
 @numba.njit

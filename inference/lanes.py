@@ -16,8 +16,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-# The lanes for a row of roles, and for a run of subsets, which differ in their lowest three members.
-BLOCK, RUN = 24, 8
+# The lanes for a row of roles; for a run of subsets, which differ in their lowest three members; and for a
+# group of problems that are solved side by side.
+BLOCK, RUN, GROUP = 24, 8, 4
 
 _FLAGS = ("reassoc", "contract", "nsz", "arcp")
 _INT = ir.IntType(32)
@@ -32,8 +33,8 @@ class Lanes(types.Type):
 @register_model(Lanes)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        piece = ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), RUN)
-        super().__init__(manager, lanes, ir.ArrayType(piece, lanes.count // RUN))
+        piece = ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), min(lanes.count, RUN))
+        super().__init__(manager, lanes, ir.ArrayType(piece, math.ceil(lanes.count / RUN)))
 
 
 def _accessors(count: int) -> tuple[Any, Any, Any]:
@@ -74,6 +75,8 @@ def _accessors(count: int) -> tuple[Any, Any, Any]:
 # A block may run on into the next rows, and stops at the matrix's end. A run must lie within its row.
 load, store, zeros = _accessors(BLOCK)
 load_run, store_run, zeros_run = _accessors(RUN)
+# A group is the last of three axes.
+load_group, store_group, zeros_group = _accessors(GROUP)
 
 
 @intrinsic
@@ -167,13 +170,13 @@ def exp(_: Any, lanes: Any) -> Any:
         exponent = builder.shl(builder.fptosi(power, whole), whole(23))
         return builder.bitcast(builder.add(builder.bitcast(series, whole), exponent), real)
 
-    return lanes(lanes), _by_piece(code)
+    return Lanes(types.float32, lanes.count)(lanes), _by_piece(code)
 
 
 def _place(context: Any, builder: Any, signature: Any, given: Any) -> tuple[Any, Any]:
-    """The matrix, and the first lane's place in it."""
-    if (signature.args[0].ndim, signature.args[0].layout) != (2, "C"):
-        raise TypeError("lanes need a matrix in C order")
+    """The array, and the place in it of this row and column."""
+    if signature.args[0].layout != "C":
+        raise TypeError("lanes need an array in C order")
     array = context.make_array(signature.args[0])(context, builder, given[0])
     row, column = (context.cast(builder, given[at], signature.args[at], types.intp) for at in (1, 2))
     return array, builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), column)
@@ -183,9 +186,13 @@ def _addresses(context: Any, builder: Any, signature: Any, given: Any, count: in
     """Each piece's number, address and mask, in each branch. Masks can be slow, so only the end has them."""
     array, place = _place(context, builder, signature, given)
     piece = context.get_value_type(Lanes(signature.args[0].dtype, count)).element
+    if signature.args[0].ndim != (3 if count == GROUP else 2):
+        raise TypeError("blocks and runs need two axes, and groups three")
+    if count == GROUP:
+        place = builder.mul(place, place.type(GROUP))
     first = builder.bitcast(builder.gep(array.data, [place]), piece.as_pointer())
     numbered = [(number, builder.gep(first, [_INT(number)])) for number in range(count // RUN)]
-    if count == RUN:
+    if count != BLOCK:
         yield 0, first, None
         return
     inside = builder.icmp_signed("<=", place, builder.sub(array.nitems, place.type(count)))
@@ -199,21 +206,22 @@ def _addresses(context: Any, builder: Any, signature: Any, given: Any, count: in
 
 def _below(builder: Any, limit: Any) -> list[Any]:
     """For each piece of a block, which lanes come before the `limit`."""
-    whole, limits = ir.VectorType(_INT, RUN), _spread(builder, limit)
+    whole, limits = ir.VectorType(_INT, RUN), _spread(builder, limit, RUN)
     numbers = (whole([*map(_INT, range(first, first + RUN))]) for first in range(0, BLOCK, RUN))
     return [builder.icmp_signed("<", own, limits) for own in numbers]
 
 
-def _spread(builder: Any, number: Any) -> Any:
-    one = builder.insert_element(ir.VectorType(number.type, RUN)(None), number, _INT(0))
-    return builder.shuffle_vector(one, one, ir.VectorType(_INT, RUN)(None))
+def _spread(builder: Any, number: Any, count: int) -> Any:
+    one = builder.insert_element(ir.VectorType(number.type, count)(None), number, _INT(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(_INT, count)(None))
 
 
 def _pieces(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> list[Any]:
     """A number, or lanes of any precision, as the pieces of `lanes`."""
     wanted = context.get_value_type(lanes)
     if not isinstance(kind, Lanes):
-        return [_spread(builder, context.cast(builder, value, kind, lanes.dtype))] * wanted.count
+        number = context.cast(builder, value, kind, lanes.dtype)
+        return [_spread(builder, number, wanted.element.count)] * wanted.count
     convert = builder.fpext if kind.dtype.bitwidth <= lanes.dtype.bitwidth else builder.fptrunc
     return [convert(piece, wanted.element) for piece in cgutils.unpack_tuple(builder, value)]
 
