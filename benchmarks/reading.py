@@ -11,12 +11,13 @@ from timing import LSRL, Cost, Row, process
 
 from lsrl_ppl.corpus.read import read_corpus
 
-# One file at a time and without %mor and %gra, which is pylangacq at its leanest.
+# One file at a time. Without %mor and %gra it is at its leanest. With them it checks that they fit, as we do.
 PYLANGACQ = """
 import pathlib, sys, pylangacq
 for file in sorted(pathlib.Path(sys.argv[1]).rglob("*.cha")):
-    pylangacq.CHAT.from_files([str(file)], strict=False, mor_tier=None, gra_tier=None)
+    pylangacq.CHAT.from_files([str(file)], strict=False{})
 """
+LEANEST, WITH_TIERS = PYLANGACQ.format(", mor_tier=None, gra_tier=None"), PYLANGACQ.format("")
 SCALE = 10
 
 
@@ -26,15 +27,16 @@ def measure(data: Path, scratch: Path) -> list[Row]:
 
     childes = data / "childes"
     # The first pass over the files also brings them into the system's memory, for both readers.
-    peer = min((run(PYLANGACQ, childes) for _ in range(2)), key=lambda cost: cost.seconds)
+    lean, whole = (min(run(code, childes).seconds for _ in range(2)) for code in (LEANEST, WITH_TIERS))
     first = run(LSRL, "corpus", childes)
     again = min(run(LSRL, "corpus", childes).seconds for _ in range(3))
     small, large = (run(LSRL, "corpus", file) for file in scaled_text(childes, scratch))
     return [
         (
             "Reading all of childes/",
-            f"{first.seconds:.1f} s, {first.seconds / peer.seconds:.2f}x pylangacq's {peer.seconds:.1f} s",
+            f"{first.seconds:.1f} s, {first.seconds / whole:.2f}x pylangacq's {whole:.1f} s",
         ),
+        ("... against pylangacq without %mor and %gra", f"{first.seconds / lean:.2f}x its {lean:.1f} s"),
         ("Peak memory in that reading", f"{first.megabytes:.0f} MB"),
         ("Reading it again", f"{first.seconds / again:.0f}x as fast ({again:.2f} s)"),
         (
