@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 
 import numpy as np
@@ -15,6 +15,7 @@ from lsrl_ppl.fitted.hmm.result import FittedHmm
 from lsrl_ppl.fitted.hmm.states import State
 from lsrl_ppl.metrics.clustering import contingency
 from lsrl_ppl.models.hmm.layout import CLOSED_CLASSES
+from lsrl_ppl.models.threads import in_threads
 
 REPLICATES = 20
 DEAD_TOKENS = 5
@@ -63,7 +64,7 @@ class HmmDiagnosis:
     def statistics(self) -> list[Statistic]:
         rng, observed = np.random.default_rng(self.seed), self.hmm.layout.encode(self.hmm.held_out)
         real = self._measure(observed)
-        drawn = [self._measure(self._simulate(observed, rng)) for _ in range(REPLICATES)]
+        drawn = list(map(self._measure, in_threads(partial(self._simulate, observed), rng.spawn(REPLICATES))))
         ranges = {
             name: np.quantile([draw[name] for draw in drawn], [0.025, 0.5, 0.975]).tolist() for name in real
         }

@@ -32,6 +32,7 @@ from lsrl_ppl.metrics.roles import (
     scores,
 )
 from lsrl_ppl.models.learner.design import unseen_row
+from lsrl_ppl.models.threads import in_threads
 
 OUTSIDE = "none"
 RARE = "(other)"
@@ -67,16 +68,7 @@ class RunDiagnosis:
         """A run without feedback has no `training_set`."""
         if training_set is None:
             return cls(name, run, None, np.empty(0))
-        classes = run.learners[0].classes
-        decoder = Decoder.of(run.assumptions, classes, training_set.design.names, run.test)
-        curves = [
-            [
-                scores(run.tallies_of(decoder.single(replace(trained, parameters=late))).sum(0))
-                for late in training_set.epochs(trained.seed)
-            ]
-            for trained in [trained for trained in run.learners if trained.classes is classes][:CURVES]
-        ]
-        return cls(name, run, Posterior.of(training_set, sampler, contrasts), np.array(curves))
+        return cls(name, run, Posterior.of(training_set, sampler, contrasts), _curves(run, training_set))
 
     @property
     def effects(self) -> dict[str, Effect]:
@@ -221,3 +213,19 @@ class RunDiagnosis:
     @property
     def _first_hmm(self) -> str:
         return f" This is under the first of its {self.run.hmm_count} HMMs." * (self.run.hmm_count > 1)
+
+
+def _curves(run: Run, training_set: TrainingSet) -> np.ndarray:
+    """The runs take an epoch at a time, side by side, while this thread scores those that are done."""
+    classes = run.learners[0].classes
+    decoder = Decoder.of(run.assumptions, classes, training_set.design.names, run.test)
+    learners = [trained for trained in run.learners if trained.classes is classes][:CURVES]
+    running = [training_set.epochs(trained.seed) for trained in learners]
+    by_epoch = [
+        [
+            scores(run.tallies_of(decoder.single(replace(trained, parameters=late))).sum(0))
+            for trained, late in zip(learners, in_threads(next, running), strict=True)
+        ]
+        for _ in range(training_set.assumptions.schedule.epochs)
+    ]
+    return np.array(by_epoch).swapaxes(0, 1)
