@@ -4,6 +4,7 @@ A Hamiltonian move changes a chart's coordinates, and a Metropolis step changes 
 the same volume, so the weights follow the posterior whichever modes were found.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -24,6 +25,8 @@ WARM_UP = 20
 # In the prior's units: the least that single precision can take a difference over.
 NUDGE = 2e-3
 FIRST_STEP, ACCEPTANCE = 0.3, 0.8
+# Among many charts a proposal finds the right one less often, so there is one for every so many.
+CHARTS_A_JUMP = 5
 # Threads take so many draws of a chain at a time, so that progress shows and an interruption is heard.
 ROUND = 25
 # Readings are pruned at so many draws around the modes. What is left stands in for the likelihood if, at as
@@ -122,13 +125,14 @@ class _Sampler:
             yield here.w, move.diverged, here.pointwise, -here.energy, energy
 
     def jump(self, chart: np.ndarray, point: Point, rng: np.random.Generator) -> tuple[np.ndarray, Point]:
-        """A Metropolis step to any chart."""
-        # It may propose to stay, or else two jumps between twin modes would always undo each other.
-        if ((other := rng.integers(len(self.charts), size=len(chart))) == chart).all():
-            return chart, point
-        there = Point.of(self.charts.potential(other, self.cheap), point.position)
-        taken = rng.standard_exponential(len(chart)) > there.energy - point.energy
-        return np.where(taken, other, chart), either(taken, there, point)
+        """Metropolis steps to any chart."""
+        for _ in range(math.ceil(len(self.charts) / CHARTS_A_JUMP)):
+            # It may propose to stay, or else two jumps between twin modes would always undo each other.
+            if ((other := rng.integers(len(self.charts), size=len(chart))) != chart).any():
+                there = Point.of(self.charts.potential(other, self.cheap), point.position)
+                taken = rng.standard_exponential(len(chart)) > there.energy - point.energy
+                chart, point = np.where(taken, other, chart), either(taken, there, point)
+        return chart, point
 
     def at(self, chart: np.ndarray, point: Point) -> _Draw:
         ws = self.target.weights(flat := self.charts(chart, point.position))

@@ -105,7 +105,7 @@ def test_a_healthy_run_passes_every_check(healthy):
     four = replace(healthy, run=replace(healthy.run, outcomes=healthy.run.outcomes * 2))
     assert verdicts(four._of_scores())["stability"] is True
     assert "is the agent? Yes" in healthy.findings[-1].text
-    assert healthy.curves[0, -1] == pytest.approx(healthy.run.scores[0])
+    assert healthy.curves[:, -1] == pytest.approx(healthy.run.scores)
 
 
 def test_each_run_check_fails_on_a_broken_run(small_corpus, hmm, healthy):
