@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from lsrl_ppl.compiling import small
+from lsrl_ppl.corpus.text import owners_of
 from lsrl_ppl.inference.events.lattice import EventLattice, Factors
 from lsrl_ppl.inference.events.likelihood import score
 from lsrl_ppl.inference.events.summed import EventLikelihood
@@ -38,7 +39,7 @@ def held_out_likelihood(
     """
     features, numbered = np.unique(lattice.role_features[:, templates], return_inverse=True)
     candidates, pairs = len(lattice.predicate_features), len(lattice.part_token)
-    candidate_sentence = np.repeat(np.arange(len(lattice.event_start) - 1), np.diff(lattice.candidate_start))
+    candidate_sentence = owners_of(np.diff(lattice.candidate_start))
     pair_sentence = np.repeat(candidate_sentence, np.diff(lattice.part_start))
     roles = lattice.standing.roles.shape[1]
     u, offsets = np.zeros(candidates, np.float32), np.zeros((pairs, roles + 1), np.float32)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from lsrl_ppl.corpus.text import owners_of
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.events.compiled import CompiledEvents
 from lsrl_ppl.inference.events.lattice import EventLattice, Factors
@@ -92,7 +93,7 @@ def _readings(
 ) -> list[Reading]:
     """The best under the scene, and with one more predicate: with roles at random, and all alike."""
     first, last = lattice.candidate_start[sentence : sentence + 2]
-    owner = np.repeat(np.arange(last - first), np.diff(lattice.part_start[first : last + 1]))
+    owner = owners_of(np.diff(lattice.part_start[first : last + 1]))
     score(lattice, sentence, u, w, work)
     exponentiate(lattice, sentence, work, False)
     with_scene(lattice, sentence, q, work, True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsrl_ppl.compiling import NO, YES, small
+from lsrl_ppl.corpus.text import owners_of
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.likelihood import as_predicate, exponentiate, score
 from lsrl_ppl.inference.events.work import Work, work_for
@@ -66,9 +67,7 @@ def draw_scenes(
 def _label_counts(scenes: EventScenes) -> np.ndarray:
     """[events, roles]"""
     sizes = np.diff(scenes.label_start)
-    return _tally(
-        np.repeat(np.arange(len(sizes)), sizes), scenes.labels, (len(sizes), len(scenes.frequencies))
-    )
+    return _tally(owners_of(sizes), scenes.labels, (len(sizes), len(scenes.frequencies)))
 
 
 def _tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
