@@ -1,6 +1,5 @@
 """The likelihood of a whole corpus of events as a function of some role weights, with the rest held fixed."""
 
-import threading
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -48,17 +47,20 @@ class EventLikelihood(Likelihood):
 
     def evaluate(self, w: np.ndarray, floor: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """With a `floor` for each sentence, the gradient is that of logaddexp(value, floor)."""
-        own, gradient, values = self._threads, np.zeros(w.shape), np.empty(len(self.sentences))
-        if not hasattr(own, "w"):
-            own.w, own.work = self.filled(w), work_for(self.lattice, len(self.q))
-        own.w[: len(w)], floor = w, np.empty(0) if floor is None else floor - self.dropped
-        _evaluate(self.lattice, self.sentences, self.u, own.w, self.q, own.work, gradient, floor, values)
+        try:
+            every, work = self._spare.pop()
+        except IndexError:
+            every, work = self.filled(w), work_for(self.lattice, len(self.q))
+        gradient, values = np.zeros(w.shape), np.empty(len(self.sentences))
+        every[: len(w)], floor = w, np.empty(0) if floor is None else floor - self.dropped
+        _evaluate(self.lattice, self.sentences, self.u, every, self.q, work, gradient, floor, values)
+        self._spare.append((every, work))
         return values + self.dropped, gradient
 
     @cached_property
-    def _threads(self) -> threading.local:
-        """Each thread keeps a copy of w, which has a row for each pair, to write its first rows in."""
-        return threading.local()
+    def _spare(self) -> list[tuple[np.ndarray, Work]]:
+        """Copies of w that no thread is writing in. It has a row for each pair, too many to copy each time."""
+        return []
 
 
 @small
