@@ -25,6 +25,8 @@ WARM_UP = 20
 # In the prior's units: the least that single precision can take a difference over.
 NUDGE = 2e-3
 FIRST_STEP, ACCEPTANCE = 0.3, 0.8
+# For one mode: the slack of its axes, and the acceptance that gives plain HMC most draws for its gradients.
+ONE_SLACK, ONE_ACCEPTANCE = 3.0, 0.7
 # Among many charts a proposal finds the right one less often, so there is one for every so many.
 CHARTS_A_JUMP = 5
 # Threads take so many draws of a chain at a time, so that progress shows and an interruption is heard.
@@ -82,6 +84,7 @@ class _Sampler:
     cheap: Target
     charts: Charts
     move: Callable[[Potential, Point, float, np.random.Generator], Move] = nuts_step
+    acceptance: float = ACCEPTANCE
 
     def chains(self, chains: int, draws: int, rng: np.random.Generator) -> Chains:
         groups = self.target.groups(np.arange(chains) % len(self.charts))
@@ -107,7 +110,7 @@ class _Sampler:
         point = Point.of(potential, rng.normal(size=(len(chart), self.target.mean.size)))
         for number in range(WARM_UP):
             point, _, acceptance, _ = self.move(potential, point, steps[-1], rng)
-            steps.append(steps[-1] * np.exp(2 * (acceptance.mean() - ACCEPTANCE) / np.sqrt(number + 1)))
+            steps.append(steps[-1] * np.exp(2 * (acceptance.mean() - self.acceptance) / np.sqrt(number + 1)))
         return point, float(np.exp(np.log(steps[WARM_UP // 2 :]).mean()))
 
     def draws(self, chart: np.ndarray, point: Point, rng: np.random.Generator, step: float) -> Iterator[_Row]:
@@ -164,5 +167,6 @@ def sample_one_mode(
     """By HMC, for a costly likelihood of single precision. `mode` has the shape that it takes."""
     target = Target(_Remembered(likelihood, mode.shape), prior.mean, np.sqrt(prior.variance))
     centre = target.flat(mode)
-    chart = Charts(centre[None], np.arange(mode.size)[None], round_axes(target, centre, nudge=NUDGE))
-    return _Sampler(target, target, chart, quarter_turn).chains(chains, draws, np.random.default_rng(seed))
+    chart = Charts(centre[None], np.arange(mode.size)[None], round_axes(target, centre, NUDGE, ONE_SLACK))
+    sampler = _Sampler(target, target, chart, quarter_turn, ONE_ACCEPTANCE)
+    return sampler.chains(chains, draws, np.random.default_rng(seed))
