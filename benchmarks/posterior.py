@@ -11,6 +11,7 @@ import xarray as xr
 from timing import LSRL, Row, fastest, fitted_hmm, process
 
 import lsrl_ppl as lsrl
+from lsrl_ppl.corpus.text import owners_of
 from lsrl_ppl.defaults import CHAINS, DRAWS
 from lsrl_ppl.fitted.run.posterior.sampled import Sampled
 from lsrl_ppl.fitted.run.posterior.whole import SamplerSettings, abstract_nuts
@@ -105,7 +106,7 @@ def _in_jax(likelihood: RoleLikelihood) -> Callable[[Any], Any]:
     import jax
 
     sums = likelihood.feedback
-    sentence = np.repeat(np.arange(len(sums.offset)), np.diff(sums.start).astype(int))
+    sentence = owners_of(np.diff(sums.start).astype(int))
 
     def log_likelihood(w: jax.Array) -> jax.Array:
         chances = jax.numpy.append(jax.nn.softmax(likelihood.part_features @ w), 1)

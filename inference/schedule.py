@@ -62,7 +62,15 @@ class Schedule:
                 )
             averaged = number - self.settled + 1
             mean = {
-                name: mean[name] + (values - mean[name]) / averaged if averaged > 1 else values.copy()
+                name: _towards(mean[name], values, 1 / averaged) if averaged > 1 else values.copy()
                 for name, values in vars(now).items()
             }
             yield replace(now, **mean)
+
+
+def _towards(old: np.ndarray, new: np.ndarray, share: float) -> np.ndarray:
+    """With one new array, since there may be many millions of weights."""
+    moved = np.asarray(new - old)
+    moved *= float(share)
+    moved += old
+    return moved

@@ -9,7 +9,7 @@ import numpy as np
 
 from lsrl_ppl.inference.events.compiled import CompiledEvents
 from lsrl_ppl.inference.events.lattice import EventLattice, without_memory
-from lsrl_ppl.inference.events.updates import Pair, marginal_steps, perceptron_steps
+from lsrl_ppl.inference.events.updates import Pair, marginal_steps, perceptron_steps, shrink
 from lsrl_ppl.inference.events.work import work_for
 from lsrl_ppl.inference.learner.algorithms import Algorithm
 from lsrl_ppl.inference.schedule import Schedule
@@ -88,10 +88,10 @@ def train(
             joint = not algorithm.learns_structure
             perceptron_steps(lattice, order, weights, choices[best], steps, joint, work, ties)
             return
-        marginal_steps(lattice, order, weights, choices[best], (steps[0], haste * steps[1]), squares, work)
-        # The prior's own gradient, for the whole epoch at once, in a step that cannot overshoot the mean.
+        hasty = steps if haste == 1 else (steps[0], haste * steps[1])
+        marginal_steps(lattice, order, weights, choices[best], hasty, squares, work)
         for values, prior, step, square in zip(weights, priors, steps, squares, strict=True):
-            values -= (values - prior.mean) * step / (step + prior.variance * np.sqrt(square))
+            shrink(*map(np.ravel, (values, prior.mean, prior.variance, step, square)))
 
     def epoch(number: int, order: np.ndarray) -> EventParameters:
         nonlocal best

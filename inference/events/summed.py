@@ -59,7 +59,7 @@ class EventLikelihood(Likelihood):
 
     @cached_property
     def _spare(self) -> list[tuple[np.ndarray, Work]]:
-        """Copies of w that no thread is writing in. It has a row for each pair, too many to copy each time."""
+        """Copies of w that no thread is writing in. With a row for each pair, it is slow to copy."""
         return []
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsrl_ppl.compiling import NO, YES, inlined, small
+from lsrl_ppl.compiling import NO, YES, compiled, inlined, small
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.likelihood import as_predicate, exponentiate, log_likelihood, score
 from lsrl_ppl.inference.events.scene import with_scene
@@ -32,10 +32,10 @@ def marginal_steps(
 
 
 def add_gradient(
-    lattice: EventLattice, order: np.ndarray, weights: Pair, q: np.ndarray, into: Pair, ones: Pair, work: Work
+    lattice: EventLattice, order: np.ndarray, weights: Pair, q: np.ndarray, into: Pair, work: Work
 ) -> np.ndarray:
     """Each sentence's log-likelihood. The gradient of their sum is added `into` two arrays."""
-    _sweep(lattice, order, weights, q, into, ones, _NONE, work, SMALL / 10, values := np.empty(len(order)))
+    _sweep(lattice, order, weights, q, into, _NONE, _NONE, work, SMALL / 10, values := np.empty(len(order)))
     return values
 
 
@@ -43,7 +43,7 @@ def pointwise(
     lattice: EventLattice, sentences: np.ndarray, u: np.ndarray, w: np.ndarray, q: np.ndarray
 ) -> np.ndarray:
     """Each sentence's log-likelihood, or -inf where it has no reading."""
-    return add_gradient(lattice, sentences, (u, w), q, _NONE, _NONE, work_for(lattice, len(q)))
+    return add_gradient(lattice, sentences, (u, w), q, _NONE, work_for(lattice, len(q)))
 
 
 @small
@@ -64,6 +64,15 @@ def _sweep(
         values[place] = log_likelihood(lattice, sentence, q, work)
         if len(into[1]) and values[place] > -np.inf:
             ascend(lattice, sentence, into, steps, squares, work, least)
+
+
+@compiled
+def shrink(
+    weights: np.ndarray, mean: np.ndarray, variance: np.ndarray, step: np.ndarray, squares: np.ndarray
+) -> None:
+    """The prior's own gradient, for a whole epoch at once, in a step that cannot overshoot the mean."""
+    for at in range(len(weights)):
+        weights[at] -= (weights[at] - mean[at]) * step[at] / (step[at] + variance[at] * np.sqrt(squares[at]))
 
 
 @small
@@ -123,7 +132,7 @@ def perceptron_steps(
 def ascend(
     lattice: EventLattice, sentence: int, weights: Pair, steps: Pair, squares: Pair, work: Work, least: float
 ) -> None:
-    """Add the gradient in `work`, times `steps`. With no `squares` the steps are plain."""
+    """Add the gradient in `work`, times `steps`. With no `squares` those are plain, and with none, ones."""
     (u, w), (u_step, w_step), (u_squares, w_squares) = weights, steps, squares
     first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]
     mass, features, start, none = (
@@ -152,7 +161,7 @@ def ascend(
             gradient = load(mass, part, block)
             for template in range(features.shape[1]):
                 feature = features[own, template]
-                change = load(w_step, feature, block) * gradient
+                change = load(w_step, feature, block) * gradient if len(w_step) else gradient
                 # Rare features' rows are out of the cache, but for those that `score` has just read.
                 prefetch(w_step, features[ahead, template], block)
                 prefetch(w_squares if len(w_squares) else w, features[ahead, template], block)
@@ -180,6 +189,8 @@ def _move_u(
 ) -> None:
     for template in range(features.shape[1]):
         feature = np.uint32(features[row, template])
+        change = step[feature] * gradient if len(step) else gradient
         if len(squares):
             squares[feature] += gradient * gradient
-        u[feature] += step[feature] * gradient / (np.sqrt(squares[feature]) if len(squares) else 1.0)
+            change /= np.sqrt(squares[feature])
+        u[feature] += change

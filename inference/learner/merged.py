@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsrl_ppl.compiling import compiled
-from lsrl_ppl.corpus.text import offsets_of
+from lsrl_ppl.corpus.text import offsets_of, owners_of
 from lsrl_ppl.inference.lanes import GROUP, load_group, store_group, zeros_group
 from lsrl_ppl.inference.learner.labelings import sum_labelings
 from lsrl_ppl.inference.learner.lattice import Lattice
@@ -329,7 +329,7 @@ def _distinct_rows(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _owners(starts: np.ndarray) -> np.ndarray:
-    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    return owners_of(np.diff(starts))
 
 
 def _near_best(values: np.ndarray, groups: np.ndarray, share: float) -> np.ndarray:

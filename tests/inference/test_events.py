@@ -134,8 +134,7 @@ class Case:
 
     def by_kernel(self, row):
         work, gradient = work_for(self.lattice, len(self.q)), (0 * self.u, 0 * self.w)
-        ones = np.ones_like(self.u), np.ones_like(self.w)
-        (value,) = add_gradient(self.lattice, np.array([row]), (self.u, self.w), self.q, gradient, ones, work)
+        (value,) = add_gradient(self.lattice, np.array([row]), (self.u, self.w), self.q, gradient, work)
         return value, *gradient
 
 

@@ -44,18 +44,18 @@ class EventTraining(TrainingSet):
     def kernel(self) -> Kernel:
         fit, order = self.reference_fit, np.flatnonzero(self.compiled.usable)
         assert isinstance(fit, EventParameters)
-        q, ones = self.compiled.q(fit.evenness), (np.ones_like(fit.u), np.ones_like(fit.w))
+        q = self.compiled.q(fit.evenness)
 
         def kernel(
             lattice: EventLattice, u: np.ndarray, w: np.ndarray, into: Pair, some: slice = EVERY
         ) -> np.ndarray:
             own, work = order[some].copy(), work_for(lattice, len(q))
             if not self._remembers:
-                return add_gradient(lattice, own, (u, w), q, into, ones, work)
+                return add_gradient(lattice, own, (u, w), q, into, work)
             # Left free, the blank row would count once for each template that does not apply.
             w = w.copy()
             w[BLANK] = 0
-            values = add_gradient(lattice, own, (u, w), q, into, ones, work)
+            values = add_gradient(lattice, own, (u, w), q, into, work)
             into[1][BLANK] = 0
             return values
 
