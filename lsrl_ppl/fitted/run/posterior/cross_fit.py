@@ -122,7 +122,7 @@ class CrossFit(Sampled):
         labels = np.zeros((*shape, *self.observed.labels.shape), np.int16)
         events = np.zeros(labels.shape[:-1], np.int16)
         places = list(np.ndindex(shape))
-        given = list(zip(w[:, self.thinned].reshape(-1, *w.shape[2:]), rng.spawn(len(places)), strict=True))
+        given = list(zip(np.concatenate(w[:, self.thinned]), rng.spawn(len(places)), strict=True))
         found = track(in_threads(lambda own: draw(*own), given), "Scenes", len(given))
         for place, drawn in zip(places, found, strict=True):
             events[place], labels[place] = drawn.events, drawn.labels
