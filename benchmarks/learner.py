@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import numba
 import numpy as np
 import torch
 from pyro import poutine
@@ -22,6 +23,8 @@ from lsrl_ppl.inference.learner.scoring import score_structures, work_for
 from lsrl_ppl.inference.learner.summed import pointwise
 from lsrl_ppl.models.files import ModelFile
 from lsrl_ppl.models.learner.design import Parameters
+
+best_reading_of = numba.njit(best_reading)
 
 SAMPLE = 150
 COUPLED = ModelFile(
@@ -99,7 +102,7 @@ def _map_seconds(training_set: TrainingSet, parameters: Parameters, sample: np.n
     seconds, lattice = time.perf_counter() - start, training_set.compiled.lattice
     for sentence, trace in zip(sample, traces, strict=True):
         score_structures(lattice, sentence, u, work := work_for(lattice))
-        ours = best_reading(lattice, sentence, w, work, rng)[0] - lattice.structure_start[sentence]
+        ours = best_reading_of(lattice, sentence, w, work, rng)[0] - lattice.structure_start[sentence]
         np.testing.assert_equal(trace.nodes["structure"]["value"].item(), ours)
     return seconds
 

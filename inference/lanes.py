@@ -37,14 +37,14 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.ArrayType(piece, math.ceil(lanes.count / RUN)))
 
 
-def _accessors(count: int) -> tuple[Any, Any, Any]:
+def _accessors(count: int, over: bool = False) -> tuple[Any, Any, Any]:
     """To load and store so many lanes of a matrix from a row and a column on, and for as many zeros."""
 
     def load(_: Any, array: Any, row: Any, column: Any) -> Any:
         def code(context: Any, builder: Any, signature: Any, given: Any) -> Any:
             kind = context.get_value_type(signature.return_type)
             held = [cgutils.alloca_once(builder, kind.element) for _ in range(kind.count)]
-            for piece, at, mask in _addresses(context, builder, signature, given, count):
+            for piece, at, mask in _addresses(context, builder, signature, given, count, over):
                 if mask is None:
                     found = builder.load(at, align=4)
                 else:
@@ -57,7 +57,7 @@ def _accessors(count: int) -> tuple[Any, Any, Any]:
     def store(_: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
         def code(context: Any, builder: Any, signature: Any, given: Any) -> None:
             pieces = _pieces(context, builder, given[3], value, Lanes(array.dtype, count))
-            for piece, at, mask in _addresses(context, builder, signature, given, count):
+            for piece, at, mask in _addresses(context, builder, signature, given, count, over):
                 if mask is None:
                     builder.store(pieces[piece], at, align=4)
                 else:
@@ -72,16 +72,18 @@ def _accessors(count: int) -> tuple[Any, Any, Any]:
     return intrinsic(load), intrinsic(store), intrinsic(zeros)
 
 
-# A block may run on into the next rows, and stops at the matrix's end. A run must lie within its row.
+# These must lie within a row, which is padded for them.
 load, store, zeros = _accessors(BLOCK)
 load_run, store_run, zeros_run = _accessors(RUN)
+# These may run over into the next rows, and stop at the matrix's end.
+load_over, store_over, _ = _accessors(BLOCK, over=True)
 # A group is the last of three axes.
 load_group, store_group, zeros_group = _accessors(GROUP)
 
 
 @intrinsic
 def prefetch(_: Any, array: Any, row: Any, column: Any) -> Any:
-    """Start bringing into the cache what `load` would read."""
+    """Start bringing into the cache what `load_over` would read."""
 
     def code(context: Any, builder: Any, signature: Any, given: Any) -> None:
         own, place = _place(context, builder, signature, given)
@@ -182,7 +184,9 @@ def _place(context: Any, builder: Any, signature: Any, given: Any) -> tuple[Any,
     return array, builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), column)
 
 
-def _addresses(context: Any, builder: Any, signature: Any, given: Any, count: int) -> Iterator[Any]:
+def _addresses(
+    context: Any, builder: Any, signature: Any, given: Any, count: int, over: bool
+) -> Iterator[Any]:
     """Each piece's number, address and mask, in each branch. Masks can be slow, so only the end has them."""
     array, place = _place(context, builder, signature, given)
     piece = context.get_value_type(Lanes(signature.args[0].dtype, count)).element
@@ -191,9 +195,9 @@ def _addresses(context: Any, builder: Any, signature: Any, given: Any, count: in
     if count == GROUP:
         place = builder.mul(place, place.type(GROUP))
     first = builder.bitcast(builder.gep(array.data, [place]), piece.as_pointer())
-    numbered = [(number, builder.gep(first, [_INT(number)])) for number in range(count // RUN)]
-    if count != BLOCK:
-        yield 0, first, None
+    numbered = [(number, builder.gep(first, [_INT(number)])) for number in range(math.ceil(count / RUN))]
+    if not over:
+        yield from ((number, at, None) for number, at in numbered)
         return
     inside = builder.icmp_signed("<=", place, builder.sub(array.nitems, place.type(count)))
     with builder.if_else(inside, likely=True) as (within, at_end):

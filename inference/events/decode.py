@@ -52,6 +52,7 @@ def decode(lattice: EventLattice, algorithm: Algorithm, parameters: Parameters) 
         algorithm.probabilistic,
         by_u_alone,
         work,
+        work.left if len(lattice.salience) else None,
         log_odds,
         roles,
         chances,
@@ -76,10 +77,12 @@ def _decode(
     normalised: bool,
     by_u_alone: bool,
     work: Work,
+    is_open: np.ndarray | None,
     log_odds: np.ndarray,
     roles: np.ndarray,
     chances: np.ndarray,
 ) -> None:
+    """`is_open` is room for a mark on each role. Without memory it is None, and `_fill` is not compiled."""
     expected = work.left
     for sentence in range(len(lattice.candidate_start) - 1):
         first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]
@@ -106,9 +109,9 @@ def _decode(
                 if top > WORTH / 4:
                     roles[best], chances[best] = role, top
                 expected[role] -= 1.0 + WORTH * normalised
-            if unsaid < end:
+            if is_open is not None and unsaid < end:
                 odds = work.odds[start - offset : end - offset]
-                _fill(odds, unsaid - start, normalised, roles[start:end], chances[start:end], expected)
+                _fill(odds, unsaid - start, normalised, roles[start:end], chances[start:end], is_open)
 
 
 @inlined

@@ -11,7 +11,17 @@ from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.matching import shares, total
 from lsrl_ppl.inference.events.scene import with_scene
 from lsrl_ppl.inference.events.work import Work
-from lsrl_ppl.inference.lanes import BLOCK, across, exp, leading, load, prefetch, store, zeros
+from lsrl_ppl.inference.lanes import (
+    BLOCK,
+    across,
+    exp,
+    leading,
+    load,
+    load_over,
+    prefetch,
+    store,
+    zeros,
+)
 from lsrl_ppl.inference.rows import row_sum, scale_row
 
 # Log odds are held within this, so that the product of an event's twelve cannot overflow.
@@ -31,14 +41,19 @@ def score(lattice: EventLattice, sentence: int, u: np.ndarray, w: np.ndarray, wo
         for block in range(0, none + 1, BLOCK):
             summed = zeros(w)
             for template in range(features.shape[1]):
-                summed += load(w, features[own, template], block)
+                summed += load_over(w, features[own, template], block)
                 prefetch(w, features[ahead, template], block)
             store(odds, part, block, summed)
         shift = _sum_of(u, lattice.argument_features, own) - odds[part, none] - lattice.no_role_bias
         noun = lattice.part_token[own] - lattice.spoken
         for block in range(0, none, BLOCK):
             shifted = load(odds, part, block) + shift
-            store(odds, part, block, shifted + load(lattice.salience, noun, block) if noun >= 0 else shifted)
+            store(
+                odds,
+                part,
+                block,
+                shifted + load_over(lattice.salience, noun, block) if noun >= 0 else shifted,
+            )
 
 
 @small
@@ -73,7 +88,9 @@ def as_predicate(lattice: EventLattice, first: int, candidate: int, work: Work, 
     # Roles that may repeat are independent between words. The others are matched to the words.
     for part in range(start, end):
         for block in range(0, roles if len(standing.roles) else 0, BLOCK):
-            store(odds, part, block, load(odds, part, block) * load(standing.roles, offset + part, block))
+            store(
+                odds, part, block, load(odds, part, block) * load_over(standing.roles, offset + part, block)
+            )
         for place in range(len(once)):
             weights[part - start, place], odds[part, once[place]] = odds[part, once[place]], 0.0
         if maximise:

@@ -9,7 +9,7 @@ from lsrl_ppl.corpus.text import owners_of
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.likelihood import as_predicate, exponentiate, score
 from lsrl_ppl.inference.events.work import Work, work_for
-from lsrl_ppl.inference.lanes import BLOCK, load, store
+from lsrl_ppl.inference.lanes import BLOCK, load, load_over, store
 from lsrl_ppl.models.events.scene import NEIGHBOURS_SHARE, EventScenes
 from lsrl_ppl.models.learner.scene import NO_ROLE
 
@@ -107,7 +107,7 @@ def _draw(
                     odds,
                     part - offset,
                     block,
-                    own * load(standing.roles, part, block) if len(standing.roles) else own,
+                    own * load_over(standing.roles, part, block) if len(standing.roles) else own,
                 )
             odds[part - offset, none] = 1.0
         for candidate in range(first, last):

@@ -11,7 +11,7 @@ from lsrl_ppl.inference.events.likelihood import exponentiate, log_likelihood, s
 from lsrl_ppl.inference.events.scene import with_scene
 from lsrl_ppl.inference.events.updates import pointwise
 from lsrl_ppl.inference.events.work import Work, work_for
-from lsrl_ppl.inference.lanes import BLOCK, load, store
+from lsrl_ppl.inference.lanes import BLOCK, load, load_over, store_over
 from lsrl_ppl.inference.learner.summed import Likelihood
 
 # A candidate or a pair is dropped if, at the fitted weights, it has less chance than this of being used.
@@ -88,7 +88,7 @@ def _evaluate(
                 for template in range(features.shape[1]):
                     feature = features[np.uint32(start + part), template]
                     if feature < len(gradient):
-                        store(gradient, feature, block, load(gradient, feature, block) + slope)
+                        store_over(gradient, feature, block, load_over(gradient, feature, block) + slope)
 
 
 @small

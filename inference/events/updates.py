@@ -7,7 +7,18 @@ from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.likelihood import as_predicate, exponentiate, log_likelihood, score
 from lsrl_ppl.inference.events.scene import with_scene
 from lsrl_ppl.inference.events.work import Work, work_for
-from lsrl_ppl.inference.lanes import BLOCK, across, exp, load, over_root, prefetch, store, zeros
+from lsrl_ppl.inference.lanes import (
+    BLOCK,
+    across,
+    exp,
+    load,
+    load_over,
+    over_root,
+    prefetch,
+    store,
+    store_over,
+    zeros,
+)
 from lsrl_ppl.inference.learner.perceptron import MARGIN, TIE
 from lsrl_ppl.inference.rows import row_sum
 
@@ -161,15 +172,15 @@ def ascend(
             gradient = load(mass, part, block)
             for template in range(features.shape[1]):
                 feature = features[own, template]
-                change = load(w_step, feature, block) * gradient if len(w_step) else gradient
+                change = load_over(w_step, feature, block) * gradient if len(w_step) else gradient
                 # Rare features' rows are out of the cache, but for those that `score` has just read.
                 prefetch(w_step, features[ahead, template], block)
                 prefetch(w_squares if len(w_squares) else w, features[ahead, template], block)
                 if len(w_squares):
-                    square = load(w_squares, feature, block) + gradient * gradient
-                    store(w_squares, feature, block, square)
+                    square = load_over(w_squares, feature, block) + gradient * gradient
+                    store_over(w_squares, feature, block, square)
                     change = over_root(change, square)
-                store(w, feature, block, load(w, feature, block) + change)
+                store_over(w, feature, block, load_over(w, feature, block) + change)
 
 
 @inlined

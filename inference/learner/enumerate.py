@@ -6,7 +6,7 @@ import numpy as np
 
 from lsrl_ppl.compiling import compiled
 from lsrl_ppl.inference.learner.decode import Decoded, Scores
-from lsrl_ppl.inference.learner.labelings import best_labeling
+from lsrl_ppl.inference.learner.labelings import best_labeling, room_to_search
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.likelihood import sum_standing
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_structures, work_for
@@ -24,7 +24,15 @@ class Enumeration:
         size = len(self.space.candidates)
         found = np.full(size, -np.inf), np.full((size, SLOTS), NO_PART), np.zeros((size, SLOTS), np.int8)
         _best(
-            self.lattice, scores.predicate, scores.part, scores.role, scores.role.max(1), joint, soft, *found
+            self.lattice,
+            scores.predicate,
+            scores.part,
+            scores.role,
+            scores.role.max(1),
+            joint,
+            soft,
+            room_to_search(),
+            *found,
         )
         return Decoded(*found)
 
@@ -64,6 +72,7 @@ def _best(
     best_roles: np.ndarray,
     joint: bool,
     soft: bool,
+    room: tuple[np.ndarray, np.ndarray],
     scores: np.ndarray,
     parts: np.ndarray,
     roles: np.ndarray,
@@ -90,7 +99,7 @@ def _best(
                     factor = lattice.standing_roles[structure, slot, role]
                     if factor < 1 and (soft or factor == 0):
                         slots[slot, role] += np.log(factor)
-            labeled = best_labeling(slots, count, lattice.once, nothing, labeling)
+            labeled = best_labeling(slots, count, lattice.once, nothing, labeling, room)
             if labeled > -np.inf and score + joint * labeled > scores[candidate]:
                 scores[candidate] = score + joint * labeled
                 for slot in range(SLOTS):

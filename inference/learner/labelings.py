@@ -91,18 +91,27 @@ def _walk(
     return found
 
 
-@compiled
+def room_to_search() -> tuple[np.ndarray, np.ndarray]:
+    return np.zeros((3, SLOTS), np.int64), np.zeros((2, SLOTS + 1))
+
+
+@inlined
 def best_labeling(
-    scores: np.ndarray, count: int, once: np.ndarray, avoid: np.ndarray, best: np.ndarray
+    scores: np.ndarray,
+    count: int,
+    once: np.ndarray,
+    avoid: np.ndarray,
+    best: np.ndarray,
+    room: tuple[np.ndarray, np.ndarray],
 ) -> float:
     """Put in `best` the top labeling but `avoid` with no role of `once` twice, and return its score.
 
     `scores` is [4, roles]. Branch and bound, which starts from each slot's own best role.
     """
-    first, choice = np.empty(SLOTS, np.int64), np.full(SLOTS, UNTRIED)
-    bound, so_far, current = np.zeros(SLOTS + 1), np.zeros(SLOTS + 1), np.empty(SLOTS, np.int64)
+    first, choice, current, bound, so_far = room[0][0], room[0][1], room[0][2], room[1][0], room[1][1]
+    bound[count] = 0.0
     for slot in range(count - 1, -1, -1):
-        first[slot] = place_of_best(scores[slot])
+        first[slot], choice[slot] = place_of_best(scores[slot]), UNTRIED
         bound[slot] = bound[slot + 1] + scores[slot, first[slot]]
     top, slot, roles = -np.inf, 0, scores.shape[1]
     while slot >= 0:

@@ -7,7 +7,7 @@ The marginal learner, the posterior of the whole program and exact decoding all 
 import numpy as np
 
 from lsrl_ppl.compiling import NO, YES, inlined, pasted
-from lsrl_ppl.inference.lanes import BLOCK, across, exp, leading, load, store, zeros
+from lsrl_ppl.inference.lanes import BLOCK, across, exp, leading, load, load_over, store, zeros
 from lsrl_ppl.inference.learner.labelings import place_of_best, sum_labelings
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_roles
@@ -192,7 +192,9 @@ def _weigh_slots(
         part = parts[structure, 1 + slot]
         for block in range(0, role.shape[1], BLOCK):
             own = load(role, part, block)
-            store(slots, slot, block, own * load(factors[structure], slot, block) if len(factors) else own)
+            store(
+                slots, slot, block, own * load_over(factors[structure], slot, block) if len(factors) else own
+            )
 
 
 @inlined

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lsrl_ppl.compiling import inlined, small
-from lsrl_ppl.inference.lanes import BLOCK, load, store, zeros
+from lsrl_ppl.inference.lanes import BLOCK, load, load_over, store_over, zeros
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.likelihood import NEGLIGIBLE, log_likelihood, through_softmax
 from lsrl_ppl.inference.learner.scoring import Work, score_structures
@@ -53,8 +53,8 @@ def _steps(
                     # Its last lanes are zeros, which leave the next feature's weights as they are.
                     gradient = zeros(w) + load(role_mass, part, block)
                     for feature in features[first + part]:
-                        change = load(w_step, feature, block) * gradient
-                        store(new_w, feature, block, load(new_w, feature, block) + change)
+                        change = load_over(w_step, feature, block) * gradient
+                        store_over(new_w, feature, block, load_over(new_w, feature, block) + change)
 
 
 @inlined

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsrl_ppl.compiling import compiled, inlined, small
+from lsrl_ppl.compiling import inlined, small
 from lsrl_ppl.inference.learner.labelings import best_labeling
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, fill_slots, score_roles, score_structures
@@ -16,7 +16,7 @@ TIE = 1e-4
 NOT_FOUND = -1
 
 
-@small
+@inlined
 def best_reading(
     lattice: Lattice, sentence: int, w: np.ndarray, work: Work, rng: np.random.Generator
 ) -> tuple[int, int]:
@@ -46,7 +46,7 @@ def best_reading(
     return best_structure, best
 
 
-@compiled
+@small
 def perceptron_steps(
     lattice: Lattice,
     order: np.ndarray,
@@ -58,7 +58,7 @@ def perceptron_steps(
     rng: np.random.Generator,
 ) -> None:
     """Update on each sentence of `order`. With `u_step` zero this is Algorithm 1, else Algorithm 2."""
-    rival_roles = np.zeros(SLOTS, np.int8)
+    rival_roles = work.rival_roles
     for sentence in order:
         score_structures(lattice, sentence, u, work)
         structure, labeling = best_reading(lattice, sentence, w, work, rng)
@@ -73,7 +73,10 @@ def perceptron_steps(
             chosen += work.slots[slot, roles[slot]]
             for role in range(w.shape[1]):
                 work.slots[slot, role] += TIE * rng.random()
-        if best_labeling(work.slots, count, lattice.once, roles, rival_roles) + MARGIN < chosen + 5 * TIE:
+        if (
+            best_labeling(work.slots, count, lattice.once, roles, rival_roles, work.room) + MARGIN
+            < chosen + 5 * TIE
+        ):
             continue
         for slot in range(count):
             if rival_roles[slot] != roles[slot]:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lsrl_ppl.compiling import inlined, small
-from lsrl_ppl.inference.lanes import BLOCK, load, store, zeros
+from lsrl_ppl.inference.lanes import BLOCK, load_over, store, zeros
+from lsrl_ppl.inference.learner.labelings import room_to_search
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.rows import padded
 from lsrl_ppl.models.learner.space import SLOTS
@@ -28,6 +29,8 @@ class Work(NamedTuple):
     role_mass: np.ndarray
     slots: np.ndarray  # [4, roles]
     table: np.ndarray
+    room: tuple[np.ndarray, np.ndarray]
+    rival_roles: np.ndarray
 
 
 def work_for(lattice: Lattice) -> Work:
@@ -47,6 +50,8 @@ def work_for(lattice: Lattice) -> Work:
         role_mass=np.zeros((parts, width)),
         slots=np.zeros((SLOTS, width)),
         table=np.zeros((3, lattice.role_count + 1, 1 << SLOTS)),
+        room=room_to_search(),
+        rival_roles=np.zeros(SLOTS, np.int8),
     )
 
 
@@ -80,7 +85,7 @@ def score_roles(features: np.ndarray, row: int, w: np.ndarray, scores: np.ndarra
     for block in range(0, w.shape[1], BLOCK):
         summed = zeros(scores)
         for template in range(features.shape[1]):
-            summed += load(w, features[np.uint32(row), template], block)
+            summed += load_over(w, features[np.uint32(row), template], block)
         store(scores, part, block, summed)
 
 

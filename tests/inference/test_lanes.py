@@ -4,14 +4,24 @@ import numba
 import numpy as np
 import pytest
 
-from lsrl_ppl.inference.lanes import BLOCK, across, exp, leading, load, over_root, store
+from lsrl_ppl.inference.lanes import (
+    BLOCK,
+    across,
+    exp,
+    leading,
+    load,
+    load_over,
+    over_root,
+    store,
+    store_over,
+)
 
 
 @numba.njit
 def add_to_row(array, row, change, count):
     own = leading(load(change, 0, 0), count)
-    store(array, row, 0, load(array, row, 0) + own)
-    return across(load(array, row, 0))
+    store_over(array, row, 0, load_over(array, row, 0) + own)
+    return across(load_over(array, row, 0))
 
 
 @numba.njit

@@ -10,6 +10,7 @@ from functools import cache
 from itertools import combinations, product
 from zlib import crc32
 
+import numba
 import numpy as np
 import pytest
 import torch
@@ -28,6 +29,8 @@ from lsrl_ppl.inference.learner.scoring import score_structures, work_for
 from lsrl_ppl.inference.learner.summed import pointwise
 from lsrl_ppl.models.learner import constraints, feedback
 from lsrl_ppl.models.learner.design import Parameters
+
+best_reading_of = numba.njit(best_reading)
 
 LINES = (
     "the dog/A0 sleeps/V .",
@@ -225,7 +228,7 @@ def test_best_reading_with_feedback_and_without(setting):
     for sentence, line in enumerate(LINES):
         first, last = space.candidate_start[sentence : sentence + 2]
         score_structures(lattice, sentence, u, work)
-        structure, labeling = best_reading(lattice, sentence, w, work, np.random.default_rng(0))
+        structure, labeling = best_reading_of(lattice, sentence, w, work, np.random.default_rng(0))
         predicate, parts = lattice.parts[structure, 0], lattice.parts[structure, 1:]
         assert setting.best(setting.readings(line, found.scenes.superset[sentence])) == (
             position[first + predicate // 4],

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import product
 
+import numba
 import numpy as np
 import pyro
 import pytest
@@ -16,7 +17,7 @@ from lsrl_ppl.inference.learner.algorithms import LEARNERS
 from lsrl_ppl.inference.learner.chain import ChainSearch
 from lsrl_ppl.inference.learner.decode import decode, part_scores
 from lsrl_ppl.inference.learner.enumerate import Enumeration
-from lsrl_ppl.inference.learner.labelings import best_labeling
+from lsrl_ppl.inference.learner.labelings import best_labeling, room_to_search
 from lsrl_ppl.inference.learner.lattice import compile_program
 from lsrl_ppl.inference.learner.marginal import marginal_steps
 from lsrl_ppl.inference.learner.merged import RoleLikelihood
@@ -26,6 +27,8 @@ from lsrl_ppl.inference.learner.summed import pointwise
 from lsrl_ppl.models.learner import constraints, feedback
 from lsrl_ppl.models.learner.conditions import CONDITIONS
 from lsrl_ppl.models.learner.design import Parameters
+
+best_reading_of = numba.njit(best_reading)
 
 TRAINED = [name for name, condition in CONDITIONS.items() if condition.feedback]
 FOUR_ARGUMENTS = ("she/A0 gave/V me/A2 flowers/A1 dog/AM-LOC .",)
@@ -38,7 +41,9 @@ def compiled(found, scenes=True):
 def fast_map(found, lattice, sentence):
     work = work_for(lattice)
     score_structures(lattice, sentence, found.parameters.u, work)
-    structure, labeling = best_reading(lattice, sentence, found.parameters.w, work, np.random.default_rng(0))
+    structure, labeling = best_reading_of(
+        lattice, sentence, found.parameters.w, work, np.random.default_rng(0)
+    )
     parts = lattice.parts[structure]
     return parts.tolist(), lattice.labelings[labeling, : (parts[1:] >= 0).sum()].tolist()
 
@@ -207,7 +212,7 @@ def test_best_labeling_is_brute_force(seed, count, avoiding):
     ]
     expected = max(allowed, key=lambda roles: sum(scores[slot, role] for slot, role in enumerate(roles)))
     best = np.zeros(4, np.int8)
-    best_labeling(scores, count, once, avoid, best)
+    best_labeling(scores, count, once, avoid, best, room_to_search())
     assert tuple(best[:count]) == expected
 
 
@@ -248,7 +253,8 @@ def test_ties_are_broken_uniformly():
     work = work_for(lattice)
     score_structures(lattice, 0, found.parameters.u, work)
     _, counts = np.unique(
-        [best_reading(lattice, 0, found.parameters.w, work, rng)[0] for _ in range(400)], return_counts=True
+        [best_reading_of(lattice, 0, found.parameters.w, work, rng)[0] for _ in range(400)],
+        return_counts=True,
     )
     assert len(counts) == 2 and counts.min() > 160
 
