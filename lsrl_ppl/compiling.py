@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numba import njit, typeof
+from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import register_pass
 from numba.core.lowering import Lower
@@ -36,9 +37,20 @@ class _SmallCode(Lower):
         self.function.attributes.add("optsize")
 
 
+class _SmallLibrary(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """The whole module is optimised twice after this, so a pass over each function adds only time."""
+        module.data_layout = str(self.codegen.target_data)
+
+
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _SmallLowering(NativeLowering):
     _name, lowering_class = "small_lowering", _SmallCode
+
+    def run_pass(self, state: Any) -> bool:
+        state.library = _SmallLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        return super().run_pass(state)
 
 
 class _SmallCompiler(CompilerBase):
