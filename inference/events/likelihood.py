@@ -22,7 +22,7 @@ from lsrl_ppl.inference.lanes import (
     store,
     zeros,
 )
-from lsrl_ppl.inference.rows import row_sum, scale_row
+from lsrl_ppl.inference.rows import row_sum, scale_row, weigh_row
 
 # Log odds are held within this, so that the product of an event's twelve cannot overflow.
 STEEPEST = 45.0
@@ -62,7 +62,7 @@ def exponentiate(lattice: EventLattice, sentence: int, work: Work, normalised: b
     first, last = lattice.candidate_start[sentence], lattice.candidate_start[sentence + 1]
     odds, start, roles = work.odds, lattice.part_start[first], len(work.left)
     for candidate in range(first, last):
-        base = work.predicate[candidate - first]
+        logged, product = 0.0, 1.0
         for part in range(lattice.part_start[candidate] - start, lattice.part_start[candidate + 1] - start):
             summed = zeros(odds)
             for block in range(0, odds.shape[1], BLOCK):
@@ -71,7 +71,8 @@ def exponentiate(lattice: EventLattice, sentence: int, work: Work, normalised: b
                 store(work.role_mass, part, block, 0.0)
                 summed += own
             work.normaliser[part] = 1.0 + across(summed)
-            base -= np.log(work.normaliser[part]) if normalised else 0.0
+            logged, product = _times(logged, product, work.normaliser[part])
+        base = work.predicate[candidate - first] - (logged + np.log(product) if normalised else 0.0)
         work.base[candidate - first], work.predicate_mass[candidate - first] = base, 0.0
 
 
@@ -84,13 +85,10 @@ def as_predicate(lattice: EventLattice, first: int, candidate: int, work: Work, 
     standing, odds, weights, roles = lattice.standing, work.odds, work.weights, len(work.left)
     offset, once = lattice.part_start[first], lattice.standing.once
     start, end = lattice.part_start[candidate] - offset, lattice.part_start[candidate + 1] - offset
-    log_odds = work.base[candidate - first] + standing.by_count[candidate, 0]
+    log_odds, product = work.base[candidate - first] + standing.by_count[candidate, 0], 1.0
     # Roles that may repeat are independent between words. The others are matched to the words.
     for part in range(start, end):
-        for block in range(0, roles if len(standing.roles) else 0, BLOCK):
-            store(
-                odds, part, block, load(odds, part, block) * load_over(standing.roles, offset + part, block)
-            )
+        weigh_row(odds, part, standing.roles, offset + part, odds, part)
         for place in range(len(once)):
             weights[part - start, place], odds[part, once[place]] = odds[part, once[place]], 0.0
         if maximise:
@@ -106,7 +104,7 @@ def as_predicate(lattice: EventLattice, first: int, candidate: int, work: Work, 
             scale_row(odds, part, 1.0 / free)
         for place in range(len(once)):
             weights[part - start, place] /= free
-        log_odds += np.log(free)
+        log_odds, product = _times(log_odds, product, free)
     if len(once):
         for subset in range(1 << len(once)):
             work.table[end - start, subset] = 1.0
@@ -119,7 +117,7 @@ def as_predicate(lattice: EventLattice, first: int, candidate: int, work: Work, 
             scale_row(odds, part, rest)
             for place in range(len(once)):
                 odds[part, once[place]] = weights[part - start, place]
-    return log_odds
+    return log_odds + np.log(product)
 
 
 @pasted
@@ -154,6 +152,13 @@ def _less_standing(lattice: EventLattice, sentence: int, work: Work) -> float:
                 any_role += own
             mass[part, roles] = -across(any_role)
     return value
+
+
+@inlined
+def _times(logged: float, product: float, factor: float) -> tuple[float, float]:
+    """For a sum of logs of numbers from 1 up, kept as `logged` + log(`product`), since each log is slow."""
+    product *= factor
+    return (logged, product) if product < 1e200 else (logged + np.log(product), 1.0)
 
 
 @inlined

@@ -9,7 +9,7 @@ from lsrl_ppl.corpus.text import owners_of
 from lsrl_ppl.inference.events.lattice import EventLattice
 from lsrl_ppl.inference.events.likelihood import as_predicate, exponentiate, score
 from lsrl_ppl.inference.events.work import Work, work_for
-from lsrl_ppl.inference.lanes import BLOCK, load, load_over, store
+from lsrl_ppl.inference.rows import weigh_row
 from lsrl_ppl.models.events.scene import NEIGHBOURS_SHARE, EventScenes
 from lsrl_ppl.models.learner.scene import NO_ROLE
 
@@ -101,14 +101,7 @@ def _draw(
         score(lattice, sentence, u, w, work)
         exponentiate(lattice, sentence, work, YES)
         for part in range(offset, lattice.part_start[last]):
-            for block in range(0, none, BLOCK):
-                own = load(work.odds, part - offset, block)
-                store(
-                    odds,
-                    part - offset,
-                    block,
-                    own * load_over(standing.roles, part, block) if len(standing.roles) else own,
-                )
+            weigh_row(work.odds, part - offset, standing.roles, part, odds, part - offset)
             odds[part - offset, none] = 1.0
         for candidate in range(first, last):
             predicates[candidate] = as_predicate(lattice, first, candidate, work, NO) > logistic[candidate]

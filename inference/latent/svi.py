@@ -14,6 +14,7 @@ from torch.optim.adam import adam
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.latent.likelihood import CorpusLikelihood, pulled_back
 from lsrl_ppl.inference.latent.priors import Point, Priors, Values
+from lsrl_ppl.inference.latent.standard import StandardGuide
 from lsrl_ppl.inference.scope import own_state
 from lsrl_ppl.progress import track
 
@@ -69,23 +70,6 @@ def likely_scales(priors: Priors, likelihood: CorpusLikelihood, point: Point, pa
     return {name: total.rsqrt() for name, total in zip(point, information, strict=True)}
 
 
-class _Drawn(torch.autograd.Function):
-    """A draw from Normal(loc, exp(log_scale)), and that Normal's KL divergence from the standard one."""
-
-    @staticmethod
-    def forward(ctx: Any, loc: torch.Tensor, log_scale: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        scale = log_scale.exp()
-        noise = torch.randn_like(loc).mul_(scale)
-        slope = scale.square_().sub_(1)
-        ctx.save_for_backward(loc, noise, slope)
-        return loc + noise, slope.addcmul(loc, loc).sub_(log_scale, alpha=2).sum() / 2
-
-    @staticmethod
-    def backward(ctx: Any, of_draw: torch.Tensor, of_divergence: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        (loc, noise, slope), weight = ctx.saved_tensors, float(of_divergence)
-        return of_draw.add(loc, alpha=weight), (of_draw * noise).add_(slope, alpha=weight)
-
-
 class _Adam:
     """torch's step without its class, which imports torch's compiler and so adds seconds to a command."""
 
@@ -137,8 +121,8 @@ def fit_guide(priors: Priors, likelihood: CorpusLikelihood, start: Point, steps:
     def model() -> None:
         """Nearly all numbers are standard Normals, so those skip the densities that a trace takes."""
         drawn = {}
-        for name in priors.standard:
-            drawn[name], divergence = _Drawn.apply(*moments(name))
+        for name, own in standard.items():
+            drawn[name], divergence = own.draw(*learned(name))
             pyro.factor(f"{name}/divergence", -divergence)
         with poutine.block(hide_fn=lambda site: site["name"] in drawn), poutine.condition(data=drawn):
             collapsed(priors, likelihood)
@@ -153,11 +137,16 @@ def fit_guide(priors: Priors, likelihood: CorpusLikelihood, start: Point, steps:
                 name, normal if latent.is_real else dist.TransformedDistribution(normal, latent.transform)
             )
 
-    def moments(name: str) -> tuple[torch.Tensor, torch.Tensor]:
+    def learned(name: str) -> tuple[torch.Tensor, torch.Tensor]:
         shift = pyro.param(f"{name}/shift", lambda: torch.zeros_like(start[name]))
-        return start[name].addcmul(units[name], shift), pyro.param(f"{name}/log_scale", scales[name].log)
+        return shift, pyro.param(f"{name}/log_scale", scales[name].log)
+
+    def moments(name: str) -> tuple[torch.Tensor, torch.Tensor]:
+        shift, log_scale = learned(name)
+        return start[name].addcmul(units[name], shift), log_scale
 
     with own_state(seed), pyro.validation_enabled(False):
+        standard = {name: StandardGuide(start[name], units[name]) for name in priors.standard}
         loss, elbo, optimiser = TraceMeanField_ELBO().differentiable_loss, [], None
         for rate in track(np.geomspace(FIRST_RATE, min(LAST_STRIDE / steps, FIRST_RATE), steps), "SVI"):
             value = loss(model, guide)

@@ -37,7 +37,7 @@ def evidence_for(likelihood: Likelihood, contrast: np.ndarray, starts: Sequence[
             for start in starts
             if start.ravel() @ direction >= 0
         )
-        return likelihood.evaluate(min(fits, key=lambda fit: fit.fun).x.reshape(contrast.shape))[0]
+        return likelihood.values(min(fits, key=lambda fit: fit.fun).x.reshape(1, *contrast.shape))[0]
 
     return best(contrast.ravel()) - best(-contrast.ravel())
 

@@ -7,11 +7,11 @@ The marginal learner, the posterior of the whole program and exact decoding all 
 import numpy as np
 
 from lsrl_ppl.compiling import NO, YES, inlined, pasted
-from lsrl_ppl.inference.lanes import BLOCK, across, exp, leading, load, load_over, store, zeros
+from lsrl_ppl.inference.lanes import BLOCK, across, exp, leading, load, store, zeros
 from lsrl_ppl.inference.learner.labelings import place_of_best, sum_labelings
 from lsrl_ppl.inference.learner.lattice import Lattice
 from lsrl_ppl.inference.learner.scoring import Work, argument_count, score_roles
-from lsrl_ppl.inference.rows import row_sum, scale_row
+from lsrl_ppl.inference.rows import row_sum, scale_row, weigh_row
 
 # A term below this share of its sum is dropped: the noise of one online step is far larger.
 NEGLIGIBLE = 1e-5
@@ -188,13 +188,9 @@ def _product(
 def _weigh_slots(
     role: np.ndarray, factors: np.ndarray, parts: np.ndarray, structure: int, slots: np.ndarray
 ) -> None:
+    own = factors[structure][: factors.shape[1] if len(factors) else 0]
     for slot in range(argument_count(parts, structure)):
-        part = parts[structure, 1 + slot]
-        for block in range(0, role.shape[1], BLOCK):
-            own = load(role, part, block)
-            store(
-                slots, slot, block, own * load_over(factors[structure], slot, block) if len(factors) else own
-            )
+        weigh_row(role, parts[structure, 1 + slot], own, slot, slots, slot)
 
 
 @inlined

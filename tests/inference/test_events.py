@@ -188,6 +188,17 @@ def test_the_likelihood_and_its_gradient_are_those_of_enumeration(variant):
     check_events(found.program, found.design, found.compiled, True)
 
 
+def test_steep_odds_on_many_words_do_not_overflow():
+    found = case(sentences=[sentence("she likes" + " me" * 40, (1, ("A0", 0)))])
+    steep = np.zeros_like(found.w) + np.float32([50, 0, 0, 0])
+    # With no factor on roles they sum to one, and so leave a predicate's odds alone.
+    usual, extreme = (
+        decode(found.lattice, algorithm_of("marginal"), Parameters(found.u, w)).log_odds
+        for w in (found.w, steep)
+    )
+    assert np.isfinite(usual).all() and extreme == pytest.approx(usual, abs=1e-3)
+
+
 @pytest.mark.parametrize("count", [BLOCK - 1, BLOCK, BLOCK + 2])
 def test_roles_may_fill_more_than_one_block_of_lanes(count):
     labels = (*(f"AM-{number}" for number in range(count - 2)), "A0", "A1")

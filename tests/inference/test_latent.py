@@ -17,6 +17,7 @@ from lsrl_ppl.inference.latent.normal import StandIn
 from lsrl_ppl.inference.latent.nuts import sample_functions
 from lsrl_ppl.inference.latent.priors import Priors
 from lsrl_ppl.inference.latent.solver import solve
+from lsrl_ppl.inference.latent.standard import StandardGuide
 from lsrl_ppl.inference.latent.svi import Guide, fit_guide
 from lsrl_ppl.inference.scope import own_state
 from lsrl_ppl.inference.traces import CHECK_SEED
@@ -95,7 +96,7 @@ def test_laplace_finds_a_learned_scale():
 def test_nuts_samples_the_whole_program(monkeypatch):
     monkeypatch.setattr("lsrl_ppl.inference.latent.nuts.WARM_UP", 20)
     priors, guide = fitted(normal, 60)
-    draws = sample_functions(priors, LIKELIHOOD, guide, {"gap": difference}, (1, 50), 0).values["gap"]
+    draws = sample_functions(priors, LIKELIHOOD, guide, {"gap": difference}, (1, 100), 0).values["gap"]
     assert (draws.mean(), draws.std()) == pytest.approx(exact_difference(1.0), abs=0.15)
 
 
@@ -141,6 +142,32 @@ def test_a_few_sentences_that_overflow_are_survived_and_many_are_not():
     assert np.isfinite(overflowing(2).elbo).all()
     with pytest.raises(LsrlError, match="SVI overflowed"):
         overflowing(20)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize("shape", [(), (7,), (5, 3)])
+def test_the_fused_guide_has_the_gradients_of_pyros_normal(shape, dtype):
+    with own_state(0):
+        start, pull, shift, log_scale = torch.randn(4, *shape, dtype=dtype)
+        given = shift.requires_grad_(), log_scale.requires_grad_()
+        unit = torch.rand(shape) if len(shape) > 1 else torch.tensor(0.5)
+        draw, divergence = StandardGuide(start, unit).draw(*given)
+    guide = dist.Normal(start + unit * shift, log_scale.exp())
+    same = guide.loc + guide.scale * ((draw - guide.loc) / guide.scale).detach()
+    exact = torch.distributions.kl_divergence(guide, dist.Normal(0.0, 1.0)).sum()
+    assert divergence.item() == pytest.approx(exact.item(), rel=1e-5)
+    torch.testing.assert_close(
+        torch.autograd.grad((pull * draw).sum() - 3 * divergence, given),
+        torch.autograd.grad((pull * same).sum() - 3 * exact, given),
+    )
+
+
+def test_the_fused_guides_noise_is_new_for_each_number_at_each_step():
+    with own_state(0):
+        guide, zeros = StandardGuide(torch.ones(3), torch.ones(())), torch.zeros(3)
+        draws = np.array([guide.draw(zeros, zeros + np.log(2))[0].numpy() for _ in range(3000)])
+    assert draws.mean(0) == pytest.approx(1, abs=0.15)
+    assert np.cov(np.hstack([draws[1:], draws[:-1]]).T) == pytest.approx(4 * np.eye(6), abs=0.4)
 
 
 def test_svi_fits_a_parameter():
