@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def span(interval: tuple[float, float] | None, digits: int = 3) -> str:
-    return "" if interval is None else f"{interval[0]:.{digits}f} to {interval[1]:.{digits}f}"
+    return "" if interval is None else f"{interval[0]:z.{digits}f} to {interval[1]:z.{digits}f}"
 
 
 def bracketed(interval: tuple[float, float] | None) -> str:

@@ -55,7 +55,7 @@ def describe(report: dict[str, Any]) -> str:
 
 
 def _scores(report: dict[str, Any]) -> list[str]:
-    from lsrl_ppl.fitted.run.over_runs import coverage
+    from lsrl_ppl.fitted.run.over_runs import coverage, not_learned
 
     rows = [
         row
@@ -74,6 +74,7 @@ def _scores(report: dict[str, Any]) -> list[str]:
         "",
         common.table(row[: 2 if report["runs"] == 1 else None] for row in rows),
         "",
+        *not_learned(report.get("unlearned_roles", {}), report["runs"]),
         coverage(report["runs"], report["hmms"]),
         *(f"Implicit arguments named, in a run: {own['mean']:,.0f}" for own in implicit),
         *(f"SVI's median of {name}: {own['mean']:.3g}" for name, own in report.get("latents", {}).items()),

@@ -15,6 +15,7 @@ from lsrl_ppl.diagnostics.finding import Finding
 from lsrl_ppl.diagnostics.loo import MAX_SWAYING
 from lsrl_ppl.diagnostics.predictive import SceneCheck, predictive_findings
 from lsrl_ppl.fitted.run.baselines import baseline_tallies
+from lsrl_ppl.fitted.run.over_runs import not_learned
 from lsrl_ppl.fitted.run.posterior.contrasts import Contrast
 from lsrl_ppl.fitted.run.posterior.effects import Effect
 from lsrl_ppl.fitted.run.posterior.whole import Posterior, SamplerSettings
@@ -42,6 +43,8 @@ WORST = 8
 MOST_SD, FEW_RUNS = 0.05, 4
 # In nats a sentence. The falling rate alone lifts a settled ELBO by about half of this.
 MOST_GAIN = 0.25
+# In fewer steps the rate never gets small, so the ELBO stays level well below its top.
+FEWEST_STEPS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,6 +154,8 @@ class RunDiagnosis:
             f"Role F1 is {score.mean:.2f}. On the same words, the commonest role scores "
             f"{baselines['most_frequent_role']:.2f}{by_order}.{beaten}",
         )
+        if missed := not_learned(run.unlearned, len(run.outcomes)):
+            yield Finding("roles", False, " ".join(missed))
         if score.sd is None or (score.sd <= MOST_SD and len(run.outcomes) < FEW_RUNS):
             yield Finding("stability", None, "So few runs do not show how much runs vary; pass --runs 20.")
         else:
@@ -180,10 +185,7 @@ class RunDiagnosis:
         if posterior is None:
             yield Finding("posterior", None, "This condition has no feedback, so there is no posterior.")
             return
-        *_, earlier, later = np.array_split(posterior.svi.guide.elbo, 5)
-        gain = (later.mean() - earlier.mean()) / posterior.training_set.compiled.usable.sum()
-        verdict = "levelled off" if gain < MOST_GAIN else "was still rising; raise --svi-steps"
-        yield Finding("svi", bool(gain < MOST_GAIN), f"The ELBO of the posterior over all weights {verdict}.")
+        yield svi_finding(posterior.svi.guide.elbo / posterior.training_set.compiled.usable.sum())
         if posterior.main is None:
             yield Finding(
                 "posterior",
@@ -213,6 +215,15 @@ class RunDiagnosis:
     @property
     def _first_hmm(self) -> str:
         return f" This is under the first of its {self.run.hmm_count} HMMs." * (self.run.hmm_count > 1)
+
+
+def svi_finding(elbo: np.ndarray) -> Finding:
+    """From each step's ELBO, in nats a sentence."""
+    *_, earlier, later = np.array_split(elbo, 5)
+    fault = "was still rising" if later.mean() - earlier.mean() >= MOST_GAIN else None
+    fault = f"needs {FEWEST_STEPS} steps or more to settle" if len(elbo) < FEWEST_STEPS else fault
+    verdict = f"{fault}; raise --svi-steps" if fault else "levelled off"
+    return Finding("svi", not fault, f"The ELBO of the posterior over all weights {verdict}.")
 
 
 def _curves(run: Run, training_set: TrainingSet) -> np.ndarray:

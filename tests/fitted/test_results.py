@@ -4,6 +4,7 @@ import io
 import json
 import shutil
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,10 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import lsrl_ppl as door
+from lsrl_ppl.cli.train import describe
 from lsrl_ppl.corpus.treebank_generated import generate_parallel
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.fitted.run.report import report_of
 
 SENTENCES = ["Adam krads Mommy.", "Oh.", "Did you put the cookie in the box?"]
 FORMAT1 = Path(__file__).parents[1] / "format1"
@@ -226,3 +229,17 @@ def test_every_other_result_shows_briefly_and_gives_a_table(run, hmm, small_corp
     assert_frame_equal(grid.by_run(), pd.read_csv(tmp_path / "ages/results.csv"))
     others = door.hmm.score(hmm, small_corpus), door.model.list(), door.model.check("agent-first")
     assert all(map(shows_briefly, (responses, grid, small_corpus, *others)))
+
+
+def test_a_run_that_never_finds_the_agent_says_so(run):
+    assert not run.unlearned and "not learned" not in run._repr_html_()
+    first = run.outcomes[0]
+    agentless = tuple(
+        replace(found, arguments=tuple(own for own in found.arguments if own.role != "A0"))
+        for found in first.predictions
+    )
+    mixed = replace(run, outcomes=(first, replace(first, predictions=agentless)))
+    said = "A0 was not learned: its F1 is under 0.1 in 1 of the 2 runs."
+    assert report_of(mixed)["unlearned_roles"] == {"A0": 1}
+    assert said in describe(report_of(mixed)) and said in mixed._repr_html_()
+    assert not mixed._at(list(range(10)), [], []).unlearned

@@ -21,7 +21,7 @@ from lsrl_ppl.corpus.transcript import Corpus
 from lsrl_ppl.diagnostics.agent_first import agent_first, contrast_of, taught_sign
 from lsrl_ppl.diagnostics.compare import compare_runs
 from lsrl_ppl.diagnostics.hmm import HmmDiagnosis
-from lsrl_ppl.diagnostics.learner import RunDiagnosis
+from lsrl_ppl.diagnostics.learner import RunDiagnosis, svi_finding
 from lsrl_ppl.diagnostics.loo import compare_loo
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.experiments.hmm import fit_hmm
@@ -118,9 +118,16 @@ def test_each_run_check_fails_on_a_broken_run(small_corpus, hmm, healthy):
 
     lottery = verdicts(broken(condition="superset", runs=10)._of_scores())
     assert lottery["learning"] is False and lottery["stability"] is False
+    assert lottery["roles"] is False
     narrow = broken(ModelFile("m", "max_arguments = 1"), condition="full")
     assert verdicts(narrow._of_scores())["coverage"] is False
     assert verdicts(narrow._of_posterior())["svi"] is False
+    rising = np.linspace(0, 2, 100)
+    assert [svi_finding(elbo).sound for elbo in (rising, rising.clip(max=1), np.ones(30))] == [
+        False,
+        True,
+        False,
+    ]
     misled = broken(condition="animacy", learner="marginal")
     assert verdicts(misled._of_scores())["calibration"] is False
 

@@ -10,6 +10,8 @@ from lsrl_ppl.metrics.intervals import Interval, Sample, share_interval
 from lsrl_ppl.storage.saved import fingerprint
 from lsrl_ppl.wording import worded
 
+UNLEARNED_F1 = 0.1
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -50,3 +52,12 @@ def coverage(runs: int, hmms: int, items: str = "test sentences", alike: bool = 
         )
     few = " So few HMMs make them wide; give four or more." * (hmms < 4)
     return f"Intervals cover the {items}, the runs and the {hmms} HMMs.{few}"
+
+
+def not_learned(unlearned: Mapping[str, int], runs: int) -> list[str]:
+    """A sentence on each role that some runs hardly ever get right."""
+    return [
+        f"{role} was not learned: its F1 is under {UNLEARNED_F1}"
+        + (f" in {count} of the {runs} runs." if runs > 1 else ". Other runs, or more speech, may find it.")
+        for role, count in unlearned.items()
+    ]

@@ -22,6 +22,7 @@ def report_of(run: Run) -> dict[str, Any]:
         **({"listened_sentences": len(run.listened)} if run.listened else {}),
         "skipped": run.skipped,
         **_scores_of(run),
+        **({"unlearned_roles": run.unlearned} if run.unlearned else {}),
         "children": {child: _scores_of(own) for child, own in run.children.items()},
     }
 

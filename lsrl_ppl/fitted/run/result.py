@@ -14,7 +14,7 @@ from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.display import DataFrame, Result, counted, ends, frame
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.fitted.run.assumptions import Assumptions
-from lsrl_ppl.fitted.run.over_runs import Summary, coverage
+from lsrl_ppl.fitted.run.over_runs import Summary, coverage, not_learned
 from lsrl_ppl.fitted.run.posterior.wanted import Wanted
 from lsrl_ppl.fitted.run.predict import Trained
 from lsrl_ppl.fitted.run.selection import examples_of
@@ -215,7 +215,8 @@ class Run(Tested, Result):
         )
 
     def _remarks(self) -> list[str]:
-        return [self.coverage if self.test else NO_SCORES, f"Roles: {', '.join(self.roles)}"]
+        missed = not_learned(self.unlearned, len(self.outcomes))
+        return [*missed, self.coverage if self.test else NO_SCORES, f"Roles: {', '.join(self.roles)}"]
 
     @property
     def coverage(self) -> str:

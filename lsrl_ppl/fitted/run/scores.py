@@ -7,6 +7,7 @@ from typing import Any
 from lsrl_ppl.corpus.transcript import Transcript, inputs_of
 from lsrl_ppl.display import DataFrame, Result, counted
 from lsrl_ppl.fitted.run.frames import decoders
+from lsrl_ppl.fitted.run.over_runs import not_learned
 from lsrl_ppl.fitted.run.report import report_of
 from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.selection import Selection
@@ -67,4 +68,5 @@ class Scores(Result):
 
     def _remarks(self) -> list[str]:
         left_out = [f"Left out, as already heard: {', '.join(self.left_out)}"] * bool(self.left_out)
-        return [self.tested.coverage, *left_out]
+        missed = not_learned(self.tested.unlearned, len(self.tested.outcomes))
+        return [*missed, self.tested.coverage, *left_out]

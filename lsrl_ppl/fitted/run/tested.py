@@ -13,12 +13,14 @@ from lsrl_ppl.corpus.roles import Roles
 from lsrl_ppl.corpus.sentence import Sentence
 from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.fitted.hmm.result import FittedHmm
-from lsrl_ppl.fitted.run.over_runs import Summary, intervals_of, sample_of
+from lsrl_ppl.fitted.run.over_runs import UNLEARNED_F1, Summary, intervals_of, sample_of
 from lsrl_ppl.fitted.run.predict import Decoder, Trained
 from lsrl_ppl.fitted.run.selection import Selection
 from lsrl_ppl.metrics.intervals import Interval, Sample
 from lsrl_ppl.metrics.missing import missing_values
 from lsrl_ppl.metrics.roles import (
+    GOLD,
+    METRICS,
     Prediction,
     calibration_error,
     metrics_of,
@@ -31,6 +33,8 @@ from lsrl_ppl.metrics.roles import (
 from lsrl_ppl.metrics.whole import WholeScores
 from lsrl_ppl.models.learner.memory import latest_nouns
 
+# With fewer test arguments, a role can be missed by chance.
+ENOUGH_ARGUMENTS = 20
 NO_SCORES = "no transcript had role labels or trees, so this run has no scores; `lsrl score` tests it on some"
 
 
@@ -199,6 +203,15 @@ class Tested:
     @property
     def intervals(self) -> dict[str, Interval | None]:
         return intervals_of(self.samples(self.tallies)) if self.test else {}
+
+    @property
+    def unlearned(self) -> dict[str, int]:
+        """How many runs hardly ever get the agent right, or the patient, which role F1 can hide."""
+        totals = self.tallies.sum(0) if self.test else np.zeros((0, len(METRICS), 4))
+        missed = ((scores(totals) < UNLEARNED_F1) & (totals[..., GOLD] >= ENOUGH_ARGUMENTS)).sum(0)
+        counts = dict(zip(METRICS, missed.tolist(), strict=True))
+        named = {self.roles.agent: counts["a0_f1"], self.roles.patient: counts["a1_f1"]}
+        return {role: count for role, count in named.items() if role and count}
 
     @property
     def unread(self) -> int:
