@@ -80,6 +80,7 @@ def compiling(adam: Path, hmm: Path, scratch: Path) -> Row:
         "`label` with that": ("label", run, one),
         "`train` on events": (*training, "--structure", "events"),
         "`label` with those": ("label", run, one),
+        "`diagnose` on those": ("diagnose", run, "--out", scratch / "first-report", "--draws", 20),
         "`demo`": ("demo", "--out", scratch / "first-demo"),
     }
     spent = []
