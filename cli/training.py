@@ -47,7 +47,7 @@ options = common.stacked(
     click.option(
         "--epochs",
         type=click.IntRange(1, 1000),
-        help="Passes over the sentences.  [default: the learner's own]",
+        help="Passes over the sentences.  [default: 10, or 8 for the marginal learner]",
     ),
     common.model_option,
     common.test_option,

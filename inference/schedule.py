@@ -15,8 +15,8 @@ from lsrl_ppl.models.learner.design import Parameters
 class Schedule:
     """`stages` gives the epoch, from 0, at which each role template comes in.
 
-    `averaged` reports late weights' mean. The last `own` templates are a model file's. Sentences before
-    the `first` were learned from already, and are passed over.
+    `averaged` reports the weights' mean over the last share of the epochs that is `late`. The last `own`
+    templates are a model file's. Sentences before the `first` were learned from already, and are passed over.
     """
 
     epochs: int
@@ -25,6 +25,7 @@ class Schedule:
     in_order: bool = False
     own: int = 0
     first: int = 0
+    late: float = 0.5
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -35,7 +36,8 @@ class Schedule:
     @property
     def settled(self) -> int:
         """The first epoch whose weights are in the mean."""
-        return max(self.epochs // 2, self.starts.max(initial=0)) if self.averaged else self.epochs - 1
+        early = int(self.epochs * (1 - self.late))
+        return max(early, self.starts.max(initial=0)) if self.averaged else self.epochs - 1
 
     def active(self, features: np.ndarray, epoch: int) -> np.ndarray:
         """The columns of `features` that have come in."""
