@@ -38,6 +38,8 @@ def command(run: Path, items: Path, out: Path | None, as_json: bool, **options: 
     ]
     result: dict[str, Any] = {"conditions": found.conditions, "guessed": int(found.choices.unable.sum())}
     lines = [common.table(rows, ("condition", "items", "target", "95% interval"))]
+    if found.doubts:
+        result["doubts"] = found.doubts
     if found.differences:
         result["differences"] = found.differences
         gaps = [(name, own["mean"], span(own["interval"])) for name, own in found.differences.items()]

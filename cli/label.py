@@ -39,6 +39,8 @@ def command(
     """
     if as_json and format not in (None, "text"):
         raise click.UsageError("choose either --json or --format")
+    if " " in str(file) and file.name == str(file) and not file.exists():
+        raise click.UsageError(f"there is no file '{file}'. To label a sentence, pipe it in with echo")
     from lsrl_ppl.report.labels import label_text
 
     with common.standard_output() as printed:

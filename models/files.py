@@ -22,6 +22,10 @@ from lsrl_ppl.storage.file_names import legible
 from lsrl_ppl.storage.saved import checksum_of
 
 SHIPPED = Path(__file__).parent / "shipped"
+ON_TENSORS = (
+    "this stands for many words at once, so `in`, `and`, `or`, `not` and `if` cannot take it. "
+    "Use .isin([...]), &, |, ~ and torch.where"
+)
 
 
 @dataclass(frozen=True)
@@ -127,6 +131,8 @@ class ModelFile:
                 and (name := re.search("name '(.+?)'", cause))
             ):
                 cause = str(unknown_name("name", name[1], _offered(sys.modules[error.name])))
+            if "Boolean value of Tensor" in cause:
+                cause = ON_TENSORS
             if not lines:
                 raise
             raise self._error(lines[-1] or 1, cause) from None

@@ -119,3 +119,14 @@ def test_a_probe_takes_lines_and_two_nouns(run, tmp_path, caplog):
     assert "'ditransitive' is left out" in caplog.text
     with pytest.raises(lsrl.LsrlError, match="`templates`, line 2: there is already"):
         lsrl.probe(run, templates=[line, line])
+
+
+def test_common_slips_are_told_what_was_meant(run_folder, tmp_path):
+    with pytest.raises(lsrl.LsrlError, match="the one that it holds is .*hmm0$"):
+        lsrl.hmm.states(run_folder)
+    model = tmp_path / "pronouns.py"
+    model.write_text(
+        'def pronoun(part):\n    return part.argument.word in ["he"]\nrole_features = [pronoun]\n'
+    )
+    with pytest.raises(lsrl.LsrlError, match=r"line 2: this stands for many words at once.*\.isin"):
+        lsrl.model.check(model)

@@ -13,9 +13,10 @@ from lsrl_ppl.metrics.bootstrap import interval
 
 QUESTION = "Does the feedback teach that the first of two nouns is the agent?"
 FOR_EVENTS = (
-    "To see whether it has learned that the agent comes first, run `lsrl experiment RUN reversed`. To see "
+    "To see whether it has learned that the agent comes first, run `{}`. To see "
     "whether the scenes support that, pass --effect 'verb_position=before', which takes minutes."
 )
+REVERSED, PROBE = "lsrl experiment RUN reversed", "lsrl probe RUN"
 # Each feature of the first noun in "Adam krads Mommy", with that of the second.
 PLACES = (("noun_pattern=1 of 2", "noun_pattern=2 of 2"), ("verb_position=before", "verb_position=after"))
 

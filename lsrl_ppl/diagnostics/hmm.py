@@ -12,7 +12,7 @@ from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.diagnostics.finding import Finding
 from lsrl_ppl.fitted.hmm.posterior import draw_parameter
 from lsrl_ppl.fitted.hmm.result import FittedHmm
-from lsrl_ppl.fitted.hmm.states import State
+from lsrl_ppl.fitted.hmm.states import NO_SEEDS, State
 from lsrl_ppl.metrics.clustering import contingency
 from lsrl_ppl.models.hmm.layout import CLOSED_CLASSES
 from lsrl_ppl.models.threads import in_threads
@@ -44,6 +44,7 @@ class HmmDiagnosis:
     hmm: FittedHmm
     states: list[State]
     seed: int = 0
+    has_seeds: bool = True
 
     @property
     def dead(self) -> list[int]:
@@ -113,11 +114,11 @@ class HmmDiagnosis:
         share = sum(state.share for state in nouns) / sum(state.share for state in open_class)
         plausible = 0.1 < share < 0.8
         doubt = "" if plausible else ", which cannot be right; check the seed nouns"
-        yield Finding(
-            "nouns",
-            plausible,
-            f"The seed nouns mark {len(nouns)} states as nouns, "
-            f"with {share:.0%} of the content words{doubt}.",
+        marked = f"The seed nouns mark {len(nouns)} states as nouns, with {share:.0%} of the content words"
+        yield (
+            Finding("nouns", plausible, f"{marked}{doubt}.")
+            if self.has_seeds
+            else Finding("nouns", None, NO_SEEDS)
         )
 
         if self.agreements:

@@ -9,10 +9,11 @@ from itertools import starmap
 import numpy as np
 
 from lsrl_ppl.corpus.sentence import Sentence
-from lsrl_ppl.diagnostics.agent_first import FOR_EVENTS, agent_first
+from lsrl_ppl.diagnostics.agent_first import FOR_EVENTS, PROBE, REVERSED, agent_first
 from lsrl_ppl.diagnostics.effects import finding_of
 from lsrl_ppl.diagnostics.finding import Finding
 from lsrl_ppl.diagnostics.loo import MAX_SWAYING
+from lsrl_ppl.diagnostics.own_frames import is_english
 from lsrl_ppl.diagnostics.predictive import SceneCheck, predictive_findings
 from lsrl_ppl.fitted.run.baselines import baseline_tallies
 from lsrl_ppl.fitted.run.over_runs import not_learned
@@ -41,6 +42,8 @@ CURVES = 10
 WORST = 8
 # Of role F1. Fewer runs than this may well agree by chance.
 MOST_SD, FEW_RUNS = 0.05, 4
+FOR_LOTTERY = " Report the interval of 20 runs or more, and no single run. More speech may steady it."
+MOST_RISE = 0.02
 # In nats a sentence. The falling rate alone lifts a settled ELBO by about half of this.
 MOST_GAIN = 0.25
 # In fewer steps the rate never gets small, so the ELBO stays level well below its top.
@@ -150,12 +153,13 @@ class RunDiagnosis:
         beaten = " So that rule does better." * (baselines.get("verb_order", 0) > score.mean)
         yield Finding(
             "learning",
-            bool(score.mean > baselines["most_frequent_role"] + 0.05),
+            bool(score.mean > baselines["most_frequent_role"] + 0.05) and not run.learned_no_role,
             f"Role F1 is {score.mean:.2f}. On the same words, the commonest role scores "
             f"{baselines['most_frequent_role']:.2f}{by_order}.{beaten}",
         )
         if missed := not_learned(run.unlearned, len(run.outcomes)):
             yield Finding("roles", False, " ".join(missed))
+        yield from self._of_curves()
         if score.sd is None or (score.sd <= MOST_SD and len(run.outcomes) < FEW_RUNS):
             yield Finding("stability", None, "So few runs do not show how much runs vary; pass --runs 20.")
         else:
@@ -164,7 +168,7 @@ class RunDiagnosis:
                 "stability",
                 score.sd <= MOST_SD,
                 f"{verdict}: role F1 has a standard deviation of "
-                f"{score.sd:.3f} over {len(run.outcomes)} runs.",
+                f"{score.sd:.3f} over {len(run.outcomes)} runs." + FOR_LOTTERY * (score.sd > MOST_SD),
             )
         share = sum(run.skipped.values()) / run.examples
         yield Finding(
@@ -177,8 +181,21 @@ class RunDiagnosis:
             yield Finding(
                 "calibration",
                 error <= 0.1,
-                f"The probabilities that it gives roles are off by {error:.2f} on average.",
+                f"The probabilities that it gives roles are off by {error:.2f} on average."
+                + " So do not report them as chances of being right." * (error > 0.1),
             )
+
+    def _of_curves(self) -> Iterator[Finding]:
+        """A perceptron's scores wander, so only the marginal learner's are judged."""
+        if self.run.assumptions.recipe.algorithm.probabilistic and self.curves.shape[1:2] > (1,):
+            before, after = self.curves[:, -2:, ROLE_F1].mean(0)
+            if after - before > MOST_RISE:
+                yield Finding(
+                    "epochs",
+                    False,
+                    f"It was still learning: role F1 rose from {before:.2f} to {after:.2f} in the last "
+                    "epoch. Try more --epochs, and choose their number with --test on some training files.",
+                )
 
     def _of_posterior(self) -> Iterator[Finding]:
         posterior = self.posterior
@@ -210,7 +227,8 @@ class RunDiagnosis:
             yield replace(answer, text=answer.text + self._first_hmm)
         has_order = posterior.cross_fit and "verb_position=before" in posterior.cross_fit.features
         if has_order and self.run.roles.agent_and_patient and not self.effects:
-            yield Finding("agent_first", None, FOR_EVENTS)
+            english = is_english(self.run.training, self.run.heard.language)
+            yield Finding("agent_first", None, FOR_EVENTS.format(REVERSED if english else PROBE))
 
     @property
     def _first_hmm(self) -> str:

@@ -65,6 +65,8 @@ class SceneCheck:
             f"Scenes drawn from the {source} are {'like' if self.passes else 'unlike'} the real ones. "
             f"The furthest off is the number of {self.names[worst]}: {low:,.0f} to {high:,.0f} (95%), "
             f"against {self.observed[worst]:,}."
+            + f" As the worst of {self.judged} totals, that gap is too small to count."
+            * (self.passes and not low <= self.observed[worst] <= high)
         )
 
 

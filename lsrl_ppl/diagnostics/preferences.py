@@ -11,7 +11,6 @@ import numpy as np
 
 from lsrl_ppl.corpus.files.sources import EncodedPath, read_text
 from lsrl_ppl.corpus.items import Item, read_items
-from lsrl_ppl.corpus.spelling.languages import ENGLISH
 from lsrl_ppl.diagnostics.choice import Choices, choices_of
 from lsrl_ppl.diagnostics.classic import SHIPPED, shipped_items
 from lsrl_ppl.diagnostics.studies import Comparison
@@ -58,9 +57,9 @@ def shipped_name(source: ItemSource) -> str | None:
     return str(source).lower() if is_name and not Path(str(source)).is_file() else None
 
 
-def items_of(source: ItemSource, language: str, encoding: str) -> tuple[Item, ...]:
+def items_of(source: ItemSource, language: str, is_english: bool, encoding: str) -> tuple[Item, ...]:
     if name := shipped_name(source):
-        if language != ENGLISH:
+        if not is_english:
             raise LsrlError(
                 f"the items of '{name}' are English, and this speech is not; give a file of your own"
             )
@@ -100,7 +99,8 @@ def _fixed_if_lone(sample: Sample) -> Sample:
 class Preferences(Result):
     """Each condition's `samples` of the target's probability. The classic items also have `children`.
 
-    The other conditions' `differences` are from the one named `against`.
+    The other conditions' `differences` are from the one named `against`. `doubts` are reasons to
+    distrust the choices.
     """
 
     items: tuple[Item, ...]
@@ -108,6 +108,7 @@ class Preferences(Result):
     samples: dict[str, Sample]
     children: Comparison | None = None
     against: str | None = None
+    doubts: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, learners: Learners, items: tuple[Item, ...], young: bool = False) -> Preferences:
@@ -197,7 +198,7 @@ class Preferences(Result):
                 f"In {unable.sum():,} of {unable.size:,} trials no reading describes either scene, so the "
                 f"learner guesses. The first: {self.items[unable.any(1).argmax()].place}."
             )
-        return notes
+        return [*notes, *self.doubts]
 
     def _headline(self) -> str:
         return (

@@ -103,7 +103,7 @@ def develop(
         stages = _spread(_by_age(parts.train) if is_dated else _by_amount(parts.train), points, parts.train)
         trials: tuple[Item, ...] = ()
         if items is not None:
-            trials = items_for(items, parts, ready.assumptions, own_lists.language, options.encoding)
+            trials = items_for(items, parts, ready.assumptions, own_lists, options.encoding)
         early = _early(stages[0], start, bool(trials))
         cells: list[Cell] = []
         fits: dict[str, HmmJob] = {}

@@ -13,7 +13,6 @@ from lsrl_ppl.corpus.items import Item
 from lsrl_ppl.corpus.lists.own_lists import OwnLists
 from lsrl_ppl.corpus.recordings.duplicates import is_same_recording
 from lsrl_ppl.corpus.recordings.splits import Split, is_test_transcript
-from lsrl_ppl.corpus.spelling.languages import ENGLISH
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.transcript import Transcript, heard_in, inputs_of
 from lsrl_ppl.diagnostics.choice import check_roles
@@ -151,17 +150,17 @@ class Cell:
 
 def stimuli_for(parts: Split, assumptions: Assumptions, own: OwnLists, place: str = "") -> Stimuli | None:
     """None for English. They come from all the training speech, so that cells with less are probed alike."""
-    if own.language == ENGLISH and not own.are_made:
+    if own.is_english:
         return None
     chosen = _all_speech(parts, assumptions)
     return own_stimuli(chosen.training, chosen.roles).announced(place)
 
 
 def items_for(
-    source: ItemSource, parts: Split, assumptions: Assumptions, language: str, encoding: str
+    source: ItemSource, parts: Split, assumptions: Assumptions, own: OwnLists, encoding: str
 ) -> tuple[Item, ...]:
     """Their roles must be those of all the training speech. A cell with less may lack one, and guesses."""
-    items = items_of(source, language, encoding)
+    items = items_of(source, own.language, own.is_english, encoding)
     check_roles(items, _all_speech(parts, assumptions).roles)
     return items
 

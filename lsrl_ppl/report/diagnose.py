@@ -119,7 +119,13 @@ def diagnose(
     with maybe_folder(out, "diagnosis", overwrite, inputs=(*fits.values(), seed_nouns)) as draft:
         trained, clustered = load_named(fits, trust_model)
         hmms = [
-            HmmDiagnosis(name, hmm, describe_states(hmm, seed_nouns=seed_nouns), seed)
+            HmmDiagnosis(
+                name,
+                hmm,
+                describe_states(hmm, seed_nouns=seed_nouns),
+                seed,
+                seed_nouns is not None or hmm.knows_english,
+            )
             for name, hmm in clustered.items()
         ]
         if seed_nouns is not None and not hmms:

@@ -1,6 +1,5 @@
 """`lsrl experiment`, with its tables and plots."""
 
-import logging
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
 from lsrl_ppl.diagnostics.classic import ALL
+from lsrl_ppl.diagnostics.own_frames import is_english
 from lsrl_ppl.diagnostics.preferences import (
     COLUMNS,
     ItemSource,
@@ -21,12 +21,12 @@ from lsrl_ppl.diagnostics.preferences import (
 from lsrl_ppl.diagnostics.studies import Comparison
 from lsrl_ppl.errors import LsrlError, unknown_name
 from lsrl_ppl.fitted.run.language import KnownLanguage
+from lsrl_ppl.fitted.run.over_runs import not_learned
 from lsrl_ppl.fitted.run.result import Run
 from lsrl_ppl.fitted.run.store import load_learners
 from lsrl_ppl.storage.outputs import maybe_folder, write_csv
 
 MAX_PLOTTED = 60
-_log = logging.getLogger(__name__)
 
 
 @checked
@@ -48,7 +48,9 @@ def experiment(
     """
     with maybe_folder(out, "experiment", overwrite, inputs=(run, item_inputs(items))) as draft:
         learners = load_learners(run, trust_model, training=True)
-        trials = items_of(items, learners.language, encoding)
+        trials = items_of(
+            items, learners.language, is_english(learners.training, learners.language), encoding
+        )
         names = dict.fromkeys(item.condition for item in trials)
         if against is not None and against not in names:
             raise unknown_name("condition for --against", against, names)
@@ -57,9 +59,10 @@ def experiment(
         words = Counter(
             word for item in trials for each in (*item.sentences, *item.exposure) for word in each.words
         )
+        doubts = not_learned(learners.unlearned, len(learners.trained))
         if doubt := KnownLanguage.of(learners.heard, learners.trained[0].classes.hmm).doubt(words):
-            _log.warning("the items' speech %s, so the choices mean little", doubt)
-        result = replace(Preferences.of(learners, trials), against=against)
+            doubts.append(f"The items' speech {doubt}, so the choices mean little.")
+        result = replace(Preferences.of(learners, trials), against=against, doubts=tuple(doubts))
         if shipped_name(items) == ALL:
             result = replace(result, children=Comparison.of(result.samples))
         if draft:

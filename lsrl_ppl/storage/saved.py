@@ -80,7 +80,9 @@ def opened(path: str | Path, kind: str) -> Iterator[Path]:
     """Check a saved folder's version, kind and checksums, and give its path to read from."""
     folder, manifest = _manifest(Path(path))
     if manifest["kind"] != kind:
-        raise LsrlError(f"{path} holds a saved {manifest['kind']}, where a saved {kind} is needed")
+        inside = Path(path) / f"{kind}0"
+        hint = f"; the one that it holds is {inside}" * inside.is_dir()
+        raise LsrlError(f"{path} holds a saved {manifest['kind']}, where a saved {kind} is needed{hint}")
     for name, checksum in manifest["files"].items():
         file = folder / name
         if not file.resolve().is_relative_to(folder.resolve()) or not file.is_file():

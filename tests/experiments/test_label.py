@@ -219,3 +219,7 @@ def test_the_suffix_of_the_output_gives_the_format_unless_one_is_named(run_folde
     label_text(run_folder, "Adam krads Mommy.", tmp_path / "c.txt", format="csv")
     assert (tmp_path / "a.CSV").read_bytes() == (tmp_path / "c.txt").read_bytes()
     assert (tmp_path / "b.csv").read_text().startswith("Adam krads Mommy .")
+
+
+def test_a_sentence_in_place_of_a_file_is_told_to_be_piped(lsrl, run_folder):
+    assert "pipe it in" in lsrl("label", run_folder, "Adam krads Mommy.", code=2).output

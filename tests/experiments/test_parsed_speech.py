@@ -5,6 +5,7 @@ from pathlib import Path
 
 import conllu
 import numpy as np
+import pandas as pd
 import pytest
 from corpus_samples import write
 from parsed_samples import NAMES, chat, treebank
@@ -127,6 +128,23 @@ def test_own_frames_are_printed_and_the_users_replace_them(run, lsrl, caplog):
         run, templates=["transitive: nu {patient} ko {agent} {verb}"], nouns=["dana", "miko"]
     )
     assert list(mine) == ["transitive"] and mine["transitive"].shares == {"subject-object": 1}
+
+
+def test_speech_that_only_counts_as_english_gets_no_english_items_or_seed_nouns(
+    run, bank, own_hmm, hmm, caplog
+):
+    assert run.heard.language == "eng" and hmm.knows_english and not own_hmm.knows_english
+    with pytest.raises(LsrlError, match="are English, and this speech is not"):
+        lsrl_ppl.experiment(run, "reversed")
+    with pytest.raises(LsrlError, match="are English, and this speech is not"):
+        develop(bank, hmm=own_hmm, items="reversed", **FULL)
+    assert not own_hmm.states().is_noun.any() and "not English, so no state" in caplog.text
+    unseeded, seeded = (
+        lsrl_ppl.diagnose(own_hmm, seed_nouns=seeds).summary().set_index("check").loc["nouns"]
+        for seeds in (None, run.lists.seeds)
+    )
+    assert unseeded.sound is pd.NA and "without seed_nouns" in unseeded.finding
+    assert seeded.sound is not pd.NA and own_hmm.states(seed_nouns=run.lists.seeds).is_noun.any()
 
 
 def test_utterances_keeps_the_first_so_many(run, bank, own_hmm, lsrl):

@@ -231,7 +231,7 @@ def test_every_other_result_shows_briefly_and_gives_a_table(run, hmm, small_corp
     assert all(map(shows_briefly, (responses, grid, small_corpus, *others)))
 
 
-def test_a_run_that_never_finds_the_agent_says_so(run):
+def test_a_run_that_never_finds_the_agent_says_so(run, lsrl):
     assert not run.unlearned and "not learned" not in run._repr_html_()
     first = run.outcomes[0]
     agentless = tuple(
@@ -242,4 +242,8 @@ def test_a_run_that_never_finds_the_agent_says_so(run):
     said = "A0 was not learned: its F1 is under 0.1 in 1 of the 2 runs."
     assert report_of(mixed)["unlearned_roles"] == {"A0": 1}
     assert said in describe(report_of(mixed)) and said in mixed._repr_html_()
+    assert repr(mixed).endswith("; 1 did not learn A0>") and not mixed.learned_no_role
+    mixed.save("mixed")
+    assert json.loads(lsrl("experiment", "mixed", "reversed", "--json").stdout)["doubts"] == [said]
+    assert said in door.experiment(mixed, "reversed").notes and not door.experiment(run, "reversed").doubts
     assert not mixed._at(list(range(10)), [], []).unlearned

@@ -119,6 +119,8 @@ def test_each_run_check_fails_on_a_broken_run(small_corpus, hmm, healthy):
     lottery = verdicts(broken(condition="superset", runs=10)._of_scores())
     assert lottery["learning"] is False and lottery["stability"] is False
     assert lottery["roles"] is False
+    rising = replace(healthy, curves=healthy.curves + 0.03 * np.arange(healthy.curves.shape[1])[:, None])
+    assert verdicts(rising._of_scores())["epochs"] is False
     narrow = broken(ModelFile("m", "max_arguments = 1"), condition="full")
     assert verdicts(narrow._of_scores())["coverage"] is False
     assert verdicts(narrow._of_posterior())["svi"] is False

@@ -41,6 +41,10 @@ class OwnLists:
     def animate_nouns(self, given: WordList | None = None) -> frozenset[str]:
         return wordlists.animate_nouns(given, self.language)
 
+    @property
+    def is_english(self) -> bool:
+        return self.language == ENGLISH and not self.are_made
+
     @cached_property
     def are_made(self) -> bool:
         """Files often name no language, so speech is English only if it also has English's function words."""

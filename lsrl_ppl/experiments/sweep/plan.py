@@ -102,8 +102,8 @@ def plan_sweep(described: SweepFile, models: dict[str, ModelFile]) -> Plan:
         (name,) = described.items
         source = named("items", name)
         source = name if name.lower() in SHIPPED and not source.is_file() else source
-        assumptions, language = Assumptions.of(_recipe(point), models[model]), own_lists[corpus].language
-        return items_for(source, splits[corpus], assumptions, language, described.encoding)
+        assumptions = Assumptions.of(_recipe(point), models[model])
+        return items_for(source, splits[corpus], assumptions, own_lists[corpus], described.encoding)
 
     def cell_of(point: Point) -> Cell:
         model, corpus = point.get("model", "stock"), _input(point)

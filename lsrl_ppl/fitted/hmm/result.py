@@ -9,7 +9,10 @@ import torch
 
 from lsrl_ppl import defaults
 from lsrl_ppl.arguments import checked
+from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.hearing import Heard
+from lsrl_ppl.corpus.lists.own_lists import MIN_FUNCTION_SHARE
+from lsrl_ppl.corpus.spelling.languages import ENGLISH
 from lsrl_ppl.corpus.text import Text
 from lsrl_ppl.corpus.wordlists import WordList
 from lsrl_ppl.display import DataFrame, Result, counted, frame
@@ -70,6 +73,24 @@ class FittedHmm(Result):
     @property
     def history(self) -> tuple[Pass, ...]:
         return self.restarts[self.best].history
+
+    @property
+    def word_shares(self) -> dict[str, float]:
+        """Each word's share of the text."""
+        counts = {
+            word: count
+            for block, emitted in zip(self.layout.blocks, self.estimate.counts, strict=True)
+            for word, count in zip(block.words, emitted.sum(0).tolist(), strict=True)
+        }
+        total = sum(counts.values())
+        return {word: count / total for word, count in counts.items()}
+
+    @property
+    def knows_english(self) -> bool:
+        """Files that name no language count as English, so the words must bear that out."""
+        ours = wordlists.function_words()
+        share = sum(share for word, share in self.word_shares.items() if word in ours)
+        return ENGLISH in (self.heard.language, *self.heard.other_languages) and share >= MIN_FUNCTION_SHARE
 
     def marginals(self, text: Text) -> np.ndarray:
         """Each token's posterior over states: [tokens, states]."""

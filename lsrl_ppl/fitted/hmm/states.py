@@ -1,5 +1,6 @@
 """What each HMM state stands for."""
 
+import logging
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,8 @@ from lsrl_ppl.models.hmm.layout import CLOSED_CLASSES
 from lsrl_ppl.models.learner.nouns import noun_states
 
 TOP_WORDS = 8
+NO_SEEDS = "This HMM's speech is not English, so no state is marked as a noun without --seed-nouns."
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,10 @@ class State:
 def seeds_for(
     hmm: FittedHmm, seed_nouns: WordList | None, encoding: str = defaults.ENCODING
 ) -> frozenset[str]:
+    """The user's, or else ours if the HMM knows English, or else none."""
+    if seed_nouns is None and not hmm.knows_english:
+        _log.warning(NO_SEEDS)
+        return frozenset()
     seed_nouns = wordlists.bound(seed_nouns, encoding)
     seeds = wordlists.seed_nouns(seed_nouns, hmm.heard.language)
     if seed_nouns is not None and seeds.isdisjoint(hmm.layout.index):

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from lsrl_ppl.corpus import wordlists
 from lsrl_ppl.corpus.hearing import Heard
-from lsrl_ppl.corpus.lists.own_lists import MIN_FUNCTION_SHARE
 from lsrl_ppl.corpus.spelling.languages import ENGLISH
 from lsrl_ppl.corpus.spelling.tokens import is_punctuation
 from lsrl_ppl.errors import LsrlError
@@ -30,18 +29,12 @@ class KnownLanguage:
 
     @classmethod
     def of(cls, heard: Heard, hmm: FittedHmm) -> KnownLanguage:
-        counts = {
-            word: count
-            for block, emitted in zip(hmm.layout.blocks, hmm.estimate.counts, strict=True)
-            for word, count in zip(block.words, emitted.sum(0).tolist(), strict=True)
-        }
-        total, codes = sum(counts.values()), (heard.language, *heard.other_languages)
-        english = sum(counts.get(word, 0) for word in wordlists.function_words()) / total
+        codes = heard.language, *heard.other_languages
         # Test sentences are often made of names and toys, which count however seldom they were heard.
         seeds = wordlists.seed_nouns()
         return cls(
-            () if codes == (ENGLISH,) and english < MIN_FUNCTION_SHARE else codes,
-            frozenset(word for word, count in counts.items() if count >= COMMON * total or word in seeds),
+            () if codes == (ENGLISH,) and not hmm.knows_english else codes,
+            frozenset(word for word, share in hmm.word_shares.items() if share >= COMMON or word in seeds),
         )
 
     def check(self, place: str, language: str) -> None:

@@ -212,6 +212,7 @@ class Run(Tested, Result):
             f"Run of {recipe.learner}{' on events' * recipe.events} under {recipe.condition}, "
             f"model '{model.name}': "
             f"{score} {counted(recipe.runs, 'run')}"
+            + "".join(f"; {count} did not learn {role}" for role, count in self.unlearned.items())
         )
 
     def _remarks(self) -> list[str]:

@@ -1,8 +1,8 @@
 """The saved form of a run. Opening one executes no code that came with it, unless that is trusted."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal
@@ -80,6 +80,7 @@ class Learners:
     heard: Heard
     training: tuple[Sentence, ...] = ()
     listened: tuple[Sentence, ...] = ()
+    unlearned: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def language(self) -> str:
@@ -101,6 +102,7 @@ def load_learners(
             source.heard,
             source.training,
             source.listened,
+            source.unlearned,
         )
     else:
         with opened(source, "run") as folder:
@@ -114,6 +116,7 @@ def load_learners(
                 Heard.saved_in(record),
                 sides[0],
                 sides[-1],
+                record["report"].get("unlearned_roles", {}),
             )
     learners.assumptions.require("reading")
     return learners

@@ -214,6 +214,11 @@ class Tested:
         return {role: count for role, count in named.items() if role and count}
 
     @property
+    def learned_no_role(self) -> bool:
+        """Whether every run missed both the agent and the patient."""
+        return list(self.unlearned.values()) == [len(self.outcomes)] * 2
+
+    @property
     def unread(self) -> int:
         """The test sentences for which the learner finds no structure (the most in any run)."""
         return max(sum(p.predicate is None for p in outcome.predictions) for outcome in self.outcomes)
