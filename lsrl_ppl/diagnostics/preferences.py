@@ -198,7 +198,7 @@ class Preferences(Result):
                 f"In {unable.sum():,} of {unable.size:,} trials no reading describes either scene, so the "
                 f"learner guesses. The first: {self.items[unable.any(1).argmax()].place}."
             )
-        return [*notes, *self.doubts]
+        return notes
 
     def _headline(self) -> str:
         return (
@@ -206,4 +206,4 @@ class Preferences(Result):
         )
 
     def _remarks(self) -> list[str]:
-        return self.notes
+        return [*self.notes, *self.doubts]

@@ -1,5 +1,6 @@
 """`lsrl experiment`, with its tables and plots."""
 
+import logging
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +28,7 @@ from lsrl_ppl.fitted.run.store import load_learners
 from lsrl_ppl.storage.outputs import maybe_folder, write_csv
 
 MAX_PLOTTED = 60
+_log = logging.getLogger(__name__)
 
 
 @checked
@@ -62,6 +64,8 @@ def experiment(
         doubts = not_learned(learners.unlearned, len(learners.trained))
         if doubt := KnownLanguage.of(learners.heard, learners.trained[0].classes.hmm).doubt(words):
             doubts.append(f"The items' speech {doubt}, so the choices mean little.")
+        for doubt in doubts:
+            _log.warning("%s", doubt)
         result = replace(Preferences.of(learners, trials), against=against, doubts=tuple(doubts))
         if shipped_name(items) == ALL:
             result = replace(result, children=Comparison.of(result.samples))

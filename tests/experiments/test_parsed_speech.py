@@ -131,13 +131,13 @@ def test_own_frames_are_printed_and_the_users_replace_them(run, lsrl, caplog):
 
 
 def test_speech_that_only_counts_as_english_gets_no_english_items_or_seed_nouns(
-    run, bank, own_hmm, hmm, caplog
+    run, bank, own_hmm, hmm, tmp_path, caplog
 ):
     assert run.heard.language == "eng" and hmm.knows_english and not own_hmm.knows_english
     with pytest.raises(LsrlError, match="are English, and this speech is not"):
         lsrl_ppl.experiment(run, "reversed")
     with pytest.raises(LsrlError, match="are English, and this speech is not"):
-        develop(bank, hmm=own_hmm, items="reversed", **FULL)
+        develop(bank, tmp_path / "ages", hmm=own_hmm, items="reversed", **FULL)
     assert not own_hmm.states().is_noun.any() and "not English, so no state" in caplog.text
     unseeded, seeded = (
         lsrl_ppl.diagnose(own_hmm, seed_nouns=seeds).summary().set_index("check").loc["nouns"]

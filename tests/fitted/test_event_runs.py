@@ -204,3 +204,9 @@ def test_whole_scores_count_an_argument_only_under_the_right_predicate():
     found = {name: sample.by_run[0] for name, sample in scores.samples.items()}
     assert found == pytest.approx({"predicate_f1": 2 / 3, "role_f1": 0.8, "word_order": 0.4})
     assert scores.by_role == {"A0": (2 / 3, 2), "A2": (1, 2)} and scores.at_head == 0
+
+
+def test_the_mean_leaves_out_the_epochs_in_which_the_last_features_settle(trained):
+    raw = list(trained(averaged=False).training_set().epochs(0))
+    *_, mean = trained().training_set().epochs(0)
+    assert len(raw) == 8 and np.allclose(mean.w, (raw[6].w + raw[7].w) / 2, atol=1e-6)

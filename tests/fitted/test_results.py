@@ -245,5 +245,8 @@ def test_a_run_that_never_finds_the_agent_says_so(run, lsrl):
     assert repr(mixed).endswith("; 1 did not learn A0>") and not mixed.learned_no_role
     mixed.save("mixed")
     assert json.loads(lsrl("experiment", "mixed", "reversed", "--json").stdout)["doubts"] == [said]
-    assert said in door.experiment(mixed, "reversed").notes and not door.experiment(run, "reversed").doubts
+    assert (
+        said in door.experiment(mixed, "reversed")._repr_html_()
+        and not door.experiment(run, "reversed").doubts
+    )
     assert not mixed._at(list(range(10)), [], []).unlearned
