@@ -15,8 +15,9 @@ from lsrl_ppl.models.learner.design import Parameters
 class Schedule:
     """`stages` gives the epoch, from 0, at which each role template comes in.
 
-    `averaged` reports the weights' mean over the last share of the epochs that is `late`. The last `own`
-    templates are a model file's. Sentences before the `first` were learned from already, and are passed over.
+    `averaged` reports late weights' mean, which leaves out those of the first `settling` sentences of the
+    late epochs, for up to half of them. The last `own` templates are a model file's. Sentences before the
+    `first` were learned from already, and are passed over.
     """
 
     epochs: int
@@ -25,7 +26,7 @@ class Schedule:
     in_order: bool = False
     own: int = 0
     first: int = 0
-    late: float = 0.5
+    settling: int = 0
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -35,9 +36,8 @@ class Schedule:
 
     @property
     def settled(self) -> int:
-        """The first epoch whose weights are in the mean."""
-        early = int(self.epochs * (1 - self.late))
-        return max(early, self.starts.max(initial=0)) if self.averaged else self.epochs - 1
+        """The first epoch whose weights can be in the mean."""
+        return max(self.epochs // 2, self.starts.max(initial=0)) if self.averaged else self.epochs - 1
 
     def active(self, features: np.ndarray, epoch: int) -> np.ndarray:
         """The columns of `features` that have come in."""
@@ -56,13 +56,14 @@ class Schedule:
     ) -> Iterator[Weights]:
         """Yield the weights after each `epoch`, which is given its number and its order of sentences."""
         sentences, mean = self.first + np.flatnonzero(usable[self.first :]), dict[str, np.ndarray]()
+        wait = min(self.settling // max(len(sentences), 1), (self.epochs - self.settled) // 2)
         for number in range(self.epochs):
             now = epoch(number, sentences if self.in_order else rng.permutation(sentences))
             if not all(np.isfinite(values).all() for values in vars(now).values()):
                 raise LsrlError(
                     f"the weights overflowed in epoch {number + 1}; a prior's scale or a factor is too large"
                 )
-            averaged = number - self.settled + 1
+            averaged = number - self.settled - wait + 1
             mean = {
                 name: _towards(mean[name], values, 1 / averaged) if averaged > 1 else values.copy()
                 for name, values in vars(now).items()

@@ -11,7 +11,7 @@ class Algorithm:
     """A `probabilistic` learner sums over readings, and the others take the best.
 
     `u_rate` and `w_rate` are step sizes. One that `minimum_risk` reads a sentence for the best expected
-    score, not by its best structure. Weights are averaged over the last share of the epochs that is `late`.
+    score, not by its best structure. `settling` is as in its `Schedule`.
     """
 
     description: str
@@ -22,7 +22,7 @@ class Algorithm:
     features: str
     minimum_risk: bool = True
     epochs_a_stage: int = 0
-    late: float = 0.5
+    settling: int = 0
 
     @property
     def learns_structure(self) -> bool:
@@ -48,8 +48,8 @@ LEARNERS = {
 _ON_EVENTS: dict[str, dict[str, Any]] = {
     "latent-classifier": {"features": "all", "epochs_a_stage": 2},
     "purely-latent": {"features": "all", "epochs_a_stage": 2},
-    # With little speech it finds the roles only in the two epochs after its last features come in.
-    "marginal": {"features": "all", "epochs_a_stage": 2, "w_rate": 0.2, "late": 0.25},
+    # It may find the roles only some thousands of sentences after its last features come in.
+    "marginal": {"features": "all", "epochs_a_stage": 2, "w_rate": 0.2, "settling": 12_000},
 }
 
 

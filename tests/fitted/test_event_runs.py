@@ -11,6 +11,7 @@ from test_training import rewritten, same_weights
 import lsrl_ppl
 from lsrl_ppl.corpus.sentence import GoldArgument, Proposition, Sentence
 from lsrl_ppl.errors import LsrlError
+from lsrl_ppl.inference.events import online
 from lsrl_ppl.inference.learner.algorithms import LEARNERS
 from lsrl_ppl.metrics.intervals import Sample
 from lsrl_ppl.metrics.roles import LabelledArgument, Prediction
@@ -208,5 +209,9 @@ def test_whole_scores_count_an_argument_only_under_the_right_predicate():
 
 def test_the_mean_leaves_out_the_epochs_in_which_the_last_features_settle(trained):
     raw = list(trained(averaged=False).training_set().epochs(0))
-    *_, mean = trained().training_set().epochs(0)
-    assert len(raw) == 8 and np.allclose(mean.w, (raw[6].w + raw[7].w) / 2, atol=1e-6)
+    training_set = trained().training_set()
+    size, usual = int(training_set.compiled.usable.sum()), training_set.assumptions.schedule
+    for settling, first in ((usual.settling, 6), (size, 5), (size - 1, 4)):
+        algorithm, schedule = training_set.assumptions.recipe.algorithm, replace(usual, settling=settling)
+        *_, mean = online.train(training_set.compiled, algorithm, schedule, 0)
+        assert np.allclose(mean.w, np.mean([each.w for each in raw[first:]], 0), atol=1e-6)

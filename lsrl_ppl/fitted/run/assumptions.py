@@ -104,8 +104,8 @@ class Assumptions:
         recipe = self.recipe
         length = recipe.algorithm.epochs_a_stage * recipe.staged
         stages = tuple(template.stage * length for template in self.program.templates.role)
-        own, late = len(self.program.role_features), recipe.algorithm.late
-        return Schedule(recipe.epochs, stages, recipe.averaged, recipe.in_order, own, late=late)
+        own, settling = len(self.program.role_features), recipe.algorithm.settling
+        return Schedule(recipe.epochs, stages, recipe.averaged, recipe.in_order, own, settling=settling)
 
     def as_marginal(self) -> Assumptions:
         """The same model, trained by the marginal learner on its usual schedule."""
