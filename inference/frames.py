@@ -13,6 +13,8 @@ from lsrl_ppl.errors import LsrlError
 from lsrl_ppl.inference.scope import own_state
 
 OPTIONS = {"maxiter": 60, "ftol": 1e-7}
+# In unconstrained units.
+REACH, BOXES = 8.0, 20
 
 
 def shared_beta(program: Callable[[], None]) -> tuple[np.ndarray, np.ndarray]:
@@ -46,10 +48,20 @@ def shared_beta(program: Callable[[], None]) -> tuple[np.ndarray, np.ndarray]:
         if start:
             # SciPy's, since torch.optim takes seconds to import.
             flat = np.concatenate([at.numpy().ravel() for at in start.values()], dtype=float)
-            mode = scipy.optimize.minimize(loss, flat, jac=True, method="L-BFGS-B", options=OPTIONS).x
-            first, _ = traced(torch.from_numpy(mode))
+            first, _ = traced(torch.from_numpy(_descend(loss, flat)))
         site = first.nodes["taken"]
     counts = getattr(site["fn"], "base_dist", None)
     if not isinstance(counts, dist.BetaBinomial) or site["scale"] != 1 or site["mask"] is not None:
         raise LsrlError("site 'taken' must be a BetaBinomial, with no scale or mask")
     return counts.concentration1[0].detach().numpy(), counts.concentration0[0].detach().numpy()
+
+
+def _descend(loss: Callable[[np.ndarray], tuple[float, np.ndarray]], start: np.ndarray) -> np.ndarray:
+    """L-BFGS, a box at a time. A long trial step would give concentrations whose density is all rounding."""
+    for _ in range(BOXES):
+        box = scipy.optimize.Bounds(start - REACH, start + REACH)
+        found = scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=box, options=OPTIONS)
+        if np.abs(found.x - start).max() < 0.99 * REACH:
+            break
+        start = found.x
+    return found.x

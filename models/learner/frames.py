@@ -29,5 +29,7 @@ def verb_frames(prior: FramePrior, roles: Sequence[str], heard: torch.Tensor, ta
     if not isinstance(shared, dist.Beta) or shared.batch_shape not in ((), (1,), (len(roles),)):
         raise LsrlError("frame_prior must return one Beta distribution, or one for each role")
     with pyro.plate("verbs", len(heard)):
-        counts = dist.BetaBinomial(shared.concentration1, shared.concentration0, heard[:, None])
+        # In single precision its log-gammas are too rough for the search for the mode.
+        concentrations = shared.concentration1.double(), shared.concentration0.double()
+        counts = dist.BetaBinomial(*concentrations, heard[:, None])
         pyro.sample("taken", counts.expand(taken.shape).to_event(1), obs=taken)

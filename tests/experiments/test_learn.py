@@ -13,7 +13,7 @@ import torch
 import lsrl_ppl
 from lsrl_ppl.corpus.spelling.stems import stem
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.inference.frames import shared_beta
+from lsrl_ppl.inference.frames import REACH, _descend, shared_beta
 from lsrl_ppl.models.learner.frames import frame_prior, verb_frames
 
 DIALOGUE = "Mommy blicks the baby. Daddy blicked the dog. You blicked the ball."
@@ -47,6 +47,17 @@ def test_the_shared_prior_is_recovered():
     assert np.array(shared_beta(partial(verb_frames, frame_prior, "ab", *data))) == pytest.approx(
         truth, rel=0.2
     )
+
+
+def test_the_search_for_the_shared_prior_takes_no_long_step_and_still_goes_far():
+    tried = []
+
+    def nearly_straight(at):
+        tried.append(at[0])
+        return np.hypot(at[0] - 30, 0.1), (at - 30) / np.hypot(at[0] - 30, 0.1)
+
+    assert _descend(nearly_straight, np.zeros(1)) == pytest.approx(30, abs=0.01)
+    assert np.abs(np.diff(tried)).max() <= 2 * REACH
 
 
 def test_listening_is_saved_and_teaches_a_frame(lsrl, run):
