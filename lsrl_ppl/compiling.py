@@ -38,9 +38,14 @@ class _SmallCode(Lower):
 
 
 class _SmallLibrary(JITCodeLibrary):
+    """numba optimises three times, for the sake of reference counts. These loops have none, so once does."""
+
     def _optimize_functions(self, module: Any) -> None:
-        """The whole module is optimised twice after this, so a pass over each function adds only time."""
         module.data_layout = str(self.codegen.target_data)
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self.codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
