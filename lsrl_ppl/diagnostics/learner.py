@@ -238,8 +238,10 @@ class RunDiagnosis:
 def svi_finding(elbo: np.ndarray) -> Finding:
     """From each step's ELBO, in nats a sentence."""
     *_, earlier, later = np.array_split(elbo, 5)
-    fault = "was still rising" if later.mean() - earlier.mean() >= MOST_GAIN else None
-    fault = f"needs {FEWEST_STEPS} steps or more to settle" if len(elbo) < FEWEST_STEPS else fault
+    if len(elbo) < FEWEST_STEPS:
+        fault = f"needs {FEWEST_STEPS} steps or more to settle"
+    else:
+        fault = "" if later.mean() - earlier.mean() < MOST_GAIN else "was still rising"
     verdict = f"{fault}; raise --svi-steps" if fault else "levelled off"
     return Finding("svi", not fault, f"The ELBO of the posterior over all weights {verdict}.")
 

@@ -17,8 +17,7 @@ from lsrl_ppl.diagnostics.learner import RunDiagnosis
 from lsrl_ppl.diagnostics.loo import compare_loo
 from lsrl_ppl.display import DataFrame, Result, counted, frame
 from lsrl_ppl.errors import LsrlError
-from lsrl_ppl.experiments.states import describe_states
-from lsrl_ppl.fitted.hmm.states import states_of
+from lsrl_ppl.fitted.hmm.states import seeds_for, states_of
 from lsrl_ppl.fitted.load import Fits, load_named, named
 from lsrl_ppl.fitted.run.over_runs import coverage
 from lsrl_ppl.fitted.run.posterior.chains import Mixing
@@ -119,14 +118,9 @@ def diagnose(
     with maybe_folder(out, "diagnosis", overwrite, inputs=(*fits.values(), seed_nouns)) as draft:
         trained, clustered = load_named(fits, trust_model)
         hmms = [
-            HmmDiagnosis(
-                name,
-                hmm,
-                describe_states(hmm, seed_nouns=seed_nouns),
-                seed,
-                seed_nouns is not None or hmm.knows_english,
-            )
+            HmmDiagnosis(name, hmm, states_of(hmm, seeds), seed, bool(seeds))
             for name, hmm in clustered.items()
+            for seeds in [seeds_for(hmm, seed_nouns)]
         ]
         if seed_nouns is not None and not hmms:
             raise LsrlError("--seed-nouns is for a saved HMM; a run has its own")

@@ -1,6 +1,7 @@
 """A fitted HMM: tagging with it, and its saved form."""
 
 from dataclasses import asdict, astuple, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +75,7 @@ class FittedHmm(Result):
     def history(self) -> tuple[Pass, ...]:
         return self.restarts[self.best].history
 
-    @property
+    @cached_property
     def word_shares(self) -> dict[str, float]:
         """Each word's share of the text."""
         counts = {

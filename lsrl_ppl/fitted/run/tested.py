@@ -207,8 +207,9 @@ class Tested:
     @property
     def unlearned(self) -> dict[str, int]:
         """How many runs hardly ever get the agent right, or the patient, which role F1 can hide."""
-        totals = self.tallies.sum(0) if self.test else np.zeros((0, len(METRICS), 4))
-        missed = ((scores(totals) < UNLEARNED_F1) & (totals[..., GOLD] >= ENOUGH_ARGUMENTS)).sum(0)
+        if not self.test:
+            return {}
+        missed = ((self.scores < UNLEARNED_F1) & (self.tallies[..., GOLD].sum(0) >= ENOUGH_ARGUMENTS)).sum(0)
         counts = dict(zip(METRICS, missed.tolist(), strict=True))
         named = {self.roles.agent: counts["a0_f1"], self.roles.patient: counts["a1_f1"]}
         return {role: count for role, count in named.items() if role and count}
